@@ -1,0 +1,144 @@
+package stage
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// Rep is the underlying type of lms.Rep, which Kiln's own packages convert to and from.
+type Rep[T any] struct {
+	_ [0]func(T) // forbids == and conversion to another Rep
+	v Value
+}
+
+// Typed gives v the static type T, which the caller vouches for.
+func Typed[T any](v Value) Rep[T] { return Rep[T]{v: v} }
+
+// Untyped drops the static type of r.
+func Untyped[T any](r Rep[T]) Value { return r.v }
+
+// A Value is a node or a literal, stamped with where it was made. The stamp is the value's and
+// not the node's, as a node may have floated out of its block or been folded to an older one.
+type Value struct {
+	node    *ir.Node
+	literal *literal
+	scope   *scope // nil for a literal made outside any program
+	site    *ir.Site
+}
+
+// A Builder adds the nodes of one operation of the user's program.
+type Builder struct {
+	*ir.Graph
+	program *program
+	site    *ir.Site
+}
+
+// Begin starts an operation on the operands, in their program or else in the goroutine's.
+func Begin(operands ...Value) Builder {
+	site := ir.Caller()
+	for _, v := range operands {
+		if v.node != nil && v.scope.program.active.Load() {
+			return v.scope.program.begin(site)
+		}
+	}
+	if p := current(); p != nil {
+		return p.begin(site)
+	}
+	panic(errorAt(site, "no program is being staged on this goroutine; staged operations belong in a function passed to kiln.Compile"))
+}
+
+// Fail ends staging with an error at the operation's line.
+func (b Builder) Fail(format string, args ...any) { panic(errorAt(b.site, format, args...)) }
+
+// Value stamps a node as the result of the operation.
+func (b Builder) Value(n *ir.Node) Value { return Value{node: n, scope: b.program.scope, site: b.site} }
+
+// Node returns the node of v, which must be in scope.
+func (b Builder) Node(v Value) *ir.Node {
+	ours := v.scope != nil && v.scope.program == b.program
+	switch {
+	case ours && v.scope.closed:
+		b.Fail("the value made at %v is used outside its block, which began at %v; "+
+			"return it from the block, or store it in a Var", v.site.Pos(), v.scope.opened.Pos())
+	case v.literal != nil:
+		return v.literal.node(b.Graph)
+	case v.node == nil:
+		b.Fail("a zero Rep, Var or Buffer is used; make one with ops.Const, ops.NewVar or ops.NewBuffer")
+	case !ours:
+		b.Fail("the value made at %v belongs to another program", v.site.Pos())
+	case v.node.Op() == ir.OpParam && b.program.borrowed[v.node]:
+		b.Fail("a parameter that is a Buffer is also used as a value")
+	}
+	return v.node
+}
+
+// Nodes returns the node of each value.
+func (b Builder) Nodes(values ...Value) []*ir.Node {
+	nodes := make([]*ir.Node, len(values))
+	for i, v := range values {
+		nodes[i] = b.Node(v)
+	}
+	return nodes
+}
+
+// Writable returns the node of a variable or buffer that is about to be written.
+func (b Builder) Writable(state Value) *ir.Node {
+	n := b.Node(state)
+	if b.program.scope.fence > state.scope.depth {
+		b.Fail("a parallel body writes the Var or Buffer made outside it at %v; "+
+			"use a reduction, or ops.For to run in order", state.site.Pos())
+	}
+	return n
+}
+
+// Borrow declares that a parameter of the program is a buffer, and returns that.
+func (b Builder) Borrow(param Value) *ir.Node {
+	n := b.Node(param)
+	if !b.program.binding || n.Op() != ir.OpParam {
+		b.Fail("a Buffer is not a value: it cannot be stored in a Var or returned from a block; Freeze it first")
+	}
+	b.program.borrowed[n] = true
+	return b.Apply(ir.OpBorrow, n)
+}
+
+// InReduction reports whether the operation is inside the function of a reduction.
+func (b Builder) InReduction() bool { return b.program.scope.reduces }
+
+// A Mode says how the runs of a body relate to each other.
+type Mode uint8
+
+// The modes.
+const (
+	InOrder   Mode = iota
+	Parallel       // they may not write outer state
+	Reduction      // as Parallel, and how many there are is unspecified
+)
+
+// Body returns a region body that stages f in a scope of its own.
+func (b Builder) Body(mode Mode, f func(params []Value) []Value) ir.Body {
+	return func(params []*ir.Node) []*ir.Node {
+		p := b.program
+		outer := p.scope
+		inner := &scope{p, outer.depth + 1, outer.fence, b.site, outer.reduces || mode == Reduction, false}
+		if mode != InOrder {
+			inner.fence = inner.depth
+		}
+		if inner.depth > MaxDepth {
+			b.Fail("blocks are nested more than %d deep; a Go function that stages a call to itself never ends", MaxDepth)
+		}
+		p.scope = inner
+		args := make([]Value, len(params))
+		for i, param := range params {
+			args[i] = b.Value(param)
+		}
+		values := f(args)
+		b.expect(inner)
+		b.At(b.site)
+		results := b.Nodes(values...)
+		inner.closed, p.scope = true, outer
+		return results
+	}
+}
+
+func (b Builder) expect(s *scope) {
+	if open := b.program.scope; open != s {
+		b.Fail("the block that began at %v was left by a panic, which was then recovered", open.opened.Pos())
+	}
+}

@@ -1,0 +1,74 @@
+package stage
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A literal is a Go value that belongs to no graph until it is used.
+type literal struct{ value reflect.Value }
+
+// Const returns a private copy of the value at p as a literal.
+func Const(p any) Value {
+	value := reflect.New(reflect.TypeOf(p).Elem()).Elem()
+	value.Set(reflect.ValueOf(p).Elem())
+	unshare(value)
+	v := Value{literal: &literal{value}}
+	if p := current(); p != nil {
+		v.scope, v.site = p.scope, ir.Caller()
+	}
+	return v
+}
+
+// Literal returns the node for the value at p, which is kept and so must not change.
+func (b Builder) Literal(p any) *ir.Node { return constant(b.Graph, reflect.ValueOf(p).Elem()) }
+
+func (l *literal) node(g *ir.Graph) *ir.Node { return constant(g, l.value) }
+
+// field returns field i of the addressable struct v, usable even if it is not exported.
+func field(v reflect.Value, i int) reflect.Value {
+	f := v.Field(i)
+	return reflect.NewAt(f.Type(), unsafe.Pointer(f.UnsafeAddr())).Elem()
+}
+
+// unshare replaces each slice that a program can see in v with a copy.
+func unshare(v reflect.Value) {
+	switch t := ir.TypeOf(v.Type()); t.Kind() {
+	case ir.Struct:
+		for i := range v.NumField() {
+			unshare(field(v, i))
+		}
+	case ir.Slice:
+		clone := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		reflect.Copy(clone, v)
+		v.Set(clone)
+		for i := 0; i < v.Len() && !t.IsFlat(); i++ {
+			unshare(v.Index(i))
+		}
+	}
+}
+
+func constant(g *ir.Graph, v reflect.Value) *ir.Node {
+	switch t := ir.TypeOf(v.Type()); {
+	case t.Kind() == ir.Bool:
+		return g.Bool(v.Bool())
+	case t.Kind().IsSigned():
+		return g.Const(t, uint64(v.Int()))
+	case t.Kind().IsInteger():
+		return g.Const(t, v.Uint())
+	case t.Kind().IsFloat():
+		return g.Const(t, ir.FloatBits(t.Kind(), v.Float()))
+	case t.Kind() == ir.Slice:
+		return g.Data(v)
+	case t.Kind() == ir.Struct:
+		fields := make([]*ir.Node, v.NumField())
+		for i := range fields {
+			fields[i] = constant(g, field(v, i))
+		}
+		return g.New(ir.OpStruct, t, 0, fields...)
+	}
+	// An opaque value is known only by its address, so it needs a slice to live in.
+	return g.Apply(ir.OpIndex, g.Data(reflect.SliceAt(v.Type(), v.Addr().UnsafePointer(), 1)), g.Int(0))
+}

@@ -1,0 +1,105 @@
+// Package stage runs staging functions. It is the part of package lms that packages ops and kiln
+// need and users do not: which program is being built, and which values are in scope.
+package stage
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// Limits on one program, as it is staged.
+const (
+	MaxNodes = 250_000
+	MaxDepth = 200
+)
+
+type program struct {
+	ctx      context.Context
+	graph    *ir.Graph
+	scope    *scope
+	active   atomic.Bool
+	binding  bool              // the parameters are being wrapped, so they can still be borrowed
+	borrowed map[*ir.Node]bool // parameters
+}
+
+// A scope is one run of a staging closure. It need not have a block of its own, since a branch on
+// a constant is staged in line.
+type scope struct {
+	program *program
+	depth   int
+	fence   int      // the depth of the innermost parallel body
+	opened  *ir.Site // nil for the outermost
+	reduces bool
+	closed  bool
+}
+
+// A Program is a staged function.
+type Program struct {
+	Graph   *ir.Graph
+	Mutable []bool // for each parameter, whether it was declared as a buffer
+}
+
+// A Function is what gets staged. It is called with the parameters, which it wraps in their
+// declared types, and then returns the body.
+type Function func(params []Value) (body func() []Value)
+
+// Run stages f into g.
+func Run(ctx context.Context, g *ir.Graph, params []*ir.Type, f Function) (staged Program, err error) {
+	p := &program{ctx: ctx, graph: g, binding: true, borrowed: map[*ir.Node]bool{}}
+	p.scope = &scope{program: p}
+	defer activate(p)()
+	defer func() {
+		if value := recover(); value != nil {
+			err = recovered(value)
+		}
+		p.graph, p.borrowed, p.ctx = nil, nil, nil // a stray Rep must not keep these alive
+	}()
+
+	b := p.begin(ir.Caller())
+	var args []Value
+	for _, t := range params {
+		args = append(args, b.Value(g.Param(t)))
+	}
+	body := f(args)
+	p.binding = false
+	root := p.scope
+	results := body()
+	b.expect(root)
+	g.Return(b.Nodes(results...)...)
+
+	staged.Graph = g
+	for _, param := range g.Root().Params() {
+		staged.Mutable = append(staged.Mutable, p.borrowed[param])
+	}
+	return staged, nil
+}
+
+func (p *program) begin(site *ir.Site) Builder {
+	p.graph.At(site)
+	b := Builder{p.graph, p, site}
+	if err := p.ctx.Err(); err != nil {
+		panic(&Error{site.Pos(), "staging stopped: " + err.Error(), err})
+	}
+	if len(p.graph.Nodes()) > MaxNodes {
+		pos, count := busiest(p.graph)
+		b.Fail("the program has more than %d nodes, and %v made about %d of them; "+
+			"a Go loop is unrolled by staging, so use ops.For or a pattern there", MaxNodes, pos, count)
+	}
+	return b
+}
+
+// busiest estimates from a sample which line made the most nodes.
+func busiest(g *ir.Graph) (pos ir.Pos, count int) {
+	const stride = 7
+	counts := map[ir.Pos]int{}
+	for i := 0; i < len(g.Nodes()); i += stride {
+		if n := g.Nodes()[i]; len(n.Sites()) > 0 {
+			if counts[n.Pos()] += stride; counts[n.Pos()] > count {
+				pos, count = n.Pos(), counts[n.Pos()]
+			}
+		}
+	}
+	return pos, count
+}

@@ -1,0 +1,107 @@
+package ir
+
+import "slices"
+
+// A Body builds the nodes of a region from its parameters, and returns its results.
+type Body func(params []*Node) []*Node
+
+// region builds a block inside the current one.
+func (g *Graph) region(params []*Type, body Body) *Block {
+	b := &Block{parent: g.current, depth: g.current.depth + 1}
+	sites := g.sites
+	g.current = b
+	for _, t := range params {
+		g.Param(t)
+	}
+	b.results = body(b.params)
+	for _, key := range b.shared {
+		delete(g.table, key)
+	}
+	b.shared = nil
+	g.current, g.sites = b.parent, sites
+	return b
+}
+
+// counted is like region, for a body whose first parameter runs from 0 up to n.
+func (g *Graph) counted(n *Node, rest []*Type, body Body) *Block {
+	return g.region(append([]*Type{Int64.Type()}, rest...), func(params []*Node) []*Node {
+		params[0].aux = n
+		return body(params)
+	})
+}
+
+// If runs one of two bodies, which take no parameters, and returns the results of that one.
+func (g *Graph) If(cond *Node, then, els Body) []*Node {
+	switch {
+	case g.isConst(cond, 1):
+		return then(nil)
+	case g.isConst(cond, 0):
+		return els(nil)
+	}
+	yes, no := g.region(nil, then), g.region(nil, els)
+	n := &Node{op: OpIf, typ: Void.Type(), args: []*Node{cond}, regions: []*Block{yes, no}}
+	results := slices.Clone(g.add(n, TypesOf(yes.results)...).results)
+	for i, r := range yes.results {
+		if r == no.results[i] && !cond.fallible && !g.verbatim {
+			results[i] = r
+		}
+	}
+	return results
+}
+
+// For runs body n times in order, and returns the final state. The body takes the index and the
+// state, and returns the next state.
+func (g *Graph) For(n *Node, state []*Node, body Body) []*Node {
+	if g.isConst(n, 0) {
+		return state
+	}
+	types := TypesOf(state)
+	regions := []*Block{g.counted(n, types, body)}
+	args := append([]*Node{n}, state...)
+	return g.add(&Node{op: OpFor, typ: Void.Type(), args: args, regions: regions}, types...).results
+}
+
+// While applies body to the state for as long as cond holds for it, and returns the final state.
+func (g *Graph) While(state []*Node, cond, body Body) []*Node {
+	types := TypesOf(state)
+	regions := []*Block{g.region(types, cond), g.region(types, body)}
+	return g.add(&Node{op: OpWhile, typ: Void.Type(), args: state, regions: regions}, types...).results
+}
+
+// Body returns the region that a loop of any kind repeats.
+func (n *Node) Body() *Block {
+	if n.op == OpWhile {
+		return n.regions[1]
+	}
+	return n.regions[0]
+}
+
+// State picks the part that is the state of an OpFor or OpWhile out of its operands, or out of
+// the parameters of one of its regions.
+func (n *Node) State(values []*Node) []*Node { return values[len(values)-len(n.results):] }
+
+// Pattern adds a parallel pattern that applies f. The first operand is the number of iterations.
+// The result is a slice of what f returns, except for OpFilter, OpFlatMap and OpReduce.
+func (g *Graph) Pattern(op Op, f Body, args ...*Node) *Node {
+	var params []*Type
+	for _, xs := range args[1:] {
+		params = append(params, xs.typ.elem)
+	}
+	var b *Block
+	switch op {
+	case OpTabulate:
+		b = g.counted(args[0], nil, f)
+	case OpReduce:
+		b = g.region([]*Type{params[0], params[0]}, f)
+	default:
+		b = g.region(params, f)
+	}
+	t := b.results[0].typ
+	switch op {
+	case OpTabulate, OpMap:
+		t = SliceOf(t)
+	case OpFilter:
+		t = args[1].typ
+	}
+	return g.add(&Node{op: op, typ: t, args: args, regions: []*Block{b}})
+}

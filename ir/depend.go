@@ -1,0 +1,88 @@
+package ir
+
+import "slices"
+
+// EffectEdges returns the live nodes that must run before n because of their effects.
+func (s *Schedule) EffectEdges(n *Node) []*Node {
+	if n.effects == nil {
+		return nil
+	}
+	edges := slices.Concat(n.effects.needs, n.effects.follows)
+	return slices.DeleteFunc(edges, func(e *Node) bool { return !s.Live(e) })
+}
+
+// Before returns the nodes of n's block that must run before it. They may repeat.
+func (s *Schedule) Before(n *Node) []*Node {
+	before := s.EffectEdges(n)
+	for _, v := range s.Inputs(n) {
+		if v.op != OpParam && s.Block(v) == s.Block(n) {
+			before = append(before, v.Def())
+		}
+	}
+	return before
+}
+
+// Levels sorts the nodes of b into as few levels as their dependences allow. Within a level the
+// nodes that are not slow run first, in order, and then the slow ones, side by side. So whatever
+// depends on a slow node is at a later level, unless the two may run together.
+func (s *Schedule) Levels(b *Block, slow func(*Node) bool, together func(first, second *Node) bool) map[*Node]int {
+	levels := make(map[*Node]int, len(s.Nodes(b)))
+	after := func(first, second *Node) int {
+		if slow(first) && !(slow(second) && together(first, second)) {
+			return levels[first] + 1
+		}
+		return levels[first]
+	}
+	var assertion *Node // the latest so far; it may be what keeps a later loop from running for ever
+	for _, n := range s.Nodes(b) {
+		level := 0
+		for _, first := range s.Before(n) {
+			level = max(level, after(first, n))
+		}
+		if assertion != nil && n.Diverges() {
+			level = max(level, after(assertion, n))
+		}
+		levels[n] = level
+		if n.Asserts() && (assertion == nil || level > levels[assertion] || level == levels[assertion] && slow(n)) {
+			assertion = n
+		}
+	}
+	return levels
+}
+
+// Trip counts for estimates of work.
+const (
+	guessedTrips = 64
+	maxCost      = 1 << 30
+)
+
+// Cost estimates the work of n and its regions, in additions. It is exact in the sense that no
+// trip count had to be guessed.
+func (s *Schedule) Cost(n *Node) (cost int, exact bool) {
+	exact = true
+	for _, b := range s.Regions(n) {
+		c, e := s.BlockCost(b)
+		cost, exact = cost+c, exact && e
+	}
+	if n.op.Iterates() {
+		trips, known := int64(0), false
+		if n.op != OpWhile {
+			trips, known = n.args[0].Int()
+		}
+		if !known {
+			trips, exact = guessedTrips, false
+		}
+		cost = (cost + 1) * int(min(max(trips, 0), maxCost))
+	}
+	return min(cost+n.op.Cost(), maxCost), exact
+}
+
+// BlockCost is the [Schedule.Cost] of running b once.
+func (s *Schedule) BlockCost(b *Block) (cost int, exact bool) {
+	exact = true
+	for _, n := range s.Nodes(b) {
+		c, e := s.Cost(n)
+		cost, exact = min(cost+c, maxCost), exact && e
+	}
+	return cost, exact
+}

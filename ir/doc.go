@@ -1,0 +1,20 @@
+// Package ir is Kiln's intermediate representation: a sea of nodes with regions.
+//
+// A [Graph] is built once and never edited; a pass reads one graph through a [Schedule] and
+// builds the next, usually with a [Copier]. Construction folds constants, applies algebraic
+// rewrites and shares equal nodes, so every pass gets those for free.
+//
+// # Where a node lives
+//
+// Each node has a home block, the outermost one in which it may run. A pure node floats to the
+// block of its innermost operand. A node that may trap, loop or have an effect is pinned to the
+// block in which it was made. Checks are values: an unchecked access takes the checked index as
+// its operand, so it cannot float above the check, and the check dies with the access.
+//
+// # Effects
+//
+// Mutable state is named by keys: the node that allocated it, a loop's sink, or the outside
+// world. A read or write needs the previous write of its key, which keeps that write alive. A
+// write also follows the reads before it, which only orders them. A block hides the keys that it
+// allocates.
+package ir

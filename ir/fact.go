@@ -1,0 +1,82 @@
+package ir
+
+import "slices"
+
+// maxEquals bounds the search for equal values.
+const maxEquals = 32
+
+// Equals returns n and values that are known, and equal to it, once n has been computed. Equality
+// is learned from the checks that n went through.
+func (n *Node) Equals() []*Node {
+	equals := []*Node{n}
+	learn := func(values ...*Node) {
+		for _, v := range values {
+			if len(equals) < maxEquals && !slices.Contains(equals, v) {
+				equals = append(equals, v)
+			}
+		}
+	}
+	for i := 0; i < len(equals); i++ {
+		switch v := equals[i]; v.op {
+		case OpGuard:
+			learn(v.args[0])
+			if TrapKind(v.imm) == LengthMismatch {
+				learn(v.args[2:]...)
+			}
+		case OpAfter:
+			learn(v.args...)
+		case OpPin:
+			learn(v.args[0])
+		}
+	}
+	return equals
+}
+
+// KnownEqual reports whether m is among n's [Node.Equals].
+func (n *Node) KnownEqual(m *Node) bool { return slices.Contains(n.Equals(), m) }
+
+// below reports whether 0 <= i < n is certain. It never looks through a check on n, since
+// dropping the comparison could then drop that check too.
+func below(i, n *Node) bool {
+	limit, isConst := n.Int()
+	if v, ok := i.Int(); ok {
+		return isConst && 0 <= v && v < limit
+	}
+	count, isIndex := i.aux.(*Node)
+	if !isIndex {
+		return false
+	}
+	return slices.ContainsFunc(count.Equals(), func(c *Node) bool {
+		v, ok := c.Int()
+		return c == n || ok && isConst && v <= limit
+	})
+}
+
+// nonNegative reports whether the Int64 n is certain not to be negative.
+func nonNegative(n *Node) bool {
+	switch n.op {
+	case OpConst:
+		return int64(n.imm) >= 0
+	case OpLen, OpCheckIndex:
+		return true
+	case OpParam:
+		_, isIndex := n.aux.(*Node)
+		return isIndex
+	case OpGuard:
+		return TrapKind(n.imm) == NegativeLength || nonNegative(n.args[0])
+	case OpResult:
+		return n.Sink() != nil && n.Sink().Collects()
+	}
+	return false
+}
+
+// needless reports whether the guard n cannot fail.
+func needless(n *Node) bool {
+	switch TrapKind(n.imm) {
+	case NegativeLength:
+		return nonNegative(n.args[0])
+	case LengthMismatch:
+		return n.args[0].KnownEqual(n.args[2]) && n.args[0].KnownEqual(n.args[3])
+	}
+	return false
+}

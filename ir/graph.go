@@ -1,0 +1,227 @@
+package ir
+
+import (
+	"reflect"
+	"slices"
+)
+
+// A Graph is a program, and the builder of one. New nodes go in the current block, which is the
+// root except while a region is being built.
+type Graph struct {
+	root     *Block
+	current  *Block
+	world    *Node
+	nodes    []*Node
+	table    map[nodeKey]*Node
+	sites    []*Site
+	verbatim bool
+}
+
+// NewGraph returns an empty graph that simplifies nodes as they are added.
+func NewGraph() *Graph {
+	g := &Graph{root: new(Block), table: map[nodeKey]*Node{}}
+	g.current = g.root
+	g.world = g.number(&Node{op: OpWorld, typ: Void.Type(), home: g.root})
+	return g
+}
+
+// NewVerbatimGraph returns an empty graph that keeps every node as and where it is added.
+func NewVerbatimGraph() *Graph {
+	g := NewGraph()
+	g.verbatim = true
+	return g
+}
+
+// Root returns the block whose parameters and results are those of the program.
+func (g *Graph) Root() *Block { return g.root }
+
+// Nodes returns every node that was made, used or not, indexed by ID.
+func (g *Graph) Nodes() []*Node { return g.nodes }
+
+// At sets the sites that new nodes stand for, and returns the previous ones.
+func (g *Graph) At(sites ...*Site) []*Site {
+	previous := g.sites
+	g.sites = sites
+	return previous
+}
+
+// Param adds a parameter to the current block.
+func (g *Graph) Param(t *Type) *Node {
+	b := g.current
+	p := g.number(&Node{op: OpParam, typ: t, imm: uint64(len(b.params)), home: b, sites: g.sites})
+	b.params = append(b.params, p)
+	return p
+}
+
+// Return completes the graph.
+func (g *Graph) Return(results ...*Node) {
+	g.root.results = results
+	g.table = nil
+}
+
+// Const returns a scalar constant, encoded as for [Node.Imm].
+func (g *Graph) Const(t *Type, bits uint64) *Node {
+	return g.add(&Node{op: OpConst, typ: t, imm: extend(t.kind, bits)})
+}
+
+// Zero returns the zero value of any type.
+func (g *Graph) Zero(t *Type) *Node { return g.Const(t, 0) }
+
+// Int returns an Int64 constant, the type of lengths and indices.
+func (g *Graph) Int(v int64) *Node { return g.Const(Int64.Type(), uint64(v)) }
+
+// Bool returns a Bool constant.
+func (g *Graph) Bool(v bool) *Node { return g.Const(Bool.Type(), bit(v)) }
+
+// Data returns a constant slice. The graph keeps it, so it must never change.
+func (g *Graph) Data(slice reflect.Value) *Node {
+	t := TypeOf(slice.Type())
+	if slice.Len() == 0 {
+		return g.Zero(t)
+	}
+	return g.add(&Node{op: OpData, typ: t, imm: uint64(slice.Pointer()), aux: slice})
+}
+
+// New adds a node that has no regions.
+func (g *Graph) New(op Op, t *Type, imm uint64, args ...*Node) *Node {
+	return g.add(&Node{op: op, typ: t, imm: imm, args: args})
+}
+
+// Apply adds a node whose type follows from its operands: Bool for a comparison, Int64 for OpLen,
+// the element for OpIndex and OpLoad, the choices' for OpSelect, and otherwise the first operand's.
+func (g *Graph) Apply(op Op, args ...*Node) *Node {
+	t := args[0].typ
+	switch op {
+	case OpEq, OpNe, OpLt, OpLe:
+		t = Bool.Type()
+	case OpLen:
+		t = Int64.Type()
+	case OpIndex, OpLoad:
+		t = t.elem
+	case OpSelect:
+		t = args[1].typ
+	case OpSetVar, OpStore:
+		t = Void.Type()
+	}
+	return g.New(op, t, 0, args...)
+}
+
+// Field returns field number i of a struct.
+func (g *Graph) Field(x *Node, i int) *Node {
+	return g.New(OpField, x.typ.fields[i].Type, uint64(i), x)
+}
+
+// Guard returns x after checking ok. The details, all Int64, go into the message of the trap.
+func (g *Graph) Guard(x, ok *Node, kind TrapKind, details ...*Node) *Node {
+	return g.New(OpGuard, x.typ, uint64(kind), append([]*Node{x, ok}, details...)...)
+}
+
+// Print writes text, followed by the scalar if one is given.
+func (g *Graph) Print(text string, scalar ...*Node) {
+	g.add(&Node{op: OpPrint, typ: Void.Type(), aux: text, args: scalar})
+}
+
+// Assert traps with the message unless ok holds.
+func (g *Graph) Assert(ok *Node, message string) {
+	if !g.isConst(ok, 1) {
+		g.add(&Node{op: OpAssert, typ: Void.Type(), aux: message, args: []*Node{ok}})
+	}
+}
+
+// isConst reports whether the graph may treat n as the given constant.
+func (g *Graph) isConst(n *Node, bits uint64) bool {
+	return !g.verbatim && n.op == OpConst && n.imm == bits
+}
+
+// add returns a node that means the same as n: a simpler one, an equal one, or n itself.
+func (g *Graph) add(n *Node, results ...*Type) *Node {
+	if !g.verbatim {
+		if simpler := g.simplify(n); simpler != nil {
+			return simpler
+		}
+	}
+	n.traits = opTable[n.op].traits
+	for _, b := range n.regions {
+		n.traits |= b.traits
+	}
+	n.effects = g.effectsOf(n)
+	n.home = g.homeOf(n)
+	if n.effects == nil && !g.verbatim {
+		key := g.keyOf(n, results)
+		if twin := g.table[key]; twin != nil {
+			twin.addSites(g.sites)
+			return twin
+		}
+		g.table[key] = n
+		n.home.shared = append(n.home.shared, key)
+	}
+	g.commit(n, results)
+	return n
+}
+
+func (g *Graph) commit(n *Node, results []*Type) {
+	g.number(n)
+	n.addSites(g.sites)
+	n.fallible = n.Pinned() || slices.ContainsFunc(n.args, isFallible)
+	for _, b := range n.regions {
+		b.owner, b.parent, b.depth = n, n.home, n.home.depth+1
+		n.fallible = n.fallible || slices.ContainsFunc(b.results, isFallible)
+	}
+	for i, t := range results {
+		r := &Node{op: OpResult, typ: t, imm: uint64(i), args: []*Node{n}}
+		r.home, r.sites, r.fallible = n.home, n.sites, n.fallible
+		n.results = append(n.results, g.number(r))
+	}
+	n.home.nodes = append(n.home.nodes, n)
+	n.home.traits |= n.traits & inherited
+	if n.effects != nil {
+		n.home.ledger.record(n)
+	}
+}
+
+func isFallible(n *Node) bool { return n.fallible }
+
+func (g *Graph) number(n *Node) *Node {
+	n.id = int32(len(g.nodes))
+	g.nodes = append(g.nodes, n)
+	return n
+}
+
+// homeOf floats a pure node out to its innermost operand. An OpIf that is not pinned has had all
+// its nodes float out of it, so only its results matter.
+func (g *Graph) homeOf(n *Node) *Block {
+	if n.Pinned() || g.verbatim {
+		return g.current
+	}
+	home := g.root
+	within := func(values []*Node) {
+		for _, v := range values {
+			if v.home.depth > home.depth {
+				home = v.home
+			}
+		}
+	}
+	within(n.args)
+	for _, b := range n.regions {
+		within(b.results)
+	}
+	return home
+}
+
+// maxSites bounds the sites of a node, which keeps sharing cheap.
+const maxSites = 16
+
+func (n *Node) addSites(sites []*Site) {
+	switch {
+	case n.op == OpConst:
+	case n.sites == nil:
+		n.sites = sites
+	default:
+		for _, s := range sites {
+			same := func(t *Site) bool { return s.pcs == t.pcs }
+			if len(n.sites) < maxSites && !slices.ContainsFunc(n.sites, same) {
+				n.sites = append(slices.Clip(n.sites), s)
+			}
+		}
+	}
+}

@@ -1,0 +1,222 @@
+package ir
+
+// An Op is what a node does. The comments give operands, then regions in braces.
+type Op uint8
+
+// The operations.
+const (
+	OpConst  Op = iota // the scalar in Imm, or the zero of any other type
+	OpData             // a constant slice
+	OpParam            // parameter of a block
+	OpResult           // node: its result number Imm
+	OpWorld            // the key of effects that are seen outside the program
+
+	OpAdd
+	OpSub
+	OpMul
+	OpDiv // an integer divisor has been checked
+	OpRem
+	OpMin
+	OpMax
+	OpAnd
+	OpOr
+	OpXor
+	OpShl // x, count: the count is a Uint64
+	OpShr
+	OpEq
+	OpNe
+	OpLt
+	OpLe
+	OpNeg
+	OpNot
+	OpAbs
+	OpSqrt
+	OpFloor
+	OpCeil
+	OpTrunc
+	OpFMA
+	OpSelect // cond, then, else
+	OpConvert
+	OpBitcast
+
+	OpExp
+	OpLog
+	OpErf
+	OpTanh
+	OpSin
+	OpCos
+	OpPow
+
+	OpGuard      // x, ok, details...: x, or the trap in Imm
+	OpCheckIndex // i, n: i, or a trap unless 0 <= i < n
+	OpAfter      // x, y: x, once y, which equals it, is known
+	OpPin        // x: x, but not before this block is entered
+	OpRare       // cond: cond, which seldom holds
+
+	OpStruct  // fields...
+	OpField   // x: its field number Imm
+	OpLen     // xs
+	OpIndex   // xs, i: unchecked; the part of the element at byte Imm
+	OpAddress // xs, i: where byte Imm of the element is
+	OpView    // xs, start, length: unchecked
+
+	OpNewVar    // init
+	OpGetVar    // var
+	OpSetVar    // var, x
+	OpNewBuffer // n: zeroed if Imm is 1
+	OpBorrow    // param: the caller's slice as a buffer
+	OpThaw      // xs: a buffer that holds a copy
+	OpFreeze    // buffer, start, length: a copy
+	OpSeal      // buffer: its memory as a slice; no write follows
+	OpLoad      // buffer, i: as OpIndex
+	OpStore     // buffer, i, x
+	OpPrint     // at most one scalar, written after Text
+	OpAssert    // ok
+
+	OpIf    // cond {then} {else}
+	OpFor   // n, state... {i, state... -> state...}
+	OpWhile // state... {state... -> cond} {state... -> state...}
+
+	OpTabulate // n {i -> y}
+	OpMap      // n, slices... {elements... -> y}
+	OpFilter   // n, xs {x -> keep}
+	OpFlatMap  // n, xs {x -> ys}
+	OpReduce   // n, xs, identity {a, b -> c}
+	OpArgMin   // n, xs: -1 if there is no element
+	OpArgMax
+
+	OpLoop // n, identities... {i, sinks...} {merge}...: what the patterns are lowered to
+	OpEmit // sink, columns...
+	OpFold // sink {accumulators... -> accumulators...}
+)
+
+// traits are facts about an op. Those up to diverges also hold for a node whose regions have them.
+type traits uint16
+
+const (
+	pinned    traits = 1 << iota // may not run where the source would not run it
+	asserts                      // must run even if nothing uses it
+	iterates                     // runs its regions many times
+	parallel                     // has independent iterations
+	diverges                     // may never end
+	commutes                     // the two operands may be swapped
+	reads                        // reads the key that is its first operand
+	writes                       // writes the key that is its first operand
+	allocates                    // is a new key
+	lanewise                     // maps scalars to a scalar
+
+	inherited = pinned | asserts | iterates | parallel | diverges
+	pattern   = pinned | iterates | parallel
+	variadic  = -1
+)
+
+var opTable = [...]struct {
+	name   string
+	arity  int
+	cost   int
+	traits traits
+}{
+	OpConst:  {"const", 0, 0, 0},
+	OpData:   {"data", 0, 0, 0},
+	OpParam:  {"param", 0, 0, 0},
+	OpResult: {"result", 1, 0, 0},
+	OpWorld:  {"world", 0, 0, 0},
+
+	OpAdd:     {"add", 2, 1, lanewise | commutes},
+	OpSub:     {"sub", 2, 1, lanewise},
+	OpMul:     {"mul", 2, 1, lanewise | commutes},
+	OpDiv:     {"div", 2, 10, lanewise},
+	OpRem:     {"rem", 2, 10, lanewise},
+	OpMin:     {"min", 2, 3, lanewise | commutes},
+	OpMax:     {"max", 2, 3, lanewise | commutes},
+	OpAnd:     {"and", 2, 1, lanewise | commutes},
+	OpOr:      {"or", 2, 1, lanewise | commutes},
+	OpXor:     {"xor", 2, 1, lanewise | commutes},
+	OpShl:     {"shl", 2, 1, lanewise},
+	OpShr:     {"shr", 2, 1, lanewise},
+	OpEq:      {"eq", 2, 1, lanewise | commutes},
+	OpNe:      {"ne", 2, 1, lanewise | commutes},
+	OpLt:      {"lt", 2, 1, lanewise},
+	OpLe:      {"le", 2, 1, lanewise},
+	OpNeg:     {"neg", 1, 1, lanewise},
+	OpNot:     {"not", 1, 1, lanewise},
+	OpAbs:     {"abs", 1, 1, lanewise},
+	OpSqrt:    {"sqrt", 1, 12, lanewise},
+	OpFloor:   {"floor", 1, 1, lanewise},
+	OpCeil:    {"ceil", 1, 1, lanewise},
+	OpTrunc:   {"trunc", 1, 1, lanewise},
+	OpFMA:     {"fma", 3, 1, lanewise},
+	OpSelect:  {"select", 3, 1, lanewise},
+	OpConvert: {"convert", 1, 1, lanewise},
+	OpBitcast: {"bitcast", 1, 0, lanewise},
+
+	OpExp:  {"exp", 1, 25, lanewise},
+	OpLog:  {"log", 1, 35, lanewise},
+	OpErf:  {"erf", 1, 60, lanewise},
+	OpTanh: {"tanh", 1, 50, lanewise},
+	OpSin:  {"sin", 1, 40, lanewise},
+	OpCos:  {"cos", 1, 40, lanewise},
+	OpPow:  {"pow", 2, 100, lanewise},
+
+	OpGuard:      {"guard", variadic, 1, pinned},
+	OpCheckIndex: {"checkindex", 2, 1, pinned},
+	OpAfter:      {"after", 2, 0, 0},
+	OpPin:        {"pin", 1, 0, pinned},
+	OpRare:       {"rare", 1, 0, 0},
+
+	OpStruct:  {"struct", variadic, 0, 0},
+	OpField:   {"field", 1, 0, 0},
+	OpLen:     {"len", 1, 0, 0},
+	OpIndex:   {"index", 2, 1, 0},
+	OpAddress: {"address", 2, 1, 0},
+	OpView:    {"view", 3, 1, 0},
+
+	OpNewVar:    {"newvar", 1, 0, pinned | allocates},
+	OpGetVar:    {"getvar", 1, 0, pinned | reads},
+	OpSetVar:    {"setvar", 2, 0, pinned | writes},
+	OpNewBuffer: {"newbuffer", 1, 20, pinned | allocates},
+	OpBorrow:    {"borrow", 1, 0, pinned | allocates},
+	OpThaw:      {"thaw", 1, 20, pinned | allocates},
+	OpFreeze:    {"freeze", 3, 20, pinned | reads},
+	OpSeal:      {"seal", 1, 0, pinned | reads},
+	OpLoad:      {"load", 2, 1, pinned | reads},
+	OpStore:     {"store", 3, 1, pinned | writes},
+	OpPrint:     {"print", variadic, 500, pinned},
+	OpAssert:    {"assert", 1, 1, pinned | asserts},
+
+	OpIf:    {"if", 1, 1, 0},
+	OpFor:   {"for", variadic, 1, pinned | iterates},
+	OpWhile: {"while", variadic, 1, pinned | iterates | diverges},
+
+	OpTabulate: {"tabulate", 1, 1, pattern},
+	OpMap:      {"map", variadic, 1, pattern},
+	OpFilter:   {"filter", 2, 1, pattern},
+	OpFlatMap:  {"flatmap", 2, 1, pattern},
+	OpReduce:   {"reduce", 3, 1, pattern},
+	OpArgMin:   {"argmin", 2, 1, pattern},
+	OpArgMax:   {"argmax", 2, 1, pattern},
+
+	OpLoop: {"loop", variadic, 1, pattern},
+	OpEmit: {"emit", variadic, 1, pinned | writes},
+	OpFold: {"fold", 1, 0, pinned | writes},
+}
+
+// String returns the name under which op is printed.
+func (op Op) String() string { return opTable[op].name }
+
+// Cost estimates the work of op alone, in additions.
+func (op Op) Cost() int { return opTable[op].cost }
+
+// Commutes reports whether the two operands of op may be swapped.
+func (op Op) Commutes() bool { return op.is(commutes) }
+
+// IsLanewise reports whether op is a pure function from scalars to a scalar.
+func (op Op) IsLanewise() bool { return op.is(lanewise) }
+
+// IsMath reports whether op is a transcendental function.
+func (op Op) IsMath() bool { return OpExp <= op && op <= OpPow }
+
+// Iterates reports whether op is a loop of any kind.
+func (op Op) Iterates() bool { return op.is(iterates) }
+
+func (op Op) is(t traits) bool { return opTable[op].traits&t != 0 }

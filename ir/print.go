@@ -1,0 +1,154 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// String prints the live nodes of g as they would be scheduled.
+func (g *Graph) String() string {
+	p := printer{Schedule: ScheduleLate(g), names: map[*Node]string{}}
+	p.WriteString("program")
+	p.block(g.root, "")
+	return p.String() + "\n"
+}
+
+type printer struct {
+	*Schedule
+	strings.Builder
+	names map[*Node]string
+}
+
+func (p *printer) name(n *Node) string {
+	switch {
+	case n.op == OpConst:
+		return FormatConst(n.typ, n.imm)
+	case n.op == OpWorld:
+		return "world"
+	case p.names[n] == "":
+		p.names[n] = "v" + strconv.Itoa(len(p.names))
+	}
+	return p.names[n]
+}
+
+func (p *printer) list(nodes []*Node, typed bool) string {
+	var names []string
+	for _, n := range nodes {
+		name := p.name(n)
+		switch {
+		case !typed:
+		case n.Sink() != nil && n.op == OpParam:
+			name += " " + n.Sink().describe()
+		default:
+			name += " " + n.typ.name
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *Sink) describe() string {
+	switch {
+	case s.Collects():
+		return "collect"
+	case s.commutes:
+		return "reduce"
+	}
+	return "ordered reduce"
+}
+
+func (p *printer) block(b *Block, indent string) {
+	if len(b.params) > 0 {
+		fmt.Fprintf(p, " (%s)", p.list(b.params, true))
+	}
+	p.WriteString(" {\n")
+	for _, n := range p.Nodes(b) {
+		if n.op != OpConst {
+			p.node(n, indent+"  ")
+		}
+	}
+	if results := p.Results(b); len(results) > 0 {
+		fmt.Fprintf(p, "%s  yield %s\n", indent, p.list(results, false))
+	}
+	p.WriteString(indent + "}")
+}
+
+func (p *printer) node(n *Node, indent string) {
+	p.WriteString(indent)
+	defined := p.LiveResults(n)
+	if n.Kind() != Void {
+		defined = []*Node{n}
+	}
+	if len(defined) > 0 {
+		p.WriteString(p.list(defined, true) + " = ")
+	}
+	p.WriteString(n.op.String() + n.attribute())
+	if args := p.Args(n); len(args) > 0 {
+		p.WriteString(" " + p.list(args, false))
+	}
+	for _, b := range p.Regions(n) {
+		p.block(b, indent)
+	}
+	if fx := n.effects; fx != nil && len(n.regions) > 0 {
+		if len(fx.reads) > 0 {
+			p.WriteString(" reads " + p.list(fx.reads, false))
+		}
+		if len(fx.writes) > 0 {
+			p.WriteString(" writes " + p.list(fx.writes, false))
+		}
+	}
+	for i, pos := range Positions(n) {
+		if i == 0 {
+			p.WriteString("  //")
+		}
+		p.WriteString(" " + pos.Short())
+	}
+	p.WriteString("\n")
+}
+
+func (n *Node) attribute() string {
+	switch n.op {
+	case OpData:
+		return fmt.Sprintf("[%d elements]", n.Data().Len())
+	case OpGuard:
+		return fmt.Sprintf("[%v]", TrapKind(n.imm))
+	case OpField:
+		return fmt.Sprintf("[%s]", n.args[0].typ.fields[n.imm].Name)
+	case OpPrint, OpAssert:
+		return fmt.Sprintf("[%q]", n.Text())
+	}
+	if n.imm != 0 {
+		return fmt.Sprintf("[%d]", n.imm)
+	}
+	return ""
+}
+
+// Positions returns the distinct positions of the sites of n.
+func Positions(n *Node) []Pos {
+	var all []Pos
+	for _, s := range n.sites {
+		if !slices.Contains(all, s.Pos()) {
+			all = append(all, s.Pos())
+		}
+	}
+	return all
+}
+
+// FormatConst formats a constant, encoded as for [Node.Imm], as package fmt would print it.
+func FormatConst(t *Type, bits uint64) string {
+	switch k, bits := t.kind, extend(t.kind, bits); {
+	case k == Bool:
+		return strconv.FormatBool(bits != 0)
+	case k == Float32:
+		return fmt.Sprint(float32(FloatValue(k, bits)))
+	case k == Float64:
+		return fmt.Sprint(FloatValue(k, bits))
+	case k.IsSigned():
+		return strconv.FormatInt(int64(bits), 10)
+	case k.IsInteger():
+		return strconv.FormatUint(bits, 10)
+	}
+	return t.name + "{}"
+}

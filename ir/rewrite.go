@@ -1,0 +1,170 @@
+package ir
+
+import "math"
+
+// simplify returns a simpler node with exactly the value of n, or nil. It may reorder n's operands.
+func (g *Graph) simplify(n *Node) *Node {
+	if n.op.IsLanewise() {
+		return g.simplifyScalar(n)
+	}
+	if len(n.args) == 0 {
+		return nil
+	}
+	x := n.args[0]
+	switch n.op {
+	case OpGuard:
+		if g.isConst(n.args[1], 1) || needless(n) {
+			return x
+		}
+	case OpCheckIndex:
+		if below(x, n.args[1]) {
+			return x
+		}
+	case OpAfter:
+		if y := n.args[1]; y.op == OpConst || x.KnownEqual(y) {
+			return x
+		}
+	case OpRare, OpPin:
+		if x.op == OpConst {
+			return x
+		}
+	case OpField:
+		switch x.op {
+		case OpStruct:
+			return x.args[n.imm]
+		case OpConst:
+			return g.Zero(n.typ)
+		}
+	case OpLen:
+		return g.knownLen(x)
+	case OpIndex, OpAddress:
+		if x.op == OpView {
+			return g.New(n.op, n.typ, n.imm, x.args[0], g.Apply(OpAdd, x.args[1], n.args[1]))
+		}
+	case OpView:
+		if x.op == OpView {
+			return g.Apply(OpView, x.args[0], g.Apply(OpAdd, x.args[1], n.args[1]), n.args[2])
+		}
+		if length := n.args[2]; g.isConst(n.args[1], 0) && length.op == OpLen && length.args[0] == x {
+			return x
+		}
+	}
+	return nil
+}
+
+func (g *Graph) knownLen(xs *Node) *Node {
+	switch xs.op {
+	case OpConst:
+		return g.Int(0)
+	case OpData:
+		return g.Int(int64(xs.Data().Len()))
+	case OpView:
+		return xs.args[2]
+	case OpNewBuffer, OpTabulate, OpMap:
+		return xs.args[0]
+	case OpBorrow, OpThaw, OpSeal:
+		return g.Apply(OpLen, xs.args[0])
+	case OpResult:
+		if s := xs.Sink(); s != nil && s.Collects() {
+			return s.Len()
+		}
+	}
+	return nil
+}
+
+func (g *Graph) simplifyScalar(n *Node) *Node {
+	x := n.args[0]
+	if n.op == OpSelect {
+		switch {
+		case x.op == OpConst:
+			return n.args[2-x.imm]
+		case n.args[1] == n.args[2] && !x.fallible:
+			return n.args[1]
+		}
+		return nil
+	}
+	if bits, ok := fold(n); ok {
+		return g.Const(n.typ, bits)
+	}
+	switch n.op {
+	case OpConvert, OpBitcast:
+		if x.typ == n.typ {
+			return x
+		}
+		if n.op == OpBitcast && x.op == OpBitcast {
+			return g.New(OpBitcast, n.typ, 0, x.args[0])
+		}
+	case OpNeg, OpNot:
+		if x.op == n.op {
+			return x.args[0]
+		}
+	}
+	if len(n.args) != 2 {
+		return nil
+	}
+	y := n.args[1]
+	if n.op.Commutes() && y.op != OpConst && (x.op == OpConst || x.id > y.id) {
+		x, y = y, x
+		n.args = []*Node{x, y}
+	}
+	switch {
+	case x.Kind().IsFloat():
+		return g.simplifyFloat(n.op, x, y)
+	case y.op == OpConst:
+		return g.simplifyWithConst(n.op, x, y)
+	}
+	return g.simplifyInteger(n.op, x, y)
+}
+
+// simplifyFloat has the few identities that also hold for NaN, infinities and both zeros.
+func (g *Graph) simplifyFloat(op Op, x, y *Node) *Node {
+	if y.op != OpConst {
+		return nil
+	}
+	k := x.Kind()
+	c := FloatValue(k, y.imm)
+	switch {
+	case c == 1 && (op == OpMul || op == OpDiv),
+		c == 0 && (op == OpAdd && math.Signbit(c) || op == OpSub && !math.Signbit(c)):
+		return x
+	case op == OpDiv:
+		// The reciprocal of a power of two is exact while it stays in range.
+		if frac, exp := math.Frexp(c); math.Abs(frac) == 0.5 && -100 < exp && exp < 100 {
+			return g.Apply(OpMul, x, g.Const(x.typ, FloatBits(k, 1/c)))
+		}
+	}
+	return nil
+}
+
+func (g *Graph) simplifyWithConst(op Op, x, c *Node) *Node {
+	zero, one, ones := c.imm == 0, c.imm == 1, c.imm == extend(c.Kind(), ^uint64(0))
+	switch {
+	case zero && (op == OpAdd || op == OpOr || op == OpXor || op == OpShl || op == OpShr),
+		one && (op == OpMul || op == OpDiv),
+		ones && op == OpAnd:
+		return x
+	case !x.fallible && (zero && (op == OpMul || op == OpAnd) || ones && op == OpOr):
+		return c
+	case op == OpSub:
+		return g.Apply(OpAdd, x, g.Apply(OpNeg, c))
+	case op.Commutes() && op != OpEq && op != OpNe && x.op == op && x.args[1].op == OpConst:
+		return g.Apply(op, x.args[0], g.Apply(op, x.args[1], c))
+	}
+	return nil
+}
+
+func (g *Graph) simplifyInteger(op Op, x, y *Node) *Node {
+	switch {
+	case x == y && (op == OpAnd || op == OpOr || op == OpMin || op == OpMax):
+		return x
+	case x == y && !x.fallible && (op == OpSub || op == OpXor):
+		return g.Zero(x.typ)
+	case op == OpSub && x.op == OpAdd && !y.fallible && x.args[0] == y:
+		return x.args[1]
+	case op == OpSub && x.op == OpAdd && !y.fallible && x.args[1] == y:
+		return x.args[0]
+	case op == OpLt && below(x, y):
+		return g.Bool(true)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package ir
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// A Pos is a line of the user's program.
+type Pos struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// String returns file:line.
+func (p Pos) String() string {
+	if p.File == "" {
+		return "unknown position"
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Short is like String, but leaves out the directory.
+func (p Pos) Short() string {
+	if p.File != "" {
+		p.File = filepath.Base(p.File)
+	}
+	return p.String()
+}
+
+// A Site is a call stack from which a node was staged. Capturing one is cheap; it is resolved to
+// a position only on demand.
+type Site struct {
+	pcs  [16]uintptr
+	once sync.Once
+	pos  Pos
+}
+
+// Caller captures the stack of its caller.
+func Caller() *Site {
+	s := new(Site)
+	runtime.Callers(2, s.pcs[:])
+	return s
+}
+
+// Pos returns the innermost frame that is outside Kiln and the Go runtime.
+func (s *Site) Pos() Pos {
+	s.once.Do(func() {
+		frames := runtime.CallersFrames(s.pcs[:])
+		for more := true; more; {
+			var f runtime.Frame
+			if f, more = frames.Next(); !inLibrary(f) {
+				s.pos = Pos{f.File, f.Line}
+				return
+			}
+		}
+	})
+	return s.pos
+}
+
+// moduleDir is the prefix of the names of Kiln's own source files.
+var moduleDir = func() string {
+	_, file, _, _ := runtime.Caller(0)
+	return strings.TrimSuffix(file, "ir/site.go")
+}()
+
+// inLibrary goes by file for Kiln's frames, since an inlined closure is named after its caller.
+func inLibrary(f runtime.Frame) bool {
+	if strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "reflect.") {
+		return true
+	}
+	file, ours := strings.CutPrefix(f.File, moduleDir)
+	if !ours || strings.HasSuffix(file, "_test.go") {
+		return false
+	}
+	dir, _, nested := strings.Cut(file, "/")
+	return !nested || dir == "ir" || dir == "lms" || dir == "ops" || dir == "internal"
+}

@@ -1,0 +1,45 @@
+// Package lms defines staged values.
+//
+// A function over [Rep] values computes nothing when it runs. It describes a computation, which
+// package kiln compiles. Plain Go in that function runs once, at staging: a Go loop is unrolled
+// and a Go if chooses what gets compiled. Package ops has the operations, and repeats [Rep] and
+// [Const] so that most programs need not import this package.
+package lms
+
+import "github.com/kiln-dsl/kiln/internal/stage"
+
+// A Rep is a value of type T that will be known when the compiled program runs.
+//
+// It is valid in the block that made it and the blocks inside that, on the goroutine that is
+// staging the program. Any other use of it, and any use of the zero Rep, is a [StagingError].
+type Rep[T any] stage.Rep[T]
+
+// Staged is satisfied by a type S that wraps one Rep[T], as a matrix might wrap a struct of its
+// shape and cells. Such a type can be a parameter or result of a compiled function, the result of
+// a conditional, and the content of a variable. Wrap is called on the zero S.
+type Staged[S, T any] interface {
+	Rep() Rep[T]
+	Wrap(Rep[T]) S
+}
+
+// Rep returns r, so that Rep[T] satisfies [Staged].
+func (r Rep[T]) Rep() Rep[T] { return r }
+
+// Wrap returns x, so that Rep[T] satisfies [Staged].
+func (Rep[T]) Wrap(x Rep[T]) Rep[T] { return x }
+
+// Const stages a Go value. Slices in it are copied, and reach the program as data rather than as
+// source text. A constant made outside any staging function may be used in every program.
+func Const[T any](v T) Rep[T] { return Rep[T](stage.Typed[T](stage.Const(&v))) }
+
+// Same reports whether a and b are known at staging to be the same value. False means only that
+// Kiln cannot tell, and the answer may differ between targets.
+func Same[T any](a, b Rep[T]) bool {
+	x, y := stage.Untyped(stage.Rep[T](a)), stage.Untyped(stage.Rep[T](b))
+	builder := stage.Begin(x, y)
+	return x == y || builder.Node(x) == builder.Node(y)
+}
+
+// A StagingError is a mistake in a staging function, or a panic in one. Its field Pos is the line
+// at which it was found.
+type StagingError = stage.Error

@@ -1,0 +1,59 @@
+package ops
+
+import (
+	"cmp"
+
+	"github.com/kiln-dsl/kiln/internal/stage"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// Eq returns a == b. Structs are compared field by field.
+func Eq[T comparable](a, b Rep[T]) Rep[bool] { return compare(ir.OpEq, a, b) }
+
+// Ne returns a != b.
+func Ne[T comparable](a, b Rep[T]) Rep[bool] { return compare(ir.OpNe, a, b) }
+
+// Lt returns a < b.
+func Lt[T cmp.Ordered](a, b Rep[T]) Rep[bool] { return compare(ir.OpLt, a, b) }
+
+// Le returns a <= b.
+func Le[T cmp.Ordered](a, b Rep[T]) Rep[bool] { return compare(ir.OpLe, a, b) }
+
+// Gt returns a > b.
+func Gt[T cmp.Ordered](a, b Rep[T]) Rep[bool] { return compare(ir.OpLt, b, a) }
+
+// Ge returns a >= b.
+func Ge[T cmp.Ordered](a, b Rep[T]) Rep[bool] { return compare(ir.OpLe, b, a) }
+
+func compare[T any](op ir.Op, x, y Rep[T]) Rep[bool] {
+	b, args := begin(untyped(x), untyped(y))
+	return result[bool](b, comparison(b, op, args[0], args[1]))
+}
+
+func comparison(b stage.Builder, op ir.Op, x, y *ir.Node) *ir.Node {
+	switch {
+	case x.Kind().IsScalar():
+		return b.Apply(op, x, y)
+	case x.Kind() != ir.Struct:
+		b.Fail("values of type %v can be passed along, but not compared", x.Type())
+	case op == ir.OpNe:
+		return b.Apply(ir.OpNot, comparison(b, ir.OpEq, x, y))
+	}
+	all := b.Bool(true)
+	for i, f := range x.Type().Fields() {
+		if f.Name != "_" {
+			all = b.Apply(ir.OpAnd, all, comparison(b, op, b.Field(x, i), b.Field(y, i)))
+		}
+	}
+	return all
+}
+
+// And returns whether both a and b hold. Both have been staged already, so unlike Go's && it does
+// not protect b from running; use [If] for that.
+func And(a, b Rep[bool]) Rep[bool] { return apply[bool](ir.OpAnd, untyped(a), untyped(b)) }
+
+// Or returns whether a or b holds. Like [And], it does not short-circuit.
+func Or(a, b Rep[bool]) Rep[bool] { return apply[bool](ir.OpOr, untyped(a), untyped(b)) }
+
+// Not returns !x.
+func Not(x Rep[bool]) Rep[bool] { return apply[bool](ir.OpNot, untyped(x)) }

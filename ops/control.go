@@ -1,0 +1,56 @@
+package ops
+
+import (
+	"github.com/kiln-dsl/kiln/internal/stage"
+	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/lms"
+)
+
+// If returns the result of then if c holds, and otherwise that of els. Only that branch runs.
+func If[S lms.Staged[S, T], T any](c Rep[bool], then, els func() S) S {
+	b, args := begin(untyped(c))
+	branch := func(f func() S) ir.Body {
+		return b.Body(stage.InOrder, func([]stage.Value) []stage.Value { return one(f().Rep()) })
+	}
+	return wrap[S](result[T](b, b.If(args[0], branch(then), branch(els))[0]))
+}
+
+// Select returns a if c holds, and otherwise b. It is [If] for values that are already staged.
+func Select[S lms.Staged[S, T], T any](c Rep[bool], a, b S) S {
+	return If(c, func() S { return a }, func() S { return b })
+}
+
+// When runs then if c holds.
+func When(c Rep[bool], then func()) {
+	b, args := begin(untyped(c))
+	b.If(args[0], statement(b, then), statement(b, func() {}))
+}
+
+// For runs body for i = 0, 1, ... up to n-1, in order. If n is negative it does nothing.
+func For(n Rep[int], body func(i Rep[int])) {
+	b, args := begin(untyped(n))
+	b.For(args[0], nil, b.Body(stage.InOrder, func(params []stage.Value) []stage.Value {
+		body(typed[int](params[0]))
+		return nil
+	}))
+}
+
+// While runs body for as long as cond holds. The loop ends early if the call's context does.
+func While(cond func() Rep[bool], body func()) {
+	b := stage.Begin()
+	test := b.Body(stage.InOrder, func([]stage.Value) []stage.Value { return one(cond()) })
+	b.While(nil, test, statement(b, body))
+}
+
+func statement(b stage.Builder, f func()) ir.Body {
+	return b.Body(stage.InOrder, func([]stage.Value) []stage.Value {
+		f()
+		return nil
+	})
+}
+
+// Assert makes the call fail with the message unless c holds. It is never optimised away.
+func Assert(c Rep[bool], message string) {
+	b, args := begin(untyped(c))
+	b.Assert(args[0], message)
+}

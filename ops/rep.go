@@ -1,0 +1,59 @@
+// Package ops has the operations of staged programs: arithmetic, control flow, slices, structs
+// and the parallel patterns.
+//
+// Operations behave as their Go counterparts do. Where Go would panic, the compiled function
+// returns an error that names the line of the operation. The file docs/semantics.md has the rules.
+package ops
+
+import (
+	"reflect"
+
+	"github.com/kiln-dsl/kiln/internal/stage"
+	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/lms"
+)
+
+// A Rep is a value of type T that will be known when the compiled program runs.
+type Rep[T any] = lms.Rep[T]
+
+// Const stages a Go value. Slices in it are copied.
+func Const[T any](v T) Rep[T] { return lms.Const(v) }
+
+// Integer is any of Go's integer types.
+type Integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+}
+
+// Float is any of Go's floating-point types.
+type Float interface{ ~float32 | ~float64 }
+
+// Number is any [Integer] or [Float].
+type Number interface{ Integer | Float }
+
+func untyped[T any](r Rep[T]) stage.Value { return stage.Untyped(stage.Rep[T](r)) }
+
+func typed[T any](v stage.Value) Rep[T] { return Rep[T](stage.Typed[T](v)) }
+
+func typeOf[T any]() *ir.Type { return ir.TypeOf(reflect.TypeFor[T]()) }
+
+// result stamps n as the value of the operation that b is building.
+func result[T any](b stage.Builder, n *ir.Node) Rep[T] { return typed[T](b.Value(n)) }
+
+// begin starts an operation, and returns its operands' nodes.
+func begin(operands ...stage.Value) (stage.Builder, []*ir.Node) {
+	b := stage.Begin(operands...)
+	return b, b.Nodes(operands...)
+}
+
+// apply stages an operation that is a single node.
+func apply[T any](op ir.Op, operands ...stage.Value) Rep[T] {
+	b, args := begin(operands...)
+	return result[T](b, b.Apply(op, args...))
+}
+
+func wrap[S lms.Staged[S, T], T any](r Rep[T]) S {
+	var zero S
+	return zero.Wrap(r)
+}
+
+func one[T any](r Rep[T]) []stage.Value { return []stage.Value{untyped(r)} }
