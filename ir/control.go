@@ -76,9 +76,9 @@ func (n *Node) Body() *Block {
 	return n.regions[0]
 }
 
-// State picks the part that is the state of an OpFor or OpWhile out of its operands, or out of
+// state picks the part that is the state of an OpFor or OpWhile out of its operands, or out of
 // the parameters of one of its regions.
-func (n *Node) State(values []*Node) []*Node { return values[len(values)-len(n.results):] }
+func (n *Node) state(values []*Node) []*Node { return values[len(values)-len(n.results):] }
 
 // Pattern adds a parallel pattern that applies f. The first operand is the number of iterations.
 // The result is a slice of what f returns, except for OpFilter, OpFlatMap and OpReduce.

@@ -80,9 +80,6 @@ func (c *Copier) Body(b *Block) Body {
 	return func(params []*Node) []*Node { return c.Inline(b, params...) }
 }
 
-// LiveResults returns the results of n that are in use.
-func (s *Schedule) LiveResults(n *Node) []*Node { return s.feeding(n.results, n.results) }
-
 // Copy rebuilds one node, without its unused results, and binds it.
 func (c *Copier) Copy(n *Node) {
 	g := c.To
@@ -115,11 +112,11 @@ func (c *Copier) Copy(n *Node) {
 
 // copySequential also drops state that never changes.
 func (c *Copier) copySequential(n *Node) {
-	body, inits := n.Body(), n.State(n.args)
+	body, inits := n.Body(), n.state(n.args)
 	live := c.From.LiveResults(n)
 	var changing []int // indices into live
 	for k, r := range live {
-		if next := body.results[r.imm]; next != n.State(body.params)[r.imm] && next != inits[r.imm] {
+		if next := body.results[r.imm]; next != n.state(body.params)[r.imm] && next != inits[r.imm] {
 			changing = append(changing, k)
 		}
 	}
@@ -135,7 +132,7 @@ func (c *Copier) copySequential(n *Node) {
 		for j, k := range changing {
 			all[k] = some[j]
 		}
-		c.BindAll(c.From.feeding(n.State(old), n.results), all)
+		c.BindAll(c.From.feeding(n.state(old), n.results), all)
 	}
 	enter := func(b *Block, params []*Node) []*Node {
 		index := len(params) - len(changing)
@@ -168,7 +165,7 @@ func (c *Copier) Loop(n *Node, old []*Node, body func(i *Node)) {
 		case !t.Collects():
 			c.Bind(s.Count(), t.Results()[0])
 		default:
-			c.BindAll(c.From.feeding(s.Results(), s.Results()), t.Results())
+			c.BindAll(c.From.Columns(s), t.Results())
 			c.Bind(s.Count(), t.Len())
 		}
 	}
@@ -181,7 +178,7 @@ func (c *Copier) declare(s *Sink) *Sink {
 		return g.Reduce(c.Values(s.identity), s.commutes, c.Body(s.merge))
 	}
 	var types []*Type
-	for _, column := range c.From.feeding(s.Results(), s.Results()) {
+	for _, column := range c.From.Columns(s) {
 		types = append(types, column.typ.elem)
 	}
 	if len(types) > 0 {

@@ -68,7 +68,7 @@ func (l *liveness) result(n, r *Node) {
 	case n.op == OpIf:
 		l.mark(n.regions[0].results[r.imm], n.regions[1].results[r.imm])
 	case s == nil:
-		l.mark(n.State(n.args)[r.imm], n.Body().results[r.imm])
+		l.mark(n.state(n.args)[r.imm], n.Body().results[r.imm])
 	case s.Collects():
 		l.mark(s.key, s.writer)
 		if column := int(r.imm) - s.first; s.writer != nil && column < len(s.types) {

@@ -129,6 +129,17 @@ func (s *Schedule) Sinks(loop *Node) []*Sink {
 	return slices.DeleteFunc(slices.Clone(loop.Sinks()), func(k *Sink) bool { return !s.Live(k.key) })
 }
 
+// Columns returns the columns of a sink that are in use.
+func (s *Schedule) Columns(k *Sink) []*Node { return s.feeding(k.Results(), k.Results()) }
+
+// LiveResults returns the results of n that are in use.
+func (s *Schedule) LiveResults(n *Node) []*Node { return s.feeding(n.results, n.results) }
+
+// State returns the parameters that are live state, for a region of an OpFor or OpWhile.
+func (s *Schedule) State(b *Block) []*Node {
+	return s.feeding(b.owner.state(b.params), b.owner.results)
+}
+
 // Regions returns the regions of n that are in use.
 func (s *Schedule) Regions(n *Node) []*Block {
 	if n.op != OpLoop {

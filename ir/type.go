@@ -81,6 +81,7 @@ type Type struct {
 	size   int
 	elem   *Type
 	fields []Field
+	goType reflect.Type
 	serial int // tells apart types that are not scalars
 }
 
@@ -105,6 +106,9 @@ func (t *Type) Fields() []Field { return t.fields }
 
 // String returns the type as Go writes it.
 func (t *Type) String() string { return t.name }
+
+// GoType returns the Go type of a struct or an opaque value.
+func (t *Type) GoType() reflect.Type { return t.goType }
 
 // IsFlat reports whether t is a slice of scalars.
 func (t *Type) IsFlat() bool { return t.kind == Slice && t.elem.kind.IsScalar() }
@@ -167,13 +171,13 @@ func TypeOf(t reflect.Type) *Type {
 		case t.Kind() == reflect.Slice && !contains(t.Elem(), t, map[reflect.Type]bool{}):
 			return SliceOf(TypeOf(t.Elem()))
 		case t.Kind() == reflect.Struct:
-			s := newType(Type{kind: Struct, name: t.String(), size: int(t.Size())})
+			s := newType(Type{kind: Struct, name: t.String(), size: int(t.Size()), goType: t})
 			for f := range t.Fields() {
 				s.fields = append(s.fields, Field{f.Name, TypeOf(f.Type), int(f.Offset)})
 			}
 			return s
 		}
-		return newType(Type{kind: Opaque, name: t.String(), size: int(t.Size())})
+		return newType(Type{kind: Opaque, name: t.String(), size: int(t.Size()), goType: t})
 	})
 }
 

@@ -1,0 +1,47 @@
+package kiln
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// Compile is [Compile1] for a staging function with any number of parameters and results. F is the
+// plain Go function that it stands for, with a context first and an error last:
+//
+//	minMax, err := kiln.Compile[func(context.Context, []int) (int, int, error)](ctx,
+//		func(xs ops.Rep[[]int]) (lo, hi ops.Rep[int]) { return ops.Minimum(xs), ops.Maximum(xs) })
+//
+// Use the option [Handle] to explain or close it.
+func Compile[F any](ctx context.Context, staged any, opts ...Option) (f F, err error) {
+	src, err := newSource(staged)
+	if err != nil {
+		return f, err
+	}
+	got := reflect.TypeFor[F]()
+	ins := slices.Concat([]reflect.Type{reflect.TypeFor[context.Context]()}, src.params)
+	outs := slices.Concat(src.results, []reflect.Type{reflect.TypeFor[error]()})
+	if got.Kind() != reflect.Func || !slices.Equal(slices.Collect(got.Ins()), ins) || !slices.Equal(slices.Collect(got.Outs()), outs) {
+		return f, fmt.Errorf("kiln: the staging function compiles to a function from %v to %v, not to a %v", ins, outs, got)
+	}
+	p, err := compile(ctx, src, opts)
+	if err != nil {
+		return f, err
+	}
+	return reflect.MakeFunc(got, func(in []reflect.Value) (out []reflect.Value) {
+		var args, results []unsafe.Pointer
+		for _, arg := range in[1:] {
+			boxed := reflect.New(arg.Type())
+			boxed.Elem().Set(arg)
+			args = append(args, boxed.UnsafePointer())
+		}
+		for _, t := range src.results {
+			boxed := reflect.New(t)
+			out, results = append(out, boxed.Elem()), append(results, boxed.UnsafePointer())
+		}
+		err := p.call(in[0].Interface().(context.Context), args, results, false)
+		return append(out, reflect.ValueOf(&err).Elem())
+	}).Interface().(F), nil
+}

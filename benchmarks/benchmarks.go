@@ -1,0 +1,182 @@
+// Package benchmarks has the benchmark apps, written as a user would write them, each beside the
+// plain Go loop that it is checked against.
+package benchmarks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kiln-dsl/kiln"
+)
+
+type app struct {
+	name      string
+	tolerance float64 // relative, on checksums and on each float of the result
+	compile   func(context.Context, []kiln.Option) (*kiln.Program, binder, error)
+}
+
+// A binder gives a compiled app its inputs.
+type binder func(*inputs) trial
+
+// A trial is the same work done in two ways.
+type trial struct {
+	kiln  func() (any, error)
+	plain func() any
+}
+
+var apps = []app{pipelineApp, blackScholesApp, softmaxApp, mandelbrotApp}
+
+// Names lists the apps.
+func Names() []string {
+	var names []string
+	for _, a := range apps {
+		names = append(names, a.name)
+	}
+	return names
+}
+
+func find(name string) (app, error) {
+	if i := slices.Index(Names(), name); i >= 0 {
+		return apps[i], nil
+	}
+	return app{}, fmt.Errorf("there is no app %q; the apps are %s", name, strings.Join(Names(), ", "))
+}
+
+// Compile compiles an app without running it.
+func Compile(ctx context.Context, name string, opts ...kiln.Option) (*kiln.Program, error) {
+	a, err := find(name)
+	if err != nil {
+		return nil, err
+	}
+	p, _, err := a.compile(ctx, opts)
+	return p, err
+}
+
+// Data says where the inputs come from.
+type Data struct {
+	Dir    string // holds them as APP_NAME.npy; if it is empty, they are generated
+	Shrink int    // generated inputs are this many times smaller than the standard ones
+}
+
+// A Result is the timing of one app. Allocating the result is part of every time.
+type Result struct {
+	Target    string
+	Compile   time.Duration
+	First     time.Duration // compiling, and the first call
+	Median    time.Duration // of Runs calls, after two to warm up
+	Min       time.Duration
+	Runs      int
+	Plain     time.Duration // the median for plain Go, on one thread
+	Checksum  float64       // the sum of r[i] * (1 + i%101) over the result in row-major order
+	Tolerance float64       // how far another implementation's checksum may be from it, relatively
+}
+
+// Run compiles an app, checks it against plain Go, and times both.
+func Run(ctx context.Context, name string, data Data, opts ...kiln.Option) (r Result, err error) {
+	a, err := find(name)
+	if err != nil {
+		return r, err
+	}
+	start := time.Now()
+	p, bind, err := a.compile(ctx, opts)
+	if err != nil {
+		return r, err
+	}
+	defer func() { err = cmp.Or(err, p.Close()) }()
+	r = Result{Target: p.Target(), Compile: time.Since(start), Tolerance: a.tolerance}
+
+	in := newInputs(name, data)
+	t := bind(in)
+	if in.err != nil {
+		return r, in.err
+	}
+	start = time.Now()
+	if _, err := t.kiln(); err != nil {
+		return r, err
+	}
+	r.First = r.Compile + time.Since(start)
+	got, err := t.kiln()
+	if err != nil {
+		return r, err
+	}
+	times, err := measure(5, 31, t.kiln)
+	if err != nil {
+		return r, err
+	}
+	r.Median, r.Min, r.Runs = times[len(times)/2], times[0], len(times)
+
+	var want any
+	if times, err = measure(3, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {
+		return r, err
+	}
+	r.Plain = times[len(times)/2]
+	r.Checksum, err = check(got, want, a.tolerance)
+	return r, err
+}
+
+// measure returns the sorted times of calls of f, as many as fit a budget, within bounds.
+func measure(least, most int, f func() (any, error)) ([]time.Duration, error) {
+	const budget = 1500 * time.Millisecond
+	var times []time.Duration
+	for begin := time.Now(); len(times) < least || len(times) < most && time.Since(begin) < budget; {
+		start := time.Now()
+		if _, err := f(); err != nil {
+			return nil, err
+		}
+		times = append(times, time.Since(start))
+	}
+	slices.Sort(times)
+	return times, nil
+}
+
+// check compares every element, and returns the checksum. Integers must be equal. A float that is
+// far below the others may be a difference of them, so its error is measured against their mean.
+func check(got, want any, tolerance float64) (checksum float64, err error) {
+	xs, _ := flatten(got)
+	ys, exact := flatten(want)
+	if len(xs) != len(ys) {
+		return 0, fmt.Errorf("the result has %d elements, but plain Go gives %d", len(xs), len(ys))
+	}
+	if exact {
+		tolerance = 0
+	}
+	mean := 0.0
+	for _, y := range ys {
+		if !math.IsNaN(y - y) {
+			mean += math.Abs(y) / float64(len(ys))
+		}
+	}
+	for i, x := range xs {
+		y := ys[i]
+		if agree := x == y || math.IsNaN(x) && math.IsNaN(y) || math.Abs(x-y) <= tolerance*max(min(math.Abs(x), math.Abs(y)), mean); !agree {
+			return 0, fmt.Errorf("element %d of the result is %v, but plain Go gives %v", i, x, y)
+		}
+		checksum += x * float64(1+i%101)
+	}
+	return checksum, nil
+}
+
+func flatten(result any) (cells []float64, exact bool) {
+	switch r := result.(type) {
+	case float64:
+		return []float64{r}, false
+	case []float32:
+		return widen(r), false
+	case [][]int32:
+		return widen(slices.Concat(r...)), true
+	}
+	return result.([]float64), false
+}
+
+func widen[T float32 | int32](xs []T) []float64 {
+	wide := make([]float64, len(xs))
+	for i, x := range xs {
+		wide[i] = float64(x)
+	}
+	return wide
+}

@@ -1,0 +1,121 @@
+package benchmarks
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/kiln-dsl/kiln"
+)
+
+// inputs generates or reads the arrays of one app. It keeps the first error.
+type inputs struct {
+	Data
+	app    string
+	random *rand.Rand
+	err    error
+}
+
+func newInputs(app string, data Data) *inputs {
+	data.Shrink = max(data.Shrink, 1)
+	return &inputs{Data: data, app: app, random: rand.New(rand.NewPCG(2011, 0))}
+}
+
+func (in *inputs) uniform(name string, n int, lo, hi float64) []float64 {
+	if in.Dir != "" {
+		xs, _ := read[float64](in, name, "<f8", 1)
+		return xs
+	}
+	return generate(n/in.Shrink, func() float64 { return lo + (hi-lo)*in.random.Float64() })
+}
+
+func (in *inputs) normalMatrix(name string, rows, width int, deviation float64) (cells []float32, _ int) {
+	if in.Dir != "" {
+		return read[float32](in, name, "<f4", 2)
+	}
+	return generate(rows/in.Shrink*width, func() float32 { return float32(deviation * in.random.NormFloat64()) }), width
+}
+
+func generate[T float32 | float64](n int, next func() T) []T {
+	xs := kiln.Make[T](n)
+	for i := range xs {
+		xs[i] = next()
+	}
+	return xs
+}
+
+// read returns the cells of an array, and its last dimension.
+func read[T float32 | float64](in *inputs, name, dtype string, rank int) (cells []T, width int) {
+	path := filepath.Join(in.Dir, in.app+"_"+name+".npy")
+	f, err := os.Open(path)
+	if err != nil {
+		in.err = cmp.Or(in.err, err)
+		return nil, 0
+	}
+	cells, width, err = readNPY[T](f, dtype, rank)
+	if err = errors.Join(err, f.Close()); err != nil {
+		in.err = cmp.Or(in.err, fmt.Errorf("%s: %w", path, err))
+	}
+	return cells, width
+}
+
+func readNPY[T float32 | float64](f *os.File, dtype string, rank int) (cells []T, width int, err error) {
+	header, start, err := readHeader(f)
+	if err != nil {
+		return nil, 0, fmt.Errorf("not a whole .npy file of version 1: %w", err)
+	}
+	shape := header.Descr.Shape
+	if header.Descr.Type != dtype || len(shape) != rank || header.Descr.Fortran {
+		return nil, 0, fmt.Errorf("the array has type %s, shape %v and fortran_order %v; want type %s with %d dimensions in row-major order",
+			header.Descr.Type, shape, header.Descr.Fortran, dtype, rank)
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	count, size := 1.0, float64(binary.Size(T(0))) // floats, since a lying shape could overflow
+	for _, n := range shape {
+		count *= float64(max(n, 0))
+	}
+	if have := info.Size() - start; count*size != float64(have) || slices.Min(shape) < 0 {
+		return nil, 0, fmt.Errorf("the header promises shape %v, but %d bytes of data follow it", shape, have)
+	}
+	cells = kiln.Make[T](int(count))
+	for part := range slices.Chunk(cells, 1<<16) {
+		if err := binary.Read(f, binary.LittleEndian, part); err != nil {
+			return nil, 0, err
+		}
+	}
+	return cells, shape[rank-1], nil
+}
+
+// readHeader leaves f at the data, and returns that offset.
+func readHeader(f io.Reader) (header npy.Header, start int64, err error) {
+	defer func() {
+		if recover() != nil { // the library indexes past the end of some damaged headers
+			err = errors.New("the header is damaged")
+		}
+	}()
+	prefix := make([]byte, 10) // the magic, the version and the length of the rest
+	if _, err := io.ReadFull(f, prefix); err != nil {
+		return header, 0, err
+	}
+	start = int64(len(prefix)) + int64(binary.LittleEndian.Uint16(prefix[8:]))
+	if !bytes.HasPrefix(prefix, append(npy.Magic[:], 1)) {
+		return header, 0, fmt.Errorf("it starts with %q", prefix)
+	}
+	r, err := npy.NewReader(io.LimitReader(io.MultiReader(bytes.NewReader(prefix), f), start))
+	if err != nil {
+		return header, 0, err
+	}
+	return r.Header, start, nil
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/benchmarks"
+)
+
+// How much smaller generated inputs are, unless they are to be compared with the peers'.
+const (
+	modest      = 4
+	interpreted = 200
+)
+
+type bench struct {
+	data, target, peersFile string
+	threads                 int
+	json                    bool
+	peers                   map[string]record // the fastest for each workload
+}
+
+func benchCommand() *cobra.Command {
+	var b bench
+	cmd := &cobra.Command{
+		Use:   "bench [NAME...]",
+		Short: "Run, check and time the benchmark apps",
+		Long: "Run each app, check it against a plain Go loop, and time both.\nThe apps are " +
+			strings.Join(benchmarks.Names(), ", ") + ".",
+		RunE: b.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy files in `DIR`, instead of making them")
+	flags.StringVar(&b.target, "target", "", "run on target `T`: c or interp")
+	flags.IntVar(&b.threads, "threads", 0, "use `N` threads (default: all)")
+	flags.StringVar(&b.peersFile, "peers", "", "add ratios to the timings in `FILE`, which has one JSON object a line")
+	flags.BoolVar(&b.json, "json", false, "print one JSON object a line")
+	return cmd
+}
+
+func (b *bench) run(cmd *cobra.Command, names []string) (err error) {
+	if len(names) == 0 {
+		names = benchmarks.Names()
+	}
+	for _, name := range names {
+		if !slices.Contains(benchmarks.Names(), name) {
+			return fmt.Errorf("there is no app %q; the apps are %s", name, strings.Join(benchmarks.Names(), ", "))
+		}
+	}
+	opts := []kiln.Option{kiln.Target(b.target), kiln.Threads(b.threads)}
+	target, err := workingTarget(cmd.Context(), opts...)
+	if err != nil {
+		return err
+	}
+	data := benchmarks.Data{Dir: b.data, Shrink: modest}
+	switch {
+	case b.peersFile != "":
+		if b.peers, err = readPeers(b.peersFile); err != nil {
+			return err
+		}
+		data.Shrink = 1
+	case target == "interp":
+		data.Shrink = interpreted
+	}
+
+	var rows []record
+	for i, name := range names {
+		fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", i+1, len(names), name)
+		result, failure := benchmarks.Run(cmd.Context(), name, data, opts...)
+		row := newRecord(name, result)
+		if failure == nil {
+			failure = b.compare(&row, result.Tolerance)
+		}
+		if failure == nil && b.json {
+			failure = json.NewEncoder(os.Stdout).Encode(row)
+		}
+		switch {
+		case cmd.Context().Err() != nil:
+			return cmd.Context().Err()
+		case failure != nil:
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
+		default:
+			rows = append(rows, row)
+		}
+	}
+	if !b.json && len(rows) > 0 {
+		b.printTable(rows)
+	}
+	return err
+}
+
+func newRecord(name string, r benchmarks.Result) record {
+	seconds := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	return record{
+		Workload: name, Peer: "kiln", Seconds: seconds(r.Median), MinSeconds: seconds(r.Min),
+		FirstSeconds: seconds(r.First), Runs: r.Runs, Checksum: r.Checksum, Version: version,
+		Target: r.Target, CompileSeconds: seconds(r.Compile), GoSeconds: seconds(r.Plain),
+	}
+}
+
+// compare adds the ratio to the fastest peer. If the inputs were the peers', so must the result be.
+func (b *bench) compare(row *record, tolerance float64) error {
+	peer, ok := b.peers[row.Workload]
+	if !ok {
+		return nil
+	}
+	if agree := math.Abs(row.Checksum-peer.Checksum) <= tolerance*math.Abs(peer.Checksum); b.data != "" && !agree {
+		return fmt.Errorf("the checksum is %v, but that of %s is %v", row.Checksum, peer.Peer, peer.Checksum)
+	}
+	row.FastestPeer, row.PeerSeconds, row.Ratio = peer.Peer, peer.Seconds, peer.Seconds/max(row.Seconds, 1e-6)
+	return nil
+}
+
+func (b *bench) printTable(rows []record) {
+	const own, peer = "%-13s %-6s %10s %10s %10s %8s", "  %-8s %10s %8s"
+	ms := func(seconds float64) string { return fmt.Sprintf("%.1f ms", 1000*seconds) }
+	times := func(ratio float64) string { return fmt.Sprintf("%.2fx", ratio) }
+	fmt.Printf(own, "app", "target", "compile", "kiln", "plain Go", "speed-up")
+	if b.peers != nil {
+		fmt.Printf(peer, "peer", "its time", "speed-up")
+	}
+	for _, r := range rows {
+		fmt.Printf("\n"+own, r.Workload, r.Target, ms(r.CompileSeconds), ms(r.Seconds), ms(r.GoSeconds), times(r.GoSeconds/r.Seconds))
+		if r.FastestPeer != "" {
+			fmt.Printf(peer, r.FastestPeer, ms(r.PeerSeconds), times(r.Ratio))
+		} else if b.peers != nil {
+			fmt.Print("  none in the file")
+		}
+	}
+	fmt.Println()
+}

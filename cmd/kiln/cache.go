@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln-dsl/kiln/runtime"
+)
+
+func cacheCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:       "cache [clear]",
+		Short:     "Show the size of the cache of compiled code, or clear it",
+		ValidArgs: []string{"clear"},
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(_ *cobra.Command, args []string) error {
+			dir := os.Getenv("KILN_CACHE")
+			if len(args) == 1 {
+				if err := runtime.ClearCache(dir); err != nil {
+					return err
+				}
+			}
+			usage, err := runtime.InspectCache(dir)
+			if err == nil {
+				fmt.Println(describe(usage))
+			}
+			return err
+		},
+	}
+}
+
+func describe(u runtime.CacheUsage) string {
+	return fmt.Sprintf("%s: %d entries, %s of at most %s", u.Dir, u.Entries, size(u.Bytes), size(u.MaxBytes))
+}
+
+func size(bytes int64) string {
+	if bytes >= 1<<30 {
+		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
+	}
+	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	goruntime "runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/ops"
+	"github.com/kiln-dsl/kiln/runtime"
+)
+
+// workingTarget compiles and runs a small program, and returns the target that did it.
+func workingTarget(ctx context.Context, opts ...kiln.Option) (string, error) {
+	f, err := kiln.Compile1(ctx, func(n ops.Rep[int]) ops.Rep[int] {
+		return ops.Sum(ops.Tabulate(n, func(i ops.Rep[int]) ops.Rep[int] { return i }))
+	}, opts...)
+	if err != nil {
+		return "", err
+	}
+	const n = 100_000
+	sum, err := f.Call(ctx, n)
+	if err == nil && sum != n*(n-1)/2 {
+		err = fmt.Errorf("the sum of the numbers below %d came out as %d", n, sum)
+	}
+	return f.Target(), errors.Join(err, f.Close())
+}
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Report what works on this machine, and what to install",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report := func(topic, text string, err error) {
+				if err != nil {
+					text = "PROBLEM: " + err.Error()
+				}
+				fmt.Printf("%-14s %s\n", topic, text)
+			}
+			m := runtime.ThisMachine()
+			report("system", fmt.Sprintf("%s/%s, %s", goruntime.GOOS, goruntime.GOARCH, goruntime.Version()), nil)
+			report("processor", fmt.Sprintf("%s, %d threads, %d-bit vectors", m.CPU, goruntime.GOMAXPROCS(0), 8*m.VectorBytes), nil)
+			report("memory limit", size(m.MemoryLimit), nil)
+			path, version, err := runtime.Compiler(cmd.Context(), runtime.Config{Compiler: os.Getenv("CC")})
+			report("C compiler", path+": "+version, err)
+			usage, err := runtime.InspectCache(os.Getenv("KILN_CACHE"))
+			if err != nil {
+				err = fmt.Errorf("%w; every compile will run the C compiler; set KILN_CACHE to a directory of your own", err)
+			}
+			report("cache", describe(usage), err)
+
+			var failed error
+			for _, target := range []string{"c", "interp"} {
+				_, err := workingTarget(cmd.Context(), kiln.Target(target))
+				if report("target "+target, "works", err); err != nil {
+					failed = errors.New("not every target works here")
+				}
+			}
+			return failed
+		},
+	}
+}

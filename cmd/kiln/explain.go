@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln-dsl/kiln/benchmarks"
+)
+
+func explainCommand() *cobra.Command {
+	var summary, ir, code, json, dot bool
+	cmd := &cobra.Command{
+		Use:   "explain NAME",
+		Short: "Show what the compiler makes of a benchmark app",
+		Long: "Show an app's IR after each pass, its generated code, its execution graph, and what was\n" +
+			"fused and vectorised or why not. The apps are " + strings.Join(benchmarks.Names(), ", ") + ".",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := benchmarks.Compile(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			e, all := p.Explain(), cmd.Flags().NFlag() == 0
+			section := func(wanted bool, title, text string) {
+				if all && text != "" {
+					fmt.Printf("== %s\n%s\n", title, text)
+				} else if wanted {
+					fmt.Print(text)
+				}
+			}
+			for _, pass := range e.Passes {
+				if all || ir {
+					fmt.Printf("== IR after %s\n%s\n", pass.Name, pass.IR)
+				}
+			}
+			section(code, "generated code", e.Code)
+			section(dot, "execution graph", e.GraphDOT)
+			if json {
+				fmt.Print(e.GraphJSON)
+			}
+			section(summary, "summary", e.String())
+			return p.Close()
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&summary, "summary", false, "only the loops, and why they were not fused or vectorised")
+	flags.BoolVar(&ir, "ir", false, "only the IR after each pass")
+	flags.BoolVar(&code, "code", false, "only the generated code")
+	flags.BoolVar(&json, "json", false, "only the execution graph, as JSON")
+	flags.BoolVar(&dot, "dot", false, "only the execution graph, for Graphviz")
+	return cmd
+}

@@ -1,0 +1,37 @@
+// Kiln runs and explains the benchmark apps, and looks after this machine's setup.
+//
+// Usage:
+//
+//	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--peers FILE] [--json]
+//	kiln explain NAME [--summary] [--ir] [--code] [--json] [--dot]
+//	kiln doctor
+//	kiln cache [clear]
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	root := &cobra.Command{
+		Use:               "kiln",
+		Short:             "Kiln compiles staged Go programs to fused, vectorised, parallel code",
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.AddCommand(benchCommand(), explainCommand(), doctorCommand(), cacheCommand())
+	err := root.ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "kiln:", strings.TrimPrefix(err.Error(), "kiln: "))
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,97 @@
+// Package codegen turns a fused and split graph into kernels and an execution graph.
+package codegen
+
+import (
+	"fmt"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/cprint"
+	"github.com/kiln-dsl/kiln/codegen/internal/kernel"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// Expand replaces each math function with the arithmetic that prelude builds for it. It comes
+// after fusion, for which a function is better one costly node than many cheap ones.
+func Expand(g *ir.Graph, prelude func(g *ir.Graph, op ir.Op, args []*ir.Node) *ir.Node) *ir.Graph {
+	c := ir.NewCopier(ir.ScheduleLate(g), ir.NewGraph())
+	c.Rewrite = func(n *ir.Node) bool {
+		if n.Op().IsMath() {
+			c.Bind(n, prelude(c.To, n.Op(), c.Values(n.Args())))
+		}
+		return n.Op().IsMath()
+	}
+	return c.Run()
+}
+
+// A Program is generated code, and the plan for running it.
+type Program struct {
+	plan   *plan.Plan
+	source string
+	loops  []Loop
+}
+
+// A Loop reports what became of one loop with independent iterations.
+type Loop struct {
+	Lines      []ir.Pos // of the patterns that were fused into it
+	Depth      int      // how many such loops are around it
+	Parallel   bool     // its iterations are shared among threads
+	Arrays     int      // how many arrays it makes
+	Lanes      int      // iterations in one vector, or 0
+	Interleave int      // vectors that are worked on at once
+	Scalar     string   // why Lanes is 0
+}
+
+// String returns the report as a line of text.
+func (l Loop) String() string {
+	text := ""
+	for _, pos := range l.Lines {
+		text += pos.Short() + " "
+	}
+	threads := "one thread"
+	if l.Parallel {
+		threads = "parallel"
+	}
+	vectors := fmt.Sprintf("%d vectors of %d lanes", l.Interleave, l.Lanes)
+	if l.Lanes == 0 {
+		vectors = "not vectorised: " + l.Scalar
+	}
+	return fmt.Sprintf("%s(%s; arrays made: %d; %s)", text, threads, l.Arrays, vectors)
+}
+
+// Generate writes C for a machine whose vectors are 16 or 32 bytes wide. A width of 0 gives
+// scalar code.
+func Generate(g *ir.Graph, vectorBytes int) *Program {
+	p := newPlanner(ir.ScheduleLate(g), vectorBytes)
+	p.program(g.Root())
+	program := &Program{plan: p.Plan, source: cprint.Print(p.Kernels, vectorBytes)}
+	program.report(p.Unit, g.Root(), 0, p.parallel)
+	return program
+}
+
+func (p *Program) report(u *kernel.Unit, b *ir.Block, depth int, parallel map[*ir.Node]bool) {
+	for _, n := range u.Nodes(b) {
+		inner := depth
+		if n.Op() == ir.OpLoop {
+			l := Loop{Lines: ir.Positions(n), Depth: depth, Parallel: parallel[n]}
+			l.Lanes, l.Interleave, l.Scalar = u.Vectorization(n)
+			for _, s := range u.Sinks(n) {
+				if s.Collects() {
+					l.Arrays += len(u.Columns(s))
+				}
+			}
+			p.loops, inner = append(p.loops, l), depth+1
+		}
+		for _, region := range u.Regions(n) {
+			p.report(u, region, inner, parallel)
+		}
+	}
+}
+
+// Source returns the C code of the kernels.
+func (p *Program) Source() string { return p.source }
+
+// Loops describes the loops, each before those inside it.
+func (p *Program) Loops() []Loop { return p.loops }
+
+// Plan returns the execution graph, for package runtime.
+func (p *Program) Plan() *plan.Plan { return p.plan }

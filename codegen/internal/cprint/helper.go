@@ -1,0 +1,133 @@
+package cprint
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+var scalarNames = map[ir.Kind]string{
+	ir.Bool: "b8", ir.Float32: "f32", ir.Float64: "f64", kir.Pointer.Kind: "ptr",
+	ir.Int8: "i8", ir.Int16: "i16", ir.Int32: "i32", ir.Int64: "i64",
+	ir.Uint8: "u8", ir.Uint16: "u16", ir.Uint32: "u32", ir.Uint64: "u64",
+}
+
+var signedKinds = map[int]ir.Kind{1: ir.Int8, 2: ir.Int16, 4: ir.Int32, 8: ir.Int64}
+
+// declare adds a definition to the head of the file, the first time that its name is needed.
+func (p *printer) declare(name string, definition func() string) string {
+	if !p.declared[name] {
+		p.declared[name] = true
+		text := definition() // may declare what it needs first
+		p.head.WriteString(strings.ReplaceAll(text, "NAME", name) + "\n")
+	}
+	return name
+}
+
+func (p *printer) laneBytes(t kir.Type) int {
+	if t.Kind == ir.Bool {
+		return p.vectorBytes / t.Lanes
+	}
+	return t.Size()
+}
+
+func (p *printer) typ(t kir.Type) string {
+	if t.Lanes == 0 {
+		return scalarNames[t.Kind]
+	}
+	elem, bytes := scalarNames[t.Kind], t.Lanes*p.laneBytes(t)
+	if t.Kind == ir.Bool {
+		return p.declare(fmt.Sprint("mask", t.Lanes), func() string {
+			return fmt.Sprintf("typedef %s NAME;", p.typ(t.As(signedKinds[p.laneBytes(t)])))
+		})
+	}
+	return p.declare(fmt.Sprint(elem, "x", t.Lanes), func() string {
+		return fmt.Sprintf("typedef %s NAME __attribute__((vector_size(%d)));\n"+
+			"typedef %[1]s NAME_unaligned __attribute__((vector_size(%[2]d), aligned(1)));", elem, bytes)
+	})
+}
+
+func (p *printer) bitcast(from, to kir.Type) string {
+	return p.declare(p.typ(to)+"_of_"+p.typ(from), func() string {
+		return fmt.Sprintf("helper %s NAME(%s x) { %[1]s y; __builtin_memcpy(&y, &x, sizeof y); return y; }", p.typ(to), p.typ(from))
+	})
+}
+
+// lanes returns the initialiser of a vector from a format that may use the lane number as #.
+func lanes(t kir.Type, format string) string {
+	texts := make([]string, t.Lanes)
+	for i := range texts {
+		texts[i] = strings.ReplaceAll(format, "#", fmt.Sprint(i))
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (p *printer) splat(t kir.Type) string {
+	return p.declare("splat_"+p.typ(t), func() string {
+		lane := "x"
+		if t.Kind == ir.Bool {
+			lane = "-x"
+		}
+		return fmt.Sprintf("helper %s NAME(%s x) { return (%[1]s){%[3]s}; }", p.typ(t), scalarNames[t.Kind], lanes(t, lane))
+	})
+}
+
+func (p *printer) blend(t kir.Type) string {
+	return p.declare("select_"+p.typ(t), func() string {
+		return fmt.Sprintf("helper %[1]s NAME(%[2]s m, %[1]s a, %[1]s b) {\n"+
+			"  %[3]s k = __builtin_convertvector(m, %[3]s);\n"+
+			"  return (%[1]s)(((%[3]s)a & k) | ((%[3]s)b & ~k));\n}",
+			p.typ(t), p.typ(t.As(ir.Bool)), p.typ(t.As(signedKinds[p.laneBytes(t)])))
+	})
+}
+
+// An x86 instruction is reached through a built-in that needs a feature.
+type x86 struct{ feature, builtin, extra string }
+
+var x86Functions = map[ir.Op]x86{
+	ir.OpSqrt:  {"__SSE2__", "sqrt", ""},
+	ir.OpFloor: {"__SSE4_1__", "round", ", 9"},
+	ir.OpCeil:  {"__SSE4_1__", "round", ", 10"},
+	ir.OpTrunc: {"__SSE4_1__", "round", ", 11"},
+	ir.OpFMA:   {"__FMA__", "vfmadd", ""},
+}
+
+// orPortable returns the body of a helper that uses the instruction where the compiler has it.
+func (in x86) orPortable(t kir.Type, args, portable string) string {
+	name := "__builtin_ia32_" + in.builtin + map[ir.Kind]string{ir.Float32: "ps", ir.Float64: "pd"}[t.Kind]
+	switch t.Lanes * t.Size() {
+	case 16:
+	case 32:
+		name += "256"
+		if in.feature != "__FMA__" {
+			in.feature = "__AVX__"
+		}
+	default:
+		return "{ return " + portable + "; }"
+	}
+	return fmt.Sprintf("{\n#if defined(%s) && __has_builtin(%s)\n  return %[2]s(%s%s);\n#else\n  return %s;\n#endif\n}",
+		in.feature, name, args, in.extra, portable)
+}
+
+func (p *printer) function(op ir.Op, t kir.Type) string {
+	return p.declare(op.String()+"_"+p.typ(t), func() string {
+		params, args, lane := "T a", "a", "a[#]"
+		if op == ir.OpFMA {
+			params, args, lane = "T a, T b, T c", "a, b, c", "a[#], b[#], c[#]"
+		}
+		portable := "(T){" + lanes(t, builtin(op, t.Kind)+"("+lane+")") + "}"
+		typed := strings.NewReplacer("T ", p.typ(t)+" ", "(T)", "("+p.typ(t)+")")
+		return typed.Replace("helper T NAME(" + params + ") " + x86Functions[op].orPortable(t, args, portable))
+	})
+}
+
+func (p *printer) anyLane(t kir.Type) string {
+	return p.declare("any_"+p.typ(t), func() string {
+		floats := kir.Type{Kind: ir.Float32, Lanes: p.vectorBytes / 4}
+		portable := strings.ReplaceAll(lanes(t, "m[#]"), ",", " |")
+		return fmt.Sprintf("helper b8 NAME(%s m) ", p.typ(t)) +
+			x86{"__SSE2__", "movmsk", ""}.orPortable(floats, "("+p.typ(floats)+")m", portable)
+	})
+}

@@ -1,0 +1,173 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// Parallel adds a kernel that runs a chunk of a loop, and one that merges its reductions.
+func (u *Unit) Parallel(loop *ir.Node) (kernel int, layout *plan.Loop) {
+	p := &parallel{Unit: u, loop: loop, layout: &plan.Loop{Merge: -1, Align: 1}, partials: map[*ir.Sink][]plan.Value{}}
+	kernel = u.add("loop", u.Inputs(loop), p.chunk)
+	if len(p.partials) > 0 {
+		p.layout.Merge = u.add("merge", u.Inputs(loop), p.merge)
+	}
+	if v := u.vectors[loop]; v.lanes > 0 {
+		p.layout.Align = v.lanes * v.interleave
+	}
+	p.estimate(loop.Body(), nil)
+	return kernel, p.layout
+}
+
+type parallel struct {
+	*Unit
+	loop     *ir.Node
+	layout   *plan.Loop
+	partials map[*ir.Sink][]plan.Value // of the reductions
+}
+
+func (p *parallel) slots(nodes []*ir.Node) (values []plan.Value) {
+	for _, n := range nodes {
+		values = append(values, p.slot(n))
+	}
+	return values
+}
+
+// leave stores a partial result in the chunk's next words.
+func (p *parallel) leave(t *translator, typ *ir.Type, v value) plan.Value {
+	at := plan.Value{Slot: plan.Slot(p.layout.Words), Type: typ}
+	p.layout.Words += at.Words()
+	p.layout.Partial = append(p.layout.Partial, at)
+	t.store(words(kir.Partial, at), v)
+	return at
+}
+
+func (p *parallel) chunk(t *translator) {
+	var private []*ir.Sink
+	for _, s := range p.Sinks(p.loop) {
+		if widths, ok := p.rectangular(s); ok {
+			p.shareArray(t, s, widths)
+		} else {
+			t.open(s)
+			private = append(private, s)
+		}
+	}
+	t.iterate(p.loop, kir.Lo, kir.Hi)
+	for _, s := range private {
+		state := t.sinks[s]
+		if !s.Collects() {
+			for i, typ := range s.Types() {
+				p.partials[s] = append(p.partials[s], p.leave(t, typ, state.accumulators[i]))
+			}
+			continue
+		}
+		list := plan.List{Columns: p.slots(p.Columns(s)), Count: p.slot(s.Count()).Slot, Pos: state.pos}
+		list.PartLength = p.leave(t, ir.Int64.Type(), value{state.count}).Slot
+		for i, column := range list.Columns {
+			list.Parts = append(list.Parts, p.leave(t, column.Type, value{state.columns[i].address, state.count}).Slot)
+		}
+		p.layout.Lists = append(p.layout.Lists, list)
+	}
+}
+
+// rectangular reports whether every iteration emits the same number of rows to s: the product of
+// the widths, which are known before the loop.
+func (p *parallel) rectangular(s *ir.Sink) (widths []*ir.Node, ok bool) {
+	if !s.Collects() || s.Writer() == nil {
+		return nil, false
+	}
+	for inner := s.Writer().Home().Owner(); inner != p.loop; inner = inner.Home().Owner() {
+		if inner.Op() != ir.OpLoop {
+			return nil, false
+		}
+		width := p.invariant(inner.Arg(0))
+		if width == nil {
+			return nil, false
+		}
+		widths = append(widths, width)
+	}
+	return widths, true
+}
+
+// invariant returns a value from outside the loop that equals n, or nil.
+func (p *parallel) invariant(n *ir.Node) *ir.Node {
+	for _, v := range n.Equals() {
+		if !p.Inside(v, p.loop) {
+			return v
+		}
+	}
+	return nil
+}
+
+// shareArray has the chunk write its rows straight to their place in the whole output.
+func (p *parallel) shareArray(t *translator, s *ir.Sink, widths []*ir.Node) {
+	array := plan.Array{Columns: p.slots(p.Columns(s)), Count: p.slot(s.Count()).Slot, Pos: s.Writer().Pos()}
+	array.Factors = []plan.Slot{p.slot(p.loop.Arg(0)).Slot}
+	first := kir.Lo
+	for _, width := range p.slots(widths) {
+		array.Factors = append(array.Factors, width.Slot)
+		first = kir.Apply(ir.OpMul, first, words(kir.Frame, width)[0])
+	}
+	state := &sink{count: t.Var("count", first)}
+	for _, c := range array.Columns {
+		state.columns = append(state.columns, column{address: t.Var("out", words(kir.Frame, c)[0])})
+	}
+	t.sinks[s] = state
+	p.layout.Arrays = append(p.layout.Arrays, array)
+}
+
+func (p *parallel) merge(t *translator) {
+	read := func(row *kir.Expr, s *ir.Sink) (values []value) {
+		for _, at := range p.partials[s] {
+			values = append(values, t.let(words(row, at)))
+		}
+		return values
+	}
+	for _, s := range p.Sinks(p.loop) {
+		if s.Collects() {
+			continue
+		}
+		total := t.carry("total", read(kir.Partial, s))
+		chunk := t.Var("chunk", kir.Number(1))
+		t.Count(chunk, kir.Hi, 1, func() {
+			row := t.Let(kir.Address(kir.Partial, chunk, 8*p.layout.Words, 0))
+			t.assign(total, t.call(s.Merge(), slices.Concat(total, read(row, s))...))
+		})
+		for i, r := range s.Results() {
+			if p.Live(r) {
+				t.store(words(kir.Frame, p.slot(r)), total[i])
+				p.layout.Merged = append(p.layout.Merged, p.slot(r))
+			}
+		}
+	}
+}
+
+// estimate adds the terms for running b as many times as the product of some slots.
+func (p *parallel) estimate(b *ir.Block, times []plan.Slot) {
+	own := 1
+	for _, n := range p.Nodes(b) {
+		if cost, exact := p.Cost(n); exact {
+			own += cost
+			continue
+		}
+		inner := times
+		if n.Op().Iterates() {
+			var trips *ir.Node
+			if n.Op() != ir.OpWhile {
+				trips = p.invariant(n.Arg(0))
+			}
+			if trips == nil {
+				p.layout.Irregular = true
+				continue
+			}
+			inner = append(slices.Clip(times), p.slot(trips).Slot)
+		}
+		for _, region := range p.Regions(n) {
+			p.estimate(region, inner)
+		}
+	}
+	p.layout.Work = append(p.layout.Work, plan.Term{Coefficient: float64(own), Factors: times})
+}

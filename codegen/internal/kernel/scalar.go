@@ -1,0 +1,253 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A value is the expressions that stand for a node: a scalar's one, a slice's address and length,
+// or the interleaved vectors of a node that varies across lanes.
+type value []*kir.Expr
+
+// A translator writes the scalar code of one kernel.
+type translator struct {
+	*Unit
+	kir.Builder
+	values  map[*ir.Node]value
+	sinks   map[*ir.Sink]*sink
+	carried []*kir.Expr // the addresses that enclosing loops hold from one iteration to the next
+	line    ir.Pos
+}
+
+func typeOf(t *ir.Type) kir.Type { return kir.Type{Kind: t.Kind()} }
+
+func constant(t *ir.Type, bits uint64) value {
+	if t.Kind() == ir.Slice {
+		return value{kir.Const(kir.Pointer, 0), kir.Number(0)}
+	}
+	return value{kir.Const(typeOf(t), bits)}
+}
+
+func (t *translator) value(n *ir.Node) value {
+	if n.Op() == ir.OpConst {
+		return constant(n.Type(), n.Imm())
+	}
+	return t.values[n]
+}
+
+func (t *translator) scalar(n *ir.Node) *kir.Expr { return t.value(n)[0] }
+
+// each returns f of each element.
+func each[A, B any](xs []A, f func(A) B) []B {
+	ys := make([]B, len(xs))
+	for i, x := range xs {
+		ys[i] = f(x)
+	}
+	return ys
+}
+
+func (t *translator) let(v value) value { return each(v, t.Let) }
+
+func (t *translator) bind(nodes []*ir.Node, values []value) {
+	for i, v := range values {
+		t.values[nodes[i]] = v
+	}
+}
+
+// declare returns variables that start as the given values.
+func (t *translator) declare(hint string, values []value) []value {
+	return each(values, func(v value) value {
+		return each(v, func(x *kir.Expr) *kir.Expr { return t.Var(hint, x) })
+	})
+}
+
+func (t *translator) assign(vars, values []value) {
+	t.SetAll(slices.Concat(vars...), slices.Concat(values...))
+}
+
+// call writes the code of b with args for its first parameters, and returns its results.
+func (t *translator) call(b *ir.Block, args ...value) []value {
+	t.bind(b.Params(), args)
+	for _, n := range t.Nodes(b) {
+		t.node(n)
+	}
+	return each(t.Results(b), t.value)
+}
+
+func (t *translator) at(n *ir.Node) {
+	if pos := n.Pos(); pos != t.line && pos.File != "" {
+		t.line = pos
+		t.Add(kir.Line{Pos: pos})
+	}
+}
+
+func (t *translator) node(n *ir.Node) {
+	t.at(n)
+	switch n.Op() {
+	case ir.OpIf:
+		t.branch(n)
+	case ir.OpFor, ir.OpWhile:
+		t.sequential(n)
+	case ir.OpLoop:
+		t.loop(n)
+	case ir.OpEmit:
+		t.emit(t.sinks[n.Sink()], each(t.Args(n)[1:], t.scalar))
+	case ir.OpFold:
+		accumulators := t.sinks[n.Sink()].accumulators
+		t.assign(accumulators, t.call(n.Regions()[0], accumulators...))
+	case ir.OpStore:
+		t.Set(kir.Load(typeOf(n.Arg(2).Type()), t.address(n, t.scalar(n.Arg(1)))), t.scalar(n.Arg(2)))
+	case ir.OpAssert:
+		t.check(t.scalar(n.Arg(0)), plan.Site{Pos: n.Pos(), Trap: ir.AssertFailed, Text: n.Text()})
+	case ir.OpPrint:
+		t.print(n)
+	default:
+		t.values[n] = t.let(t.expression(n))
+	}
+}
+
+func (t *translator) expression(n *ir.Node) value {
+	if n.Op().IsLanewise() {
+		return value{t.arithmetic(n.Op(), n.Kind(), each(n.Args(), t.scalar))}
+	}
+	switch n.Op() {
+	case ir.OpConst:
+		return t.value(n)
+	case ir.OpLen:
+		return t.value(n.Arg(0))[1:]
+	case ir.OpView:
+		start := kir.Address(t.scalar(n.Arg(0)), t.scalar(n.Arg(1)), n.Type().Elem().Size(), 0)
+		return value{start, t.scalar(n.Arg(2))}
+	case ir.OpAddress:
+		return value{kir.Cast(ir.OpBitcast, n.Kind(), t.address(n, t.scalar(n.Arg(1))))}
+	case ir.OpIndex, ir.OpLoad:
+		address := t.address(n, t.scalar(n.Arg(1)))
+		if n.Kind() == ir.Slice {
+			return words(t.Let(address), plan.Value{Type: n.Type()}) // Go's header starts with the same two
+		}
+		return value{kir.Load(typeOf(n.Type()), address)}
+	case ir.OpNewBuffer:
+		return t.newBuffer(n)
+	case ir.OpCheckIndex:
+		args := each(n.Args(), t.scalar)
+		t.check(inRange(args[0], args[1]), plan.Site{Pos: n.Pos(), Trap: ir.IndexOutOfRange}, args...)
+	case ir.OpGuard:
+		t.check(t.scalar(n.Arg(1)), plan.Site{Pos: n.Pos(), Trap: ir.TrapKind(n.Imm())}, each(n.Args()[2:], t.scalar)...)
+	case ir.OpAfter, ir.OpPin, ir.OpRare, ir.OpBorrow, ir.OpSeal:
+	default:
+		panic("kernel: " + n.Op().String() + " has not been lowered")
+	}
+	return t.value(n.Arg(0))
+}
+
+// address returns where the access n lands when its index is i.
+func (t *translator) address(n *ir.Node, i *kir.Expr) *kir.Expr {
+	return kir.Address(t.scalar(n.Arg(0)), i, n.Arg(0).Type().Elem().Size(), int(n.Imm()))
+}
+
+func unsigned(x *kir.Expr) *kir.Expr { return kir.Cast(ir.OpConvert, ir.Uint64, x) }
+
+func inRange(i, length *kir.Expr) *kir.Expr { return kir.Apply(ir.OpLt, unsigned(i), unsigned(length)) }
+
+func (t *translator) request(site plan.Site, args ...*kir.Expr) {
+	t.Add(kir.Request{Site: len(t.Plan.Sites), Args: args, Final: site.Request == plan.Fail})
+	t.Plan.Sites = append(t.Plan.Sites, site)
+}
+
+func (t *translator) check(ok *kir.Expr, site plan.Site, details ...*kir.Expr) {
+	t.Unlikely(kir.Apply(ir.OpNot, ok), func() { t.request(site, details...) }, nil)
+}
+
+func (t *translator) print(n *ir.Node) {
+	site := plan.Site{Request: plan.Print, Pos: n.Pos(), Text: n.Text()}
+	var args []*kir.Expr
+	for _, arg := range n.Args() {
+		x := t.scalar(arg)
+		if site.Type = arg.Type(); arg.Kind().IsFloat() {
+			x = bitsOf(x)
+		}
+		args = append(args, kir.Cast(ir.OpConvert, ir.Int64, x))
+	}
+	t.request(site, args...)
+}
+
+func (t *translator) branch(n *ir.Node) {
+	results := t.LiveResults(n)
+	vars := t.declare("r", each(results, func(r *ir.Node) value { return constant(r.Type(), 0) }))
+	side := func(i int) func() { return func() { t.assign(vars, t.call(n.Regions()[i])) } }
+	if cond := n.Arg(0); cond.Op() == ir.OpRare {
+		t.Unlikely(t.scalar(cond), side(0), side(1))
+	} else {
+		t.If(t.scalar(cond), side(0), side(1))
+	}
+	t.bind(results, vars)
+}
+
+// quickLoop is the greatest cost of a loop that need not notice cancellation.
+const quickLoop = 1 << 14
+
+func (t *translator) poll(loop *ir.Node) {
+	if cost, exact := t.Cost(loop); !exact || cost > quickLoop {
+		t.Add(kir.Poll{})
+	}
+}
+
+func (t *translator) sequential(n *ir.Node) {
+	defer t.release(len(t.carried))
+	args := each(t.Args(n), t.value)
+	state := t.carry("s", args[len(args)-len(t.LiveResults(n)):])
+	run := func(b *ir.Block, index ...value) []value {
+		t.bind(t.State(b), state)
+		return t.call(b, index...)
+	}
+	if n.Op() == ir.OpFor {
+		i := t.Var("i", kir.Number(0))
+		t.Count(i, args[0][0], 1, func() {
+			t.poll(n)
+			t.assign(state, run(n.Body(), value{i}))
+		})
+	} else {
+		t.Loop(func() {
+			t.poll(n)
+			t.BreakUnless(run(n.Regions()[0])[0][0])
+			t.assign(state, run(n.Body()))
+		})
+	}
+	t.bind(t.LiveResults(n), state)
+}
+
+func (t *translator) loop(n *ir.Node) {
+	defer t.release(len(t.carried))
+	size := t.scalar(n.Arg(0))
+	for _, s := range t.Sinks(n) {
+		if state := t.open(s); s.Dense() {
+			t.makeRoom(state, size)
+			state.capacity = nil
+		}
+	}
+	t.iterate(n, kir.Number(0), size)
+	for _, s := range t.Sinks(n) {
+		state := t.sinks[s]
+		if !s.Collects() {
+			t.bind(s.Results(), state.accumulators)
+			continue
+		}
+		t.values[s.Count()] = value{state.count}
+		for i, c := range t.Columns(s) {
+			t.values[c] = value{state.columns[i].address, state.count}
+		}
+	}
+}
+
+// iterate runs a loop, whose sinks are open, from lo up to hi: in vectors while they fit.
+func (t *translator) iterate(n *ir.Node, lo, hi *kir.Expr) {
+	i := t.Var("i", lo)
+	t.vectorize(n, i, hi)
+	t.Count(i, hi, 1, func() {
+		t.poll(n)
+		t.call(n.Body(), value{i})
+	})
+}

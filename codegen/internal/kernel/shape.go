@@ -1,0 +1,324 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A shape says how a value differs between the lanes of a vectorised loop.
+type shape uint8
+
+const (
+	uniform shape = iota // the same in all lanes that are running
+	linear               // one more in each lane
+	varying
+)
+
+// A vectorPlan is the decision whether and how to run the iterations of a loop in lanes.
+type vectorPlan struct {
+	lanes, interleave int
+	refusal           string
+
+	s      *ir.Schedule
+	loop   *ir.Node
+	shapes map[*ir.Node]shape
+	masked map[*ir.Node]bool // values that are garbage in lanes that are masked off
+	spread []*ir.Sink        // the reductions around the body that get an accumulator in each lane
+	tally
+}
+
+// A tally is what one pass over the body found.
+type tally struct {
+	changed bool
+	widest  int // bytes of a value in a vector
+	work    int // the cost of the ops that run in vectors
+	gain    int // over scalar code, by a rough model
+	nested  bool
+}
+
+// A context is where in the body a node is.
+type context struct {
+	masked bool
+	weight int  // how often it runs, by a guess; above 1 in an inner loop
+	inner  bool // in an inner loop that could be vectorised instead
+}
+
+// The model, per element.
+const (
+	gainPerCost = 3
+	gatherLoss  = 4
+	laneLoss    = 8
+	innerWeight = 8
+)
+
+func planVectors(s *ir.Schedule, loop *ir.Node, vectorBytes int) *vectorPlan {
+	p := &vectorPlan{s: s, loop: loop, shapes: map[*ir.Node]shape{}, masked: map[*ir.Node]bool{}}
+	if vectorBytes == 0 {
+		p.refuse("vectors are turned off")
+	}
+	p.shapes[loop.Body().Params()[0]] = linear
+	for p.changed = true; p.changed && p.refusal == ""; {
+		p.tally, p.spread = tally{widest: 4}, nil
+		p.block(loop.Body(), context{weight: 1})
+	}
+	lanes, interleave := vectorBytes/max(p.widest, 1), p.interleaving()
+	if trips, known := loop.Arg(0).Int(); known {
+		if trips < int64(lanes) {
+			p.refuse("it is shorter than a vector")
+		}
+		for interleave > 1 && int64(lanes*interleave) > trips {
+			interleave--
+		}
+	}
+	if p.gain <= 0 {
+		p.refuse("too much of its work would still be done lane by lane")
+	}
+	if p.refusal == "" {
+		p.lanes, p.interleave = lanes, interleave
+	}
+	return p
+}
+
+// interleaving returns how many vectors to work on at once. More of them hide the latency of
+// chains of operations, at the price of registers and compile time.
+func (p *vectorPlan) interleaving() int {
+	switch {
+	case p.work <= 100:
+		return 4
+	case p.work <= 400:
+		return 2
+	}
+	return 1
+}
+
+func (p *vectorPlan) refuse(reason string) {
+	if p.refusal == "" {
+		p.refusal = reason
+	}
+}
+
+func (p *vectorPlan) shape(v *ir.Node) shape {
+	if v.Op() == ir.OpParam && v.Sink() != nil {
+		return varying // every lane writes it
+	}
+	return p.shapes[v]
+}
+
+func (p *vectorPlan) differs(v *ir.Node) bool { return p.shape(v) != uniform }
+
+// scalar reports whether n runs once for all lanes.
+func (p *vectorPlan) scalar(n *ir.Node) bool { return !slices.ContainsFunc(p.s.Inputs(n), p.differs) }
+
+// raise never lowers a shape, so that the passes come to an end.
+func (p *vectorPlan) raise(v *ir.Node, to shape) {
+	if to != uniform && v.Kind() == ir.Slice {
+		p.refuse("it uses a slice that differs between iterations")
+	}
+	if to > p.shapes[v] {
+		p.shapes[v], p.changed = to, true
+	}
+}
+
+// inVectors notes values that must be held in vectors.
+func (p *vectorPlan) inVectors(values ...*ir.Node) {
+	for _, v := range values {
+		if v.Kind().IsScalar() && !(v.Op() == ir.OpConst && v.Kind() == ir.Uint64) {
+			p.widest = max(p.widest, v.Type().Size())
+		}
+	}
+}
+
+// join makes variables varying if control is, or if what is assigned to them is not uniform.
+func (p *vectorPlan) join(vars, values []*ir.Node, divergent bool) {
+	for i, v := range vars {
+		if divergent || p.differs(values[i]) {
+			p.raise(v, varying)
+			p.inVectors(v)
+		}
+	}
+}
+
+func (p *vectorPlan) block(b *ir.Block, c context) {
+	for _, param := range b.Params() {
+		p.masked[param] = c.masked
+	}
+	for _, n := range p.s.Nodes(b) {
+		garbage := c.masked && n.Pinned() || slices.ContainsFunc(p.s.Inputs(n), func(v *ir.Node) bool { return p.masked[v.Def()] })
+		p.masked[n] = c.masked && garbage
+		switch {
+		case n.Observable():
+			p.refuse("it prints")
+		case n.Op() == ir.OpNewBuffer:
+			p.refuse("it allocates in each iteration")
+		case !p.scalar(n):
+			p.node(n, c)
+		}
+	}
+}
+
+// isLinear reports whether n adds a uniform value to a linear one.
+func (p *vectorPlan) isLinear(n *ir.Node) bool {
+	if n.Op() != ir.OpAdd && n.Op() != ir.OpSub {
+		return false
+	}
+	x, y := p.shape(n.Arg(0)), p.shape(n.Arg(1))
+	return x == linear && y == uniform || n.Op() == ir.OpAdd && x == uniform && y == linear
+}
+
+// contiguous reports whether the lanes of an access to values of type t touch adjacent memory.
+func (p *vectorPlan) contiguous(n *ir.Node, t *ir.Type) bool {
+	return p.shape(n.Arg(1)) == linear && n.Arg(0).Type().Elem().Size() == t.Size()
+}
+
+func (p *vectorPlan) count(cost int, c context) {
+	p.work += cost
+	p.gain += gainPerCost * cost * c.weight
+}
+
+func (p *vectorPlan) laneByLane(n *ir.Node, c context) {
+	p.gain -= laneLoss * c.weight
+	for _, v := range p.s.Inputs(n) {
+		if p.shape(v) == varying {
+			p.gain -= gatherLoss * c.weight
+		}
+	}
+}
+
+func (p *vectorPlan) node(n *ir.Node, c context) {
+	switch op := n.Op(); {
+	case p.isLinear(n):
+		p.raise(n, linear)
+	case op.IsLanewise():
+		p.raise(n, varying)
+		p.inVectors(n)
+		p.inVectors(n.Args()...)
+		if (op == ir.OpDiv || op == ir.OpRem) && n.Kind().IsInteger() {
+			p.gain -= gatherLoss * c.weight // no vector instruction does it
+		} else {
+			p.count(op.Cost(), c)
+		}
+	case op == ir.OpIndex, op == ir.OpLoad, op == ir.OpAddress:
+		p.read(n, c)
+	case op == ir.OpStore:
+		p.inVectors(n.Arg(2))
+		if c.masked || !p.contiguous(n, n.Arg(2).Type()) {
+			p.laneByLane(n, c)
+		}
+	case op == ir.OpIf:
+		p.branch(n, c)
+	case op.Iterates():
+		p.innerLoop(n, c)
+	case op == ir.OpEmit, op == ir.OpFold:
+		p.write(n, c)
+	case op == ir.OpView:
+		p.raise(n, varying)
+	case op == ir.OpCheckIndex && !(p.shape(n.Arg(0)) == linear && !p.differs(n.Arg(1))):
+		p.inVectors(n.Args()...)
+		p.raise(n, p.shape(n.Arg(0)))
+	case op != ir.OpAssert:
+		p.raise(n, p.shape(n.Arg(0)))
+	}
+}
+
+func (p *vectorPlan) read(n *ir.Node, c context) {
+	p.raise(n, varying)
+	p.inVectors(n)
+	switch {
+	case n.Op() != ir.OpAddress && p.contiguous(n, n.Type()):
+		p.count(1, c)
+	case c.inner:
+		p.refuse("its inner loop reads memory in a better order")
+	case p.masked[n]:
+		p.laneByLane(n, c)
+	default:
+		p.gain -= gatherLoss * c.weight
+	}
+}
+
+func (p *vectorPlan) branch(n *ir.Node, c context) {
+	divergent, results := p.differs(n.Arg(0)), p.s.LiveResults(n)
+	c.masked = c.masked || divergent
+	for i, b := range n.Regions() {
+		if i > 0 || !p.rare(n) {
+			p.block(b, c)
+		}
+		p.join(results, p.s.Results(b), divergent)
+	}
+	if divergent {
+		p.count(2, c) // a scalar branch might be mispredicted
+	}
+}
+
+// rare reports whether the first branch of n is run lane by lane.
+func (p *vectorPlan) rare(n *ir.Node) bool { return n.Arg(0).Op() == ir.OpRare && p.differs(n.Arg(0)) }
+
+// divergent reports whether lanes may leave an inner loop at different times.
+func (p *vectorPlan) divergent(n *ir.Node) bool {
+	if n.Op() == ir.OpWhile {
+		return p.differs(n.Regions()[0].Results()[0])
+	}
+	return p.differs(n.Arg(0))
+}
+
+func (p *vectorPlan) innerLoop(n *ir.Node, c context) {
+	divergent := p.divergent(n)
+	p.nested = true
+	c.masked, c.weight = c.masked || divergent, min(c.weight*innerWeight, 1<<20)
+	if divergent && n.Op() != ir.OpWhile {
+		p.inVectors(n.Arg(0))
+	}
+	if n.Op() == ir.OpLoop {
+		for _, s := range p.s.Sinks(n) {
+			if s.Collects() {
+				p.refuse("it makes an array in each iteration")
+				return
+			}
+			p.join(s.Results(), s.Identity(), true)
+		}
+		trips, known := n.Arg(0).Int()
+		c.inner = c.inner || !known || trips >= innerWeight
+		p.block(n.Body(), c)
+		return
+	}
+	state, args := p.s.State(n.Body()), p.s.Args(n)
+	p.join(state, args[len(args)-len(state):], false)
+	for _, b := range n.Regions() {
+		p.join(p.s.State(b), state, false)
+		p.block(b, c)
+	}
+	p.join(state, p.s.Results(n.Body()), false)
+	p.join(p.s.LiveResults(n), state, divergent)
+}
+
+// inLanes reports whether each lane has its own accumulators for s. Either the lane runs all of
+// s's loop, or the order of the iterations does not matter.
+func (p *vectorPlan) inLanes(s *ir.Sink) bool {
+	holdsSlices := slices.ContainsFunc(s.Types(), func(t *ir.Type) bool { return t.Kind() == ir.Slice })
+	return !s.Collects() && !holdsSlices && (s.Commutes() || p.s.Inside(s.Loop(), p.loop))
+}
+
+func (p *vectorPlan) write(n *ir.Node, c context) {
+	switch s := n.Sink(); {
+	case p.inLanes(s):
+		step := n.Regions()[0]
+		p.join(step.Params(), nil, true)
+		p.block(step, c)
+		if !p.s.Inside(s.Loop(), p.loop) {
+			p.spread = append(p.spread, s)
+			body := p.tally
+			p.join(s.Merge().Params(), nil, true)
+			p.block(s.Merge(), context{weight: 1})
+			p.work, p.gain = body.work, body.gain
+		}
+	case c.weight > 1:
+		p.refuse("its inner loop writes output whose order matters")
+	case s.Collects():
+		p.inVectors(p.s.Args(n)[1:]...)
+		p.count(1, c)
+	case n.Iterates():
+		p.refuse("it reduces to an array")
+	default:
+		p.laneByLane(n, c)
+	}
+}

@@ -1,0 +1,77 @@
+// Package kernel translates parts of a scheduled graph to the kernel IR, and vectorises their loops.
+package kernel
+
+import (
+	"fmt"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A Unit gathers the kernels of one program.
+type Unit struct {
+	*ir.Schedule
+	Plan        *plan.Plan // gains the kernels' symbols, sites and buffers
+	Kernels     []kir.Kernel
+	vectorBytes int
+	slot        func(*ir.Node) plan.Value
+	vectors     map[*ir.Node]*vectorPlan
+}
+
+// NewUnit returns an empty unit. Slot says where a value that passes between kernels is kept.
+// A vector width of 0 turns vectorisation off.
+func NewUnit(s *ir.Schedule, p *plan.Plan, vectorBytes int, slot func(*ir.Node) plan.Value) *Unit {
+	return &Unit{Schedule: s, Plan: p, vectorBytes: vectorBytes, slot: slot, vectors: map[*ir.Node]*vectorPlan{}}
+}
+
+// Vectorization returns how many iterations of a translated loop run in one vector and how many
+// such vectors are interleaved, or else why it is scalar.
+func (u *Unit) Vectorization(loop *ir.Node) (lanes, interleave int, refusal string) {
+	p := u.vectors[loop]
+	if p == nil {
+		return 0, 0, "it is only run for single lanes"
+	}
+	return p.lanes, p.interleave, p.refusal
+}
+
+// add builds a kernel that starts by reading its inputs from the frame, and returns its number.
+func (u *Unit) add(kind string, inputs []*ir.Node, build func(*translator)) int {
+	t := &translator{Unit: u, values: map[*ir.Node]value{}, sinks: map[*ir.Sink]*sink{}}
+	for _, v := range inputs {
+		if _, done := t.values[v]; !done && v.Op() != ir.OpConst {
+			t.values[v] = t.let(words(kir.Frame, u.slot(v)))
+		}
+	}
+	build(t)
+	name := fmt.Sprintf("%s%d", kind, len(u.Kernels))
+	u.Kernels, u.Plan.Kernels = append(u.Kernels, kir.Kernel{Name: name, Body: t.Body}), append(u.Plan.Kernels, name)
+	return len(u.Kernels) - 1
+}
+
+// words returns the value kept at base, which can be read or assigned to.
+func words(base *kir.Expr, at plan.Value) value {
+	v := value{kir.Word(typeOf(at.Type), base, kir.Number(int(at.Slot)))}
+	if at.IsSlice() {
+		v = append(v, kir.Word(kir.Int, base, kir.Number(int(at.Slot)+1)))
+	}
+	return v
+}
+
+func (t *translator) store(dst, src value) {
+	for i := range dst {
+		t.Set(dst[i], src[i])
+	}
+}
+
+// Serial adds a kernel that runs the nodes in order.
+func (u *Unit) Serial(nodes, inputs, outputs []*ir.Node) int {
+	return u.add("serial", inputs, func(t *translator) {
+		for _, n := range nodes {
+			t.node(n)
+		}
+		for _, v := range outputs {
+			t.store(words(kir.Frame, u.slot(v)), t.value(v))
+		}
+	})
+}

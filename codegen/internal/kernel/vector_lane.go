@@ -1,0 +1,76 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// What has no vector form is done in a loop over the lanes, through the stack.
+
+// lanes is a value that has been spilled.
+type lanes struct {
+	kind    ir.Kind
+	address *kir.Expr
+}
+
+func (l lanes) at(lane *kir.Expr) *kir.Expr {
+	return kir.Element(kir.Type{Kind: l.kind}, l.address, lane)
+}
+
+func (v *vectorizer) spill(x value) lanes {
+	kind := x[0].Type.Kind
+	l := lanes{kind, v.Stack(kir.Type{Kind: kind}, v.width())}
+	v.storeAt(l.address, x)
+	return l
+}
+
+// laneByLane runs the scalar form of n, for its effect, in each lane of the mask.
+func (v *vectorizer) laneByLane(n *ir.Node, mask value) {
+	v.patch(n, mask, nil, func() []value {
+		v.translator.node(n)
+		return nil
+	})
+}
+
+// patch runs scalar code in each lane of the mask, with the inputs of n bound to that lane's
+// values. It returns start, with those lanes replaced by what the code returned.
+func (v *vectorizer) patch(n *ir.Node, mask value, start []value, code func() []value) []value {
+	inputs := slices.DeleteFunc(slices.Clone(v.Inputs(n)), func(x *ir.Node) bool {
+		return !v.plan.differs(x) || x.Kind() == ir.Void
+	})
+	inLane := each(inputs, v.perLane)
+	outer := each(append(inputs, n), v.value)
+	results := each(start, v.spill)
+	body := func(lane *kir.Expr) {
+		for i, x := range inputs {
+			v.values[x] = value{v.Let(inLane[i](lane))}
+		}
+		for i, x := range code() {
+			v.Set(results[i].at(lane), x[0])
+		}
+	}
+	if mask == nil {
+		v.eachLane(body)
+	} else {
+		running := v.spill(mask)
+		v.eachLane(func(lane *kir.Expr) { v.If(running.at(lane), func() { body(lane) }, nil) })
+	}
+	v.bind(append(inputs, n), outer)
+	return each(results, func(l lanes) value { return v.load(l.kind, l.address) })
+}
+
+// perLane returns a function from the number of a lane to the value of n in it.
+func (v *vectorizer) perLane(n *ir.Node) func(lane *kir.Expr) *kir.Expr {
+	if v.plan.shape(n) == varying {
+		return v.spill(v.vectors[n]).at
+	}
+	first := v.scalar(n)
+	return func(lane *kir.Expr) *kir.Expr { return kir.Apply(ir.OpAdd, first, lane) }
+}
+
+func (v *vectorizer) eachLane(body func(lane *kir.Expr)) {
+	lane := v.Var("lane", kir.Number(0))
+	v.Count(lane, kir.Number(v.width()), 1, func() { body(lane) })
+}

@@ -1,0 +1,131 @@
+// Package kir is the kernel IR: structured, imperative code over scalars, vectors and addresses.
+// Every target prints from it.
+//
+// Its arithmetic is the machine's. Shifts are by less than the width, divisors are neither 0 nor
+// -1, converted floats are in range, and there is no minimum, maximum, magnitude or math function.
+package kir
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// A Type is a scalar, a vector of scalars, or an address. A vector of Bool is a mask.
+type Type struct {
+	Kind  ir.Kind
+	Lanes int // 0 for a scalar
+}
+
+// Frequent types.
+var (
+	Bool    = Type{Kind: ir.Bool}
+	Int     = Type{Kind: ir.Int64}
+	Pointer = Type{Kind: ir.Slice}
+)
+
+// Size returns the bytes of one lane in memory.
+func (t Type) Size() int {
+	if t.Kind == Pointer.Kind {
+		return 8
+	}
+	return t.Kind.Type().Size()
+}
+
+// As returns the type with t's lanes and another kind.
+func (t Type) As(k ir.Kind) Type { return Type{k, t.Lanes} }
+
+// A Form is the kind of an expression.
+type Form uint8
+
+// The forms.
+const (
+	Constant Form = iota // Bits in every lane
+	Variable             // Name
+	Applied              // Op on Args, lane by lane
+	Offset               // Args[0] + Args[1]*Stride + Bytes
+	Loaded               // what is at the address Args[0]; it can be assigned to
+	Packed               // a vector of Args, or of its one Arg in every lane
+	Lane                 // lane number Bits of Args[0]
+	AnyLane              // whether the mask Args[0] has a lane set
+)
+
+// An Expr is an expression. It has no effect, but reads variables and memory where it is used.
+type Expr struct {
+	Form          Form
+	Op            ir.Op
+	Type          Type
+	Args          []*Expr
+	Bits          uint64
+	Name          string
+	Stride, Bytes int
+}
+
+// What every kernel is given. See plan.Context.
+var (
+	Frame   = &Expr{Form: Variable, Type: Pointer, Name: "frame"}
+	Partial = &Expr{Form: Variable, Type: Pointer, Name: "partial"}
+	Buffers = &Expr{Form: Variable, Type: Pointer, Name: "buffers"}
+	Lo      = &Expr{Form: Variable, Type: Int, Name: "lo"}
+	Hi      = &Expr{Form: Variable, Type: Int, Name: "hi"}
+)
+
+// Const returns a constant, encoded as for [ir.Node.Imm].
+func Const(t Type, bits uint64) *Expr { return &Expr{Form: Constant, Type: t, Bits: bits} }
+
+// Number returns a constant Int.
+func Number(v int) *Expr { return Const(Int, uint64(v)) }
+
+// Apply applies a lanewise op to operands of one type, or OpSelect to a condition and those.
+func Apply(op ir.Op, args ...*Expr) *Expr {
+	t := args[len(args)-1].Type
+	switch op {
+	case ir.OpEq, ir.OpNe, ir.OpLt, ir.OpLe:
+		t = t.As(ir.Bool)
+	case ir.OpAdd:
+		if y := args[1]; t == Int && y.Form == Constant && y.Bits == 0 {
+			return args[0]
+		}
+	}
+	return &Expr{Form: Applied, Op: op, Type: t, Args: args}
+}
+
+// Cast applies OpConvert or OpBitcast.
+func Cast(op ir.Op, to ir.Kind, x *Expr) *Expr {
+	if x.Type.Kind == to {
+		return x
+	}
+	return &Expr{Form: Applied, Op: op, Type: x.Type.As(to), Args: []*Expr{x}}
+}
+
+// Address returns base + index*stride + bytes.
+func Address(base, index *Expr, stride, bytes int) *Expr {
+	return &Expr{Form: Offset, Type: Pointer, Args: []*Expr{base, index}, Stride: stride, Bytes: bytes}
+}
+
+// Load returns the value at an address. It may not be a mask.
+func Load(t Type, address *Expr) *Expr { return &Expr{Form: Loaded, Type: t, Args: []*Expr{address}} }
+
+// Element returns element i of an array of t's lanes, and the following ones if t is a vector.
+func Element(t Type, base, i *Expr) *Expr { return Load(t, Address(base, i, t.Size(), 0)) }
+
+// Word returns the scalar kept in 64-bit word i.
+func Word(t Type, base, i *Expr) *Expr { return Load(t, Address(base, i, 8, 0)) }
+
+// Splat returns a vector with x in every lane.
+func Splat(x *Expr, lanes int) *Expr {
+	t := Type{x.Type.Kind, lanes}
+	if x.Form == Constant {
+		return Const(t, x.Bits)
+	}
+	return &Expr{Form: Packed, Type: t, Args: []*Expr{x}}
+}
+
+// Pack returns a vector of numbers.
+func Pack(lanes []*Expr) *Expr {
+	return &Expr{Form: Packed, Type: Type{lanes[0].Type.Kind, len(lanes)}, Args: lanes}
+}
+
+// Extract returns one lane of a vector of numbers.
+func Extract(x *Expr, lane int) *Expr {
+	return &Expr{Form: Lane, Type: Type{Kind: x.Type.Kind}, Args: []*Expr{x}, Bits: uint64(lane)}
+}
+
+// Any returns whether a mask has a lane set.
+func Any(mask *Expr) *Expr { return &Expr{Form: AnyLane, Type: Bool, Args: []*Expr{mask}} }

@@ -1,0 +1,166 @@
+package kir
+
+import (
+	"strconv"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A Stmt is one of the statement types below.
+type Stmt interface{ stmt() }
+
+type (
+	// Declare introduces a variable, which is visible to the end of its block.
+	Declare struct{ Var, Init *Expr }
+	// Reserve introduces a variable that points to room for Count scalars on the stack.
+	Reserve struct {
+		Var   *Expr
+		Elem  Type
+		Count int
+	}
+	// Assign sets a variable, or stores to what a Loaded expression reads.
+	Assign struct{ Dst, Src *Expr }
+	// Clear sets a number of bytes to zero.
+	Clear struct{ Address, Bytes *Expr }
+	// Branch runs one of two blocks.
+	Branch struct {
+		Cond       *Expr
+		Then, Else []Stmt
+		Unlikely   bool
+	}
+	// Repeat runs Body while Cond, if any, holds. After each run it adds Step to Index, if any.
+	Repeat struct {
+		Cond, Index *Expr
+		Step        int
+		Body        []Stmt
+	}
+	// Break leaves the innermost Repeat.
+	Break struct{}
+	// Poll leaves the kernel if the call has been stopped.
+	Poll struct{}
+	// Request calls the host with up to three Ints, and leaves the kernel if it says so or if
+	// the request is final.
+	Request struct {
+		Site  int
+		Args  []*Expr
+		Final bool
+	}
+	// Line says where the statements after it come from.
+	Line struct{ Pos ir.Pos }
+)
+
+func (Declare) stmt() {}
+func (Reserve) stmt() {}
+func (Assign) stmt()  {}
+func (Clear) stmt()   {}
+func (Branch) stmt()  {}
+func (Repeat) stmt()  {}
+func (Break) stmt()   {}
+func (Poll) stmt()    {}
+func (Request) stmt() {}
+func (Line) stmt()    {}
+
+// A Kernel is a function with the ABI of package plan.
+type Kernel struct {
+	Name string
+	Body []Stmt
+}
+
+// A Builder gathers statements. Its zero value is ready to use.
+type Builder struct {
+	Body  []Stmt
+	names int
+}
+
+// Add appends a statement.
+func (b *Builder) Add(s Stmt) { b.Body = append(b.Body, s) }
+
+func (b *Builder) fresh(hint string, t Type) *Expr {
+	b.names++
+	return &Expr{Form: Variable, Type: t, Name: hint + strconv.Itoa(b.names)}
+}
+
+// Var declares a variable.
+func (b *Builder) Var(hint string, init *Expr) *Expr {
+	v := b.fresh(hint, init.Type)
+	b.Add(Declare{v, init})
+	return v
+}
+
+// Let evaluates x here, unless it is a constant or a variable already.
+func (b *Builder) Let(x *Expr) *Expr {
+	if x.Form == Constant || x.Form == Variable {
+		return x
+	}
+	return b.Var("x", x)
+}
+
+// Stack returns the address of room for count scalars.
+func (b *Builder) Stack(elem Type, count int) *Expr {
+	v := b.fresh("lanes", Pointer)
+	b.Add(Reserve{v, elem, count})
+	return v
+}
+
+// Set assigns src to dst.
+func (b *Builder) Set(dst, src *Expr) { b.Add(Assign{dst, src}) }
+
+// SetAll assigns to all the variables at once, so a source may be one of them.
+func (b *Builder) SetAll(vars, sources []*Expr) {
+	position := make(map[*Expr]int, len(vars))
+	for i, v := range vars {
+		position[v] = i
+	}
+	saved := make([]*Expr, len(vars))
+	for i, src := range sources {
+		if j, isVar := position[src]; isVar && j < i {
+			saved[i] = b.Var("old", src)
+		} else {
+			saved[i] = b.Let(src)
+		}
+	}
+	for i, v := range vars {
+		if v != saved[i] {
+			b.Set(v, saved[i])
+		}
+	}
+}
+
+func (b *Builder) block(build func()) []Stmt {
+	if build == nil {
+		return nil
+	}
+	outer := b.Body
+	b.Body = nil
+	build()
+	inner := b.Body
+	b.Body = outer
+	return inner
+}
+
+// If adds a branch. Els may be nil.
+func (b *Builder) If(cond *Expr, then, els func()) {
+	b.Add(Branch{Cond: cond, Then: b.block(then), Else: b.block(els)})
+}
+
+// Unlikely is like If, for a condition that seldom holds.
+func (b *Builder) Unlikely(cond *Expr, then, els func()) {
+	b.Add(Branch{Cond: cond, Then: b.block(then), Else: b.block(els), Unlikely: true})
+}
+
+// Loop repeats body until it breaks.
+func (b *Builder) Loop(body func()) { b.Add(Repeat{Body: b.block(body)}) }
+
+// BreakUnless leaves the innermost loop if cond does not hold.
+func (b *Builder) BreakUnless(cond *Expr) {
+	b.If(Apply(ir.OpNot, cond), func() { b.Add(Break{}) }, nil)
+}
+
+// Count repeats body, advancing the variable i, while a whole step fits below limit.
+func (b *Builder) Count(i, limit *Expr, step int, body func()) {
+	cond := Apply(ir.OpLt, i, limit)
+	if step > 1 {
+		cond = Apply(ir.OpLe, i, Apply(ir.OpSub, limit, Number(step)))
+	}
+	b.Add(Repeat{cond, i, step, b.block(body)})
+}

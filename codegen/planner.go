@@ -1,0 +1,259 @@
+package codegen
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kernel"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A planner cuts a graph into steps. Each slow node becomes a step of its own, and the quick nodes
+// between them share a serial kernel.
+type planner struct {
+	*kernel.Unit
+	slots    map[*ir.Node]plan.Value
+	parallel map[*ir.Node]bool
+	steps    int
+}
+
+func newPlanner(s *ir.Schedule, vectorBytes int) *planner {
+	p := &planner{slots: map[*ir.Node]plan.Value{}, parallel: map[*ir.Node]bool{}}
+	p.Unit = kernel.NewUnit(s, new(plan.Plan), vectorBytes, p.slot)
+	return p
+}
+
+// slot returns where v is kept, giving it a place the first time.
+func (p *planner) slot(v *ir.Node) plan.Value {
+	if at, ok := p.slots[v]; ok {
+		return at
+	}
+	at := plan.Value{Slot: plan.Slot(len(p.Plan.Frame)), Type: v.Type()}
+	var words [2]uint64
+	switch v.Op() {
+	case ir.OpConst:
+		words[0] = v.Imm()
+	case ir.OpData:
+		words = [2]uint64{uint64(v.Data().Pointer()), uint64(v.Data().Len())}
+		p.Plan.Data = append(p.Plan.Data, v.Data())
+	}
+	p.Plan.Frame = append(p.Plan.Frame, words[:at.Words()]...)
+	p.slots[v] = at
+	return at
+}
+
+func (p *planner) slotsOf(nodes []*ir.Node) (values []plan.Value) {
+	for _, v := range nodes {
+		values = append(values, p.slot(v))
+	}
+	return values
+}
+
+func (p *planner) program(root *ir.Block) {
+	p.Plan.Params = p.slotsOf(root.Params())
+	p.Plan.Root = p.graph(root)
+	if i := slices.IndexFunc(root.Results(), func(r *ir.Node) bool { return r.Kind() == ir.Slice }); i >= 0 {
+		p.Plan.Pos = root.Results()[i].Pos()
+	}
+}
+
+// quickCost is the greatest cost of a node that is not worth a step.
+const quickCost = 1 << 12
+
+func (p *planner) slow(n *ir.Node) bool {
+	if !n.Iterates() {
+		return false
+	}
+	cost, exact := p.Cost(n)
+	return !exact || cost > quickCost
+}
+
+// threaded reports whether n is or contains a loop to be shared among threads.
+func (p *planner) threaded(n *ir.Node) bool {
+	switch {
+	case !n.Parallel() || !p.slow(n):
+		return false
+	case n.Op() == ir.OpLoop:
+		return !n.Observable()
+	}
+	return slices.ContainsFunc(p.Regions(n), func(b *ir.Block) bool { return slices.ContainsFunc(p.Nodes(b), p.threaded) })
+}
+
+// A task is the nodes of one step.
+type task []*ir.Node
+
+// waves sorts the nodes of b into tasks, and those into waves.
+func (p *planner) waves(b *ir.Block) [][]task {
+	levels := p.Levels(b, p.slow, func(_, _ *ir.Node) bool { return false })
+	var quick []task
+	var slow [][]task
+	for _, n := range p.Nodes(b) {
+		level := levels[n]
+		for level >= len(quick) {
+			quick, slow = append(quick, nil), append(slow, nil)
+		}
+		switch {
+		case p.slow(n):
+			slow[level] = append(slow[level], task{n})
+		case !p.free(n):
+			quick[level] = append(quick[level], n)
+		}
+	}
+	var waves [][]task
+	for level := range quick {
+		if len(quick[level]) > 0 {
+			waves = append(waves, []task{quick[level]})
+		}
+		if len(slow[level]) > 0 {
+			waves = append(waves, slow[level])
+		}
+	}
+	return waves
+}
+
+// free reports whether n is in the frame already, so that no kernel need compute it.
+func (p *planner) free(n *ir.Node) bool {
+	if n.Op() == ir.OpLen && n.Arg(0).Op() == ir.OpParam {
+		p.slots[n] = plan.Value{Slot: p.slot(n.Arg(0)).Slot + 1, Type: n.Type()}
+		return true
+	}
+	return n.Op() == ir.OpConst || n.Op() == ir.OpData
+}
+
+func (p *planner) graph(b *ir.Block) *plan.Graph {
+	waves := p.waves(b)
+	ids := map[*ir.Node]int{} // of the step that runs each node
+	for _, wave := range waves {
+		for _, t := range wave {
+			for _, n := range t {
+				ids[n] = p.steps
+			}
+			p.steps++
+		}
+	}
+	lastUse := p.lastUses(b, waves, ids)
+
+	g := &plan.Graph{Waves: make([]plan.Wave, len(waves))}
+	for i, wave := range waves {
+		for _, t := range wave {
+			step, outputs := p.step(t, lastUse)
+			step.ID, step.Needs, step.Lines = ids[t[0]], p.needs(t, ids), lines(t)
+			g.Waves[i].Steps = append(g.Waves[i].Steps, step)
+			for _, v := range outputs {
+				switch last := max(lastUse[v], i); {
+				case v.Kind() != ir.Slice:
+				case last == len(waves):
+					g.Release = append(g.Release, p.slot(v).Slot)
+				default:
+					g.Waves[last].Release = append(g.Waves[last].Release, p.slot(v).Slot)
+				}
+			}
+		}
+	}
+	g.Results = p.slotsOf(p.Results(b))
+	return g
+}
+
+// lastUses returns the last wave that uses each value from another step. The block's results are
+// used after all waves.
+func (p *planner) lastUses(b *ir.Block, waves [][]task, ids map[*ir.Node]int) map[*ir.Node]int {
+	last := map[*ir.Node]int{}
+	for i, wave := range waves {
+		for _, n := range slices.Concat(wave...) {
+			for _, v := range p.Inputs(n) {
+				if id, ok := ids[v.Def()]; !ok || id != ids[n] {
+					last[v] = i
+				}
+			}
+		}
+	}
+	for _, r := range p.Results(b) {
+		last[r] = len(waves)
+	}
+	return last
+}
+
+func (p *planner) needs(t task, ids map[*ir.Node]int) (needs []int) {
+	for _, n := range t {
+		for _, first := range p.Before(n) {
+			if id, ok := ids[first]; ok && id != ids[n] {
+				needs = append(needs, id)
+			}
+		}
+	}
+	slices.Sort(needs)
+	return slices.Compact(needs)
+}
+
+func lines(t task) (all []ir.Pos) {
+	seen := map[ir.Pos]bool{}
+	for _, n := range t {
+		for _, pos := range ir.Positions(n) {
+			if !seen[pos] {
+				seen[pos], all = true, append(all, pos)
+			}
+		}
+	}
+	return all
+}
+
+// step returns the step for a task, and the values that it leaves in the frame.
+func (p *planner) step(t task, used map[*ir.Node]int) (step *plan.Step, outputs []*ir.Node) {
+	switch n := t[0]; {
+	case !p.threaded(n):
+		step, outputs = p.serial(t, used)
+	case n.Op() == ir.OpLoop:
+		step, outputs = &plan.Step{Kind: plan.Parallel, Operand: p.slot(n.Arg(0)).Slot}, p.LiveResults(n)
+		step.Kernel, step.Loop = p.Parallel(n)
+		p.parallel[n] = true
+	default:
+		step, outputs = p.control(n), p.LiveResults(n)
+	}
+	if step.Outputs = p.slotsOf(outputs); step.Graphs == nil {
+		step.Targets = []string{"c"}
+	}
+	return step, outputs
+}
+
+func (p *planner) serial(t task, used map[*ir.Node]int) (*plan.Step, []*ir.Node) {
+	own := map[*ir.Node]bool{}
+	var inputs, outputs []*ir.Node
+	for _, n := range t {
+		own[n] = true
+		for _, v := range p.Inputs(n) {
+			if !own[v.Def()] {
+				inputs = append(inputs, v)
+			}
+		}
+		for _, v := range append(p.LiveResults(n), n) {
+			if _, ok := used[v]; ok {
+				outputs = append(outputs, v)
+			}
+		}
+	}
+	return &plan.Step{Kind: plan.Serial, Heavy: p.slow(t[0]), Kernel: p.Serial(t, inputs, outputs)}, outputs
+}
+
+// control returns the step for a branch or a sequential loop that has parallel loops inside.
+func (p *planner) control(n *ir.Node) *plan.Step {
+	step := &plan.Step{Kind: plan.While}
+	args := p.slotsOf(p.Args(n))
+	switch n.Op() {
+	case ir.OpIf:
+		step.Kind, step.Operand = plan.If, args[0].Slot
+	case ir.OpFor:
+		step.Kind, step.Operand, step.Start = plan.For, args[0].Slot, args[1:]
+		step.Index = p.slot(n.Body().Params()[0]).Slot
+	default:
+		step.Start = args
+	}
+	for _, b := range n.Regions() {
+		if n.Op() != ir.OpIf {
+			for i, param := range p.State(b) {
+				p.slots[param] = p.slot(p.LiveResults(n)[i])
+			}
+		}
+		step.Graphs = append(step.Graphs, p.graph(b))
+	}
+	return step
+}

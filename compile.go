@@ -1,0 +1,134 @@
+package kiln
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/internal/stage"
+	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/runtime"
+)
+
+// A source is a staging function, with the Go types that its parameters and results stand for.
+type source struct {
+	fn              reflect.Value
+	params, results []reflect.Type
+}
+
+func newSource(staged any) (*source, error) {
+	s := &source{fn: reflect.ValueOf(staged)}
+	if s.fn.Kind() != reflect.Func || s.fn.IsNil() || s.fn.Type().IsVariadic() {
+		return nil, fmt.Errorf("kiln: cannot compile a %T; want a function that is neither nil nor variadic", staged)
+	}
+	var err error
+	carried := func(t reflect.Type) reflect.Type {
+		goType, ok := stage.Carried(t)
+		if !ok {
+			err = fmt.Errorf("kiln: %v in the signature of the staging function is not a Rep, a Buffer or another lms.Staged type", t)
+		}
+		return goType
+	}
+	for t := range s.fn.Type().Ins() {
+		s.params = append(s.params, carried(t))
+	}
+	for t := range s.fn.Type().Outs() {
+		s.results = append(s.results, carried(t))
+	}
+	return s, err
+}
+
+func irTypes(goTypes []reflect.Type) []*ir.Type {
+	types := make([]*ir.Type, len(goTypes))
+	for i, t := range goTypes {
+		types[i] = ir.TypeOf(t)
+	}
+	return types
+}
+
+func (s *source) stage(ctx context.Context, g *ir.Graph) (stage.Program, error) {
+	return stage.Run(ctx, g, irTypes(s.params), func(params []stage.Value) func() []stage.Value {
+		args := make([]reflect.Value, len(params))
+		for i, p := range params {
+			args[i] = stage.Wrap(s.fn.Type().In(i), p)
+		}
+		return func() (results []stage.Value) {
+			for _, r := range s.fn.Call(args) {
+				v, _ := stage.Unwrap(r.Interface())
+				results = append(results, v)
+			}
+			return results
+		}
+	})
+}
+
+func compile(ctx context.Context, src *source, opts []Option) (*Program, error) {
+	c, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	var p *Program
+	if c.target != targetInterp {
+		p, err = compileNative(ctx, src, c)
+	}
+	if c.target == "" && errors.Is(err, ErrUnavailable) {
+		warnSlow(c.Logger, err)
+		c.target = targetInterp
+	}
+	if c.target == targetInterp {
+		p, err = compileInterpreted(ctx, src, c)
+	}
+	if err == nil && c.handle != nil {
+		*c.handle = p
+	}
+	return p, err
+}
+
+var warnedSlow sync.Once
+
+// warnSlow is the one message that Kiln writes unasked.
+func warnSlow(log *zap.Logger, cause error) {
+	warnedSlow.Do(func() {
+		if !log.Core().Enabled(zap.FatalLevel) {
+			log = stderrLogger(zap.WarnLevel)
+		}
+		log.Warn("using the interpreter, which is far slower: " + cause.Error())
+	})
+}
+
+func compileNative(ctx context.Context, src *source, c *config) (*Program, error) {
+	if err := runtime.Available(c.Config); err != nil {
+		return nil, fmt.Errorf("kiln: %w", err)
+	}
+	staged, err := src.stage(ctx, ir.NewGraph())
+	if err != nil {
+		return nil, err
+	}
+	g, err := c.optimize(ctx, staged.Graph, func(string, *ir.Graph) {})
+	if err != nil {
+		return nil, err
+	}
+	code := codegen.Generate(g, c.vectorBytes)
+	executable, err := runtime.Load(ctx, code, irTypes(src.params), irTypes(src.results), c.Config)
+	if err != nil {
+		return nil, fmt.Errorf("kiln: %w", err)
+	}
+	c.target = targetC
+	return newProgram(src, c, staged, executable), nil
+}
+
+func compileInterpreted(ctx context.Context, src *source, c *config) (*Program, error) {
+	staged, err := src.stage(ctx, ir.NewVerbatimGraph())
+	if err == nil && c.verify {
+		err = ir.Verify(staged.Graph)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newProgram(src, c, staged, &interpreted{src, c, staged.Graph}), nil
+}

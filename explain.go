@@ -1,0 +1,60 @@
+package kiln
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// An Explanation is what Kiln made of a function. For the interpreter it has only the target and
+// the staged graph. Its texts are for people, and change between releases.
+type Explanation struct {
+	Target    string
+	Passes    []Pass
+	Loops     []codegen.Loop   // each before those inside it
+	Refusals  []fusion.Refusal // why loops were not fused
+	Code      string           // the generated kernels
+	GraphJSON string           // the execution graph
+	GraphDOT  string           // the same, for Graphviz
+}
+
+// A Pass is the graph as one pass left it.
+type Pass struct{ Name, IR string }
+
+// Explain describes the program. It runs the passes again, so keeping it ready costs nothing.
+func (p *Program) Explain() *Explanation {
+	e := &Explanation{Target: p.Target()}
+	if e.Target == targetInterp {
+		e.Passes = []Pass{{"stage", p.staged.String()}}
+		return e
+	}
+	g, err := p.config.optimize(context.Background(), p.staged, func(name string, g *ir.Graph) {
+		e.Passes = append(e.Passes, Pass{name, g.String()})
+	})
+	if err != nil {
+		panic(err) // the same passes succeeded on the same graph before
+	}
+	if p.config.fuse {
+		e.Refusals = fusion.Refusals(g)
+	}
+	code := codegen.Generate(g, p.config.vectorBytes)
+	e.Loops, e.Code, e.GraphJSON, e.GraphDOT = code.Loops(), code.Source(), code.Plan().JSON(), code.Plan().DOT()
+	return e
+}
+
+// String summarises the loops, and what kept them apart.
+func (e *Explanation) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "target: %s\n", e.Target)
+	for _, loop := range e.Loops {
+		fmt.Fprintf(&b, "%sloop: %v\n", strings.Repeat("  ", loop.Depth), loop)
+	}
+	for _, r := range e.Refusals {
+		fmt.Fprintf(&b, "not fused: %v\n", r)
+	}
+	return b.String()
+}

@@ -1,0 +1,6 @@
+// Package fusion has loop fusion and the graph passes around it.
+//
+// The passes run in the order [Lower], [Hoist], [Fuse], [Split], [Fuse]. Fusion runs before the
+// split so that a row passes from producer to consumer as one value, and again after it for the
+// loops that the split itself makes.
+package fusion

@@ -1,0 +1,121 @@
+package fusion
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// cheapElement is the greatest cost of an element that is recomputed rather than stored.
+const cheapElement = 8
+
+// forward replaces each read of an array whose elements are cheap with the computation of that
+// element, so that the array need not exist. Unlike fusion, this works for reads at any index.
+func forward(g *ir.Graph) *ir.Graph {
+	s := ir.ScheduleEarly(g)
+	f := &forwarding{s: s, reads: map[*ir.Node]readers{}, cost: map[*ir.Node]elementCost{}}
+	f.survey(g.Root(), 0)
+	for _, n := range g.Nodes() {
+		if n.Op() == ir.OpLoop && s.Live(n) {
+			f.consider(n)
+		}
+	}
+
+	c := ir.NewCopier(s, ir.NewGraph())
+	inlining := map[*ir.Node]bool{}
+	c.Rewrite = func(n *ir.Node) bool {
+		if n.Op() == ir.OpEmit {
+			return inlining[n.Sink().Loop()]
+		}
+		if n.Op() != ir.OpIndex {
+			return false
+		}
+		column := n.Arg(0)
+		loop := column.Def()
+		if _, forwarded := f.cost[loop]; !forwarded {
+			return false
+		}
+		inlining[loop] = true
+		c.Inline(loop.Body(), c.Value(n.Arg(1)))
+		inlining[loop] = false
+		c.Bind(n, c.Value(emitted(column)))
+		return true
+	}
+	return c.Run()
+}
+
+// emitted returns the value that its loop puts in a column.
+func emitted(column *ir.Node) *ir.Node {
+	sink := column.Sink()
+	return sink.Writer().Arg(1 + int(column.Imm()-sink.Results()[0].Imm()))
+}
+
+type forwarding struct {
+	s     *ir.Schedule
+	reads map[*ir.Node]readers
+	cost  map[*ir.Node]elementCost // of the loops that are forwarded
+}
+
+// readers sums up the uses of a loop's results.
+type readers struct {
+	depth   int  // how many loops are around the producer
+	deepest int  // and around the most deeply nested read
+	whole   bool // some use is not a read of one element
+}
+
+type elementCost struct{ work, loads int }
+
+func (f *forwarding) survey(b *ir.Block, depth int) {
+	use := func(v *ir.Node, element bool) {
+		if r, isLoop := f.reads[v.Def()]; isLoop {
+			f.reads[v.Def()] = readers{r.depth, max(r.deepest, depth), r.whole || !element}
+		}
+	}
+	for _, n := range f.s.Nodes(b) {
+		for _, arg := range f.s.Args(n) {
+			use(arg, n.Op() == ir.OpIndex)
+		}
+		inner := depth
+		if n.Op().Iterates() {
+			inner++
+		}
+		for _, region := range f.s.Regions(n) {
+			f.survey(region, inner)
+		}
+		if n.Op() == ir.OpLoop {
+			f.reads[n] = readers{depth: depth}
+		}
+	}
+	for _, r := range f.s.Results(b) {
+		use(r, false)
+	}
+}
+
+// consider decides whether to forward a loop. Its cost includes that of the loops forwarded into
+// it, or else a chain of stencils would grow exponentially.
+func (f *forwarding) consider(loop *ir.Node) {
+	if loop.HasEffects() {
+		return
+	}
+	for _, sink := range f.s.Sinks(loop) {
+		if !sink.Dense() {
+			return
+		}
+	}
+	var total elementCost
+	f.s.Walk(loop.Body(), func(n *ir.Node) {
+		switch {
+		case n.Iterates(), n.Op() == ir.OpNewBuffer:
+			total.work += cheapElement + 1
+		case n.Op() == ir.OpIndex:
+			element, forwarded := f.cost[n.Arg(0).Def()]
+			if !forwarded {
+				element.loads = 1
+			}
+			total = elementCost{total.work + element.work + 1, total.loads + element.loads}
+		case n.Op() != ir.OpEmit:
+			total.work += n.Op().Cost()
+		}
+	})
+	r := f.reads[loop]
+	readOnce := !r.whole && r.deepest <= r.depth+1
+	if total.work <= cheapElement && (readOnce || total.loads == 0) {
+		f.cost[loop] = total
+	}
+}

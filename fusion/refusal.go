@@ -1,0 +1,96 @@
+package fusion
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A Refusal says why two loops were not fused.
+type Refusal struct {
+	First, Second ir.Pos
+	Reason        string
+}
+
+// String returns the refusal as a sentence.
+func (r Refusal) String() string {
+	return fmt.Sprintf("%s and %s: %s", r.First.Short(), r.Second.Short(), r.Reason)
+}
+
+// Refusals explains the loops that are still apart in a graph that [Fuse] returned: each producer
+// and its consumer, and each loop and the one before it.
+func Refusals(g *ir.Graph) []Refusal {
+	var all []Refusal
+	seen := map[Refusal]bool{}
+	groupings(ir.ScheduleLate(g), func(_ *ir.Block, group *grouping) {
+		group.refusals(func(first, second ir.Pos, reason string) {
+			if r := (Refusal{first, second, reason}); !seen[r] {
+				seen[r], all = true, append(all, r)
+			}
+		})
+	})
+	return all
+}
+
+func (g *grouping) refusals(refuse func(first, second ir.Pos, reason string)) {
+	awaited := map[*ir.Node]*ir.Node{} // the latest loop that a node depends on
+	var previous *ir.Node
+	for _, n := range g.nodes {
+		for _, first := range g.s.Before(n) {
+			if !isLoop(first) {
+				first = awaited[first]
+			}
+			if first != nil && (awaited[n] == nil || first.ID() > awaited[n].ID()) {
+				awaited[n] = first
+			}
+		}
+		if !isLoop(n) {
+			for _, v := range g.s.Inputs(n) {
+				if len(n.Regions()) > 0 && v.Kind() == ir.Slice && isLoop(v.Def()) && g.s.Block(v) == g.s.Block(n) {
+					refuse(origin(v), n.Pos(), readsInBlock)
+				}
+			}
+			continue
+		}
+		for _, e := range g.edges[n] {
+			if e.obstacle == fusible {
+				e.obstacle = waitsForAnother
+			}
+			refuse(g.originFor(e.producer, n), n.Pos(), e.obstacle)
+		}
+		if previous != nil && !slices.ContainsFunc(g.edges[n], func(e edge) bool { return e.producer == previous }) {
+			refuse(previous.Pos(), n.Pos(), g.siblingObstacle(previous, n, awaited[n]))
+		}
+		previous = n
+	}
+}
+
+func (g *grouping) siblingObstacle(first, second, awaited *ir.Node) string {
+	switch {
+	case first.Observable() || second.Observable():
+		return printsInOrder
+	case awaited == first:
+		return needsReduction
+	case g.level[first] != g.level[second] && slices.ContainsFunc(first.Arg(0).Equals(), second.Arg(0).KnownEqual):
+		return waitsForAnother
+	}
+	return lengthsDiffer
+}
+
+// originFor returns the line of the part of a fused producer that the consumer uses.
+func (g *grouping) originFor(producer, consumer *ir.Node) ir.Pos {
+	for _, v := range g.s.Inputs(consumer) {
+		if v.Def() == producer {
+			return origin(v)
+		}
+	}
+	return producer.Pos()
+}
+
+func origin(result *ir.Node) ir.Pos {
+	if writer := result.Sink().Writer(); writer != nil {
+		return writer.Pos()
+	}
+	return result.Pos()
+}

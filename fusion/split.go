@@ -1,0 +1,180 @@
+package fusion
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// Split removes structs and nested slices. Afterwards every value is a scalar or a slice, and
+// every slice that a loop makes or that passes through control flow is a slice of scalars.
+//
+// The program's parameters become their [ir.Type.Leaves], an opaque leaf being its address. Its
+// results become their leaves too, except that a slice which is not flat becomes its length and
+// then a column for each leaf of its element. The column of a leaf that is itself a slice is one
+// more offset than there are elements, and then the columns that those offsets index.
+func Split(g *ir.Graph) *ir.Graph {
+	s := &splitter{
+		Graph:      ir.NewGraph(),
+		from:       ir.ScheduleLate(g),
+		values:     make([]value, len(g.Nodes())),
+		collectors: map[*ir.Sink]*collector{},
+		reductions: map[*ir.Sink]*ir.Sink{},
+	}
+	for _, p := range g.Root().Params() {
+		for _, f := range p.Type().Leaves() {
+			s.values[p.ID()] = append(s.values[p.ID()], leaf{node: s.Param(carrier(f.Type))})
+		}
+	}
+	s.Return(s.block(g.Root())...)
+	return s.Graph
+}
+
+type splitter struct {
+	*ir.Graph
+	from       *ir.Schedule
+	values     []value
+	collectors map[*ir.Sink]*collector
+	reductions map[*ir.Sink]*ir.Sink
+}
+
+func (s *splitter) value(old *ir.Node) value { return s.values[old.ID()] }
+
+// nodes returns the replacements of old values that have a single leaf.
+func (s *splitter) nodes(old []*ir.Node) []*ir.Node {
+	nodes := make([]*ir.Node, len(old))
+	for i, v := range old {
+		nodes[i] = s.value(v)[0].node
+	}
+	return nodes
+}
+
+// pack returns old values in the form that crosses a block's edge.
+func (s *splitter) pack(old []*ir.Node) (nodes []*ir.Node) {
+	for _, v := range old {
+		for i, f := range v.Type().Leaves() {
+			nodes = s.inColumns(f.Type, s.value(v)[i]).flatten(nodes)
+		}
+	}
+	return nodes
+}
+
+// unpack is the inverse of pack.
+func (s *splitter) unpack(old, nodes []*ir.Node) {
+	for _, v := range old {
+		s.values[v.ID()], nodes = unflatten(v.Type(), false, nodes)
+	}
+}
+
+func (s *splitter) block(b *ir.Block) []*ir.Node {
+	outer := s.At()
+	for _, n := range s.from.Nodes(b) {
+		s.At(n.Sites()...)
+		if n.Kind() == ir.Void {
+			s.statement(n)
+		} else {
+			s.values[n.ID()] = s.expression(n)
+		}
+	}
+	s.At(outer...)
+	return s.pack(s.from.Results(b))
+}
+
+func (s *splitter) body(b *ir.Block, params []*ir.Node) ir.Body {
+	return func(nodes []*ir.Node) []*ir.Node {
+		s.unpack(params, nodes)
+		return s.block(b)
+	}
+}
+
+func (s *splitter) expression(n *ir.Node) (v value) {
+	switch n.Op() {
+	case ir.OpConst:
+		for _, f := range n.Type().Leaves() {
+			v = append(v, leaf{node: s.Const(carrier(f.Type), n.Imm())})
+		}
+		return v
+	case ir.OpData:
+		return value{{node: s.Data(n.Data())}}
+	case ir.OpStruct:
+		for _, field := range n.Args() {
+			v = append(v, s.value(field)...)
+		}
+		return v
+	case ir.OpField:
+		v = s.value(n.Arg(0))
+		for _, f := range n.Arg(0).Type().Fields()[:n.Imm()] {
+			v = v[len(f.Type.Leaves()):]
+		}
+		return v[:len(n.Type().Leaves())]
+	case ir.OpPin:
+		return s.pin(s.value(n.Arg(0)))
+	case ir.OpLen:
+		return value{{node: s.length(s.value(n.Arg(0))[0])}}
+	case ir.OpIndex, ir.OpLoad:
+		return s.element(n.Op(), n.Type(), s.value(n.Arg(0))[0], s.value(n.Arg(1))[0].node)
+	case ir.OpView:
+		args := s.nodes(n.Args())
+		return value{s.view(s.value(n.Arg(0))[0], args[1], args[2])}
+	}
+	return value{{node: s.New(n.Op(), n.Type(), n.Imm(), s.nodes(n.Args())...)}}
+}
+
+func (s *splitter) statement(n *ir.Node) {
+	regions := n.Regions()
+	switch n.Op() {
+	case ir.OpPrint:
+		s.Print(n.Text(), s.nodes(n.Args())...)
+	case ir.OpAssert:
+		s.Assert(s.nodes(n.Args())[0], n.Text())
+	case ir.OpStore:
+		at := s.nodes(n.Args()[:2])
+		for i, f := range n.Arg(2).Type().Leaves() {
+			s.New(ir.OpStore, n.Type(), uint64(f.Offset), at[0], at[1], s.value(n.Arg(2))[i].node)
+		}
+	case ir.OpIf:
+		s.unpack(s.from.LiveResults(n), s.If(s.nodes(n.Args())[0], s.body(regions[0], nil), s.body(regions[1], nil)))
+	case ir.OpFor:
+		args, params := s.pack(s.from.Args(n)), append(n.Body().Params()[:1:1], s.from.State(n.Body())...)
+		s.unpack(s.from.LiveResults(n), s.For(args[0], args[1:], s.body(n.Body(), params)))
+	case ir.OpWhile:
+		cond, body := s.body(regions[0], s.from.State(regions[0])), s.body(regions[1], s.from.State(regions[1]))
+		s.unpack(s.from.LiveResults(n), s.While(s.pack(s.from.Args(n)), cond, body))
+	case ir.OpLoop:
+		s.loop(n)
+	case ir.OpFold:
+		s.Fold(s.reductions[n.Sink()], s.body(regions[0], regions[0].Params()))
+	case ir.OpEmit:
+		var row value
+		for _, column := range s.from.Args(n)[1:] {
+			row = append(row, s.value(column)...)
+		}
+		s.emit(s.collectors[n.Sink()], row)
+	}
+}
+
+func (s *splitter) loop(n *ir.Node) {
+	var sinks []*ir.Sink
+	for _, old := range s.from.Sinks(n) {
+		if old.Collects() {
+			var leaves []ir.Field
+			for _, column := range s.from.Columns(old) {
+				leaves = append(leaves, column.Type().Elem().Leaves()...)
+			}
+			s.collectors[old] = s.newCollector(leaves, &sinks)
+		} else {
+			s.reductions[old] = s.Reduce(s.pack(old.Identity()), old.Commutes(), s.body(old.Merge(), old.Merge().Params()))
+			sinks = append(sinks, s.reductions[old])
+		}
+	}
+	s.Loop(s.value(n.Arg(0))[0].node, sinks, func(i *ir.Node) { s.body(n.Body(), n.Body().Params()[:1])([]*ir.Node{i}) })
+	for _, old := range s.from.Sinks(n) {
+		if !old.Collects() {
+			s.unpack(old.Results(), s.reductions[old].Results())
+			continue
+		}
+		c := s.collectors[old]
+		columns, length := s.columns(c), c.sink.Len()
+		s.values[old.Count().ID()] = value{{node: length}}
+		for _, r := range s.from.Columns(old) {
+			width := len(r.Type().Elem().Leaves())
+			s.values[r.ID()], columns = value{fromColumns(r.Type(), columns[:width], length)}, columns[width:]
+		}
+	}
+}

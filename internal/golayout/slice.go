@@ -1,0 +1,48 @@
+// Package golayout reads and writes Go slices whose element type is known only at run time.
+package golayout
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A Slice has the layout of every Go slice.
+type Slice struct {
+	Data     unsafe.Pointer
+	Len, Cap int
+}
+
+// At returns the slice that is at the given offset in a value.
+func At(value unsafe.Pointer, offset int) *Slice { return (*Slice)(unsafe.Add(value, offset)) }
+
+// Make returns a zeroed slice that the collector scans as it would a []elem.
+func Make(elem *ir.Type, n int) Slice {
+	t := elem.GoType()
+	if elem.Kind() == ir.Slice {
+		t = reflect.TypeFor[Slice]()
+	}
+	return Slice{reflect.MakeSlice(reflect.SliceOf(t), n, n).UnsafePointer(), n, n}
+}
+
+// Copy copies bytes that hold no pointers.
+func Copy(dst, src unsafe.Pointer, bytes int) {
+	if bytes > 0 && dst != src {
+		copy(unsafe.Slice((*byte)(dst), bytes), unsafe.Slice((*byte)(src), bytes))
+	}
+}
+
+// A Span is a range of addresses.
+type Span struct{ Start, End uintptr }
+
+// SpanOf returns the addresses of n elements.
+func SpanOf(data unsafe.Pointer, n int, elem *ir.Type) Span {
+	return Span{uintptr(data), uintptr(data) + uintptr(n*elem.Size())}
+}
+
+// Contains reports whether the address is in s.
+func (s Span) Contains(address uintptr) bool { return s.Start <= address && address < s.End }
+
+// Overlaps reports whether s and t share an address.
+func (s Span) Overlaps(t Span) bool { return max(s.Start, t.Start) < min(s.End, t.End) }

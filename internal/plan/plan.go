@@ -1,0 +1,122 @@
+// Package plan defines the execution graph and the kernel ABI: what package codegen hands to
+// package runtime.
+package plan
+
+import (
+	"reflect"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A Slot is the number of a 64-bit word in the frame of a call.
+type Slot int
+
+// A Value is where a scalar is kept, or a slice, whose address and length take two words.
+type Value struct {
+	Slot Slot
+	Type *ir.Type
+}
+
+// IsSlice reports whether v takes two words.
+func (v Value) IsSlice() bool { return v.Type.Kind() == ir.Slice }
+
+// Words returns how many words v takes.
+func (v Value) Words() int {
+	if v.IsSlice() {
+		return 2
+	}
+	return 1
+}
+
+// A Plan is everything about a compiled program but the code of its kernels.
+type Plan struct {
+	Frame   []uint64        // the slots as a call starts, constants included
+	Data    []reflect.Value // the constant slices that Frame points to
+	Params  []Value
+	Pos     ir.Pos // of a result, for errors in handing those over
+	Root    *Graph
+	Kernels []string // the symbols, by number
+	Sites   []Site
+	Buffers int // scratch buffers for each worker
+}
+
+// A Graph is a sequence of waves. The steps of one wave do not depend on each other.
+type Graph struct {
+	Waves   []Wave
+	Results []Value
+	Release []Slot // the slices among Results that the graph made
+}
+
+// A Wave is steps that may run side by side.
+type Wave struct {
+	Steps   []*Step
+	Release []Slot // the slices that no later wave uses
+}
+
+// A StepKind says how a step runs.
+type StepKind string
+
+// The kinds of step.
+const (
+	Serial   StepKind = "serial"   // one call of a kernel
+	Parallel StepKind = "parallel" // a call for each chunk of a loop, and then a merge
+	If       StepKind = "if"       // Graphs: then, else
+	For      StepKind = "for"      // Graphs: body
+	While    StepKind = "while"    // Graphs: condition, body
+)
+
+// A Step is a kernel, or control flow around further graphs.
+type Step struct {
+	ID      int
+	Kind    StepKind
+	Needs   []int    // the steps of the same graph that come first
+	Targets []string // those that can run the kernel
+	Lines   []ir.Pos
+	Outputs []Value // for a For or While, these hold the state while it runs
+	Operand Slot    // the condition of an If, or the iterations of a For or Parallel
+
+	Kernel int
+	Heavy  bool  // a Serial step that is worth a thread
+	Loop   *Loop // of a Parallel step
+
+	Graphs []*Graph
+	Start  []Value // the first state of a For or While
+	Index  Slot    // of a For
+}
+
+// A Loop describes how a parallel kernel is cut into chunks, and where its results go.
+type Loop struct {
+	Work      []Term // their sum estimates one iteration, in additions
+	Irregular bool   // an iteration may take any time
+	Align     int    // chunks start at multiples of this
+
+	Arrays  []Array
+	Lists   []List
+	Partial []Value // within the words of a chunk
+	Words   int     // of partial results for each chunk
+	Merged  []Value // what the merge leaves in the frame
+	Merge   int     // the kernel that merges the reductions of chunks lo up to hi, or -1
+}
+
+// A Term is a coefficient times the product of some slots.
+type Term struct {
+	Coefficient float64
+	Factors     []Slot
+}
+
+// An Array is output whose length, the product of some slots, is known before the loop runs.
+type Array struct {
+	Factors []Slot
+	Columns []Value
+	Count   Slot
+	Pos     ir.Pos
+}
+
+// A List is output that each chunk gathers on its own, to be joined in order.
+type List struct {
+	Columns    []Value
+	Count      Slot
+	Parts      []Slot // each column's part, within the words of a chunk
+	PartLength Slot
+	Pos        ir.Pos
+}

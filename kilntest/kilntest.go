@@ -1,0 +1,152 @@
+// Package kilntest helps to test staged functions. It runs them on the reference interpreter and
+// as native code, with and without fusion and vectors and on several threads, and fails the test
+// unless all agree:
+//
+//	f := kilntest.Compile1(t, sumOfSquares)
+//	f.WantLoops(1)
+//	got, err := f.Call([]int{1, 2, 3})
+//
+// Variants agree if their results, their output and what they write to buffers are the same, or
+// if all of them fail. So a function under test should have no trap in a value that it does not
+// use, since such a trap may vanish.
+package kilntest
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/kiln-dsl/kiln"
+)
+
+// Variants is the ways in which one function was compiled.
+type Variants struct {
+	// Tolerance is the relative error allowed in floats. At zero, the default, their bits must be
+	// equal, unless both are NaN. Math functions and sums that round need more.
+	Tolerance float64
+
+	t      testing.TB
+	all    []*variant // the reference first
+	native *kiln.Program
+}
+
+type variant struct {
+	name   string
+	fn     reflect.Value
+	output bytes.Buffer
+}
+
+var ways = []struct {
+	name string
+	opts []kiln.Option
+}{
+	{"the interpreter", []kiln.Option{kiln.Target("interp")}},
+	{"c on 1 thread", []kiln.Option{kiln.Target("c"), kiln.Threads(1)}},
+	{"c on 3 threads", []kiln.Option{kiln.Target("c"), kiln.Threads(3)}},
+	{"c without fusion", []kiln.Option{kiln.Target("c"), kiln.NoFusion()}},
+	{"c without vectors", []kiln.Option{kiln.Target("c"), kiln.NoVectors()}},
+}
+
+func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
+	t.Helper()
+	vs := &Variants{t: t}
+	for i, way := range ways {
+		var p *kiln.Program
+		v := &variant{name: way.name}
+		own := []kiln.Option{kiln.Verify(), kiln.Output(&v.output), kiln.Handle(&p)}
+		fn, err := kiln.Compile[F](t.Context(), staged, slices.Concat(opts, way.opts, own)...)
+		if errors.Is(err, kiln.ErrUnavailable) {
+			t.Skip(err)
+		} else if err != nil {
+			t.Fatalf("compiling for %s: %v", way.name, err)
+		}
+		t.Cleanup(func() {
+			if err := p.Close(); err != nil {
+				t.Errorf("closing %s: %v", way.name, err)
+			}
+		})
+		if v.fn, vs.all = reflect.ValueOf(fn), append(vs.all, v); i == 1 {
+			vs.native = p
+		}
+	}
+	return vs
+}
+
+// Explain describes the native code, with fusion and vectors.
+func (vs *Variants) Explain() *kiln.Explanation { return vs.native.Explain() }
+
+// Output returns what the latest call printed.
+func (vs *Variants) Output() string { return vs.all[0].output.String() }
+
+// WantLoops fails the test unless the patterns were fused into n loops, inner ones included.
+// Sequential loops do not count.
+func (vs *Variants) WantLoops(n int) {
+	vs.t.Helper()
+	if e := vs.Explain(); len(e.Loops) != n {
+		vs.t.Errorf("got %d loops, want %d\n%v", len(e.Loops), n, e)
+	}
+}
+
+// WantArrays fails the test unless the loops make n arrays between them.
+func (vs *Variants) WantArrays(n int) {
+	vs.t.Helper()
+	e, arrays := vs.Explain(), 0
+	for _, loop := range e.Loops {
+		arrays += loop.Arrays
+	}
+	if arrays != n {
+		vs.t.Errorf("got %d arrays, want %d\n%v", arrays, n, e)
+	}
+}
+
+// An outcome is all that can be seen of one call.
+type outcome struct {
+	Result any
+	Args   []any
+	Output string
+	err    error
+}
+
+// run calls the variant. Args point to the arguments.
+func (vs *Variants) run(v *variant, args []any, private bool) outcome {
+	var o outcome
+	in := []reflect.Value{reflect.ValueOf(vs.t.Context())}
+	for _, arg := range args {
+		x := reflect.ValueOf(arg).Elem()
+		if x.Kind() == reflect.Slice {
+			if private && x.Len() > 0 {
+				x = reflect.AppendSlice(reflect.Zero(x.Type()), x)
+			}
+			o.Args = append(o.Args, x.Interface())
+		}
+		in = append(in, x)
+	}
+	v.output.Reset()
+	out := v.fn.Call(in)
+	o.Result, o.Output = out[0].Interface(), v.output.String()
+	o.err, _ = out[1].Interface().(error)
+	return o
+}
+
+func call[R any](vs *Variants, args ...any) (R, error) {
+	vs.t.Helper()
+	var others []outcome
+	for _, v := range vs.all[1:] {
+		others = append(others, vs.run(v, args, true))
+	}
+	want := vs.run(vs.all[0], args, false) // last, since it may write to the caller's buffers
+	for i, got := range others {
+		switch name := vs.all[1+i].name; {
+		case (got.err == nil) != (want.err == nil):
+			vs.t.Errorf("%s gave the error %v, but the interpreter gave %v", name, got.err, want.err)
+		case got.err == nil:
+			if d := difference(reflect.ValueOf(got), reflect.ValueOf(want), vs.Tolerance); d != "" {
+				vs.t.Errorf("%s disagrees with the interpreter: %s", name, d[1:])
+			}
+		}
+	}
+	result, _ := want.Result.(R) // fails only for a nil interface
+	return result, want.err
+}

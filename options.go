@@ -1,0 +1,141 @@
+package kiln
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	goruntime "runtime"
+	"strconv"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kiln-dsl/kiln/runtime"
+)
+
+// An Option changes how a function is compiled or run. It overrides its environment variable.
+type Option func(*config)
+
+type config struct {
+	runtime.Config
+	target      string
+	vectorBytes int
+	fuse        bool
+	verify      bool
+	handle      **Program
+}
+
+// The targets.
+const (
+	targetC      = "c"
+	targetInterp = "interp"
+)
+
+// maxThreads bounds the workers that a typing mistake can start.
+const maxThreads = 1024
+
+// Target names what runs the program, as KILN_TARGET does: "c" for native code, or "interp" for
+// the reference interpreter, which is slow and needs nothing. By default Kiln takes the best that works.
+func Target(name string) Option { return func(c *config) { c.target = name } }
+
+// Threads sets how many threads a call may use, as KILN_THREADS does. The default, also given by
+// zero, is GOMAXPROCS. The results are the same for any number.
+func Threads(n int) Option { return func(c *config) { c.Threads = n } }
+
+// CacheDir sets where compiled code is kept, as KILN_CACHE does. The default is the folder kiln in
+// [os.UserCacheDir].
+func CacheDir(dir string) Option { return func(c *config) { c.CacheDir = dir } }
+
+// CC names the C compiler, as the variable CC does. The default is the first of cc, gcc and clang
+// on the PATH.
+func CC(command string) Option { return func(c *config) { c.Compiler = command } }
+
+// MemoryLimit bounds the bytes that one call may hold in arrays, as KILN_MEMORY_LIMIT does. In any
+// case, all calls together may hold three quarters of the memory of the machine or its cgroup.
+func MemoryLimit(bytes int64) Option { return func(c *config) { c.MemoryLimit = bytes } }
+
+// Output sets where ops.Print writes. The default is standard output.
+func Output(w io.Writer) Option { return func(c *config) { c.Output = w } }
+
+// Logger sets where Kiln logs. By default it does not, unless KILN_LOG names a level such as "debug".
+func Logger(log *zap.Logger) Option { return func(c *config) { c.Logger = log } }
+
+// NoFusion compiles each pattern as a loop of its own, to show what fusion is worth.
+func NoFusion() Option { return func(c *config) { c.fuse = false } }
+
+// NoVectors generates scalar loops only, to show what vectors are worth.
+func NoVectors() Option { return func(c *config) { c.vectorBytes = 0 } }
+
+// Verify checks the graph after every pass, and fails with the name of a pass that broke it.
+func Verify() Option { return func(c *config) { c.verify = true } }
+
+// Handle stores the compiled [Program] in *p, through which the plain function that [Compile]
+// returns can be explained and closed.
+func Handle(p **Program) Option { return func(c *config) { c.handle = p } }
+
+func newConfig(opts []Option) (*config, error) {
+	machine := runtime.ThisMachine()
+	c := &config{vectorBytes: machine.VectorBytes, fuse: true}
+	for _, opt := range opts {
+		opt(c)
+	}
+	c.target = cmp.Or(c.target, os.Getenv("KILN_TARGET"))
+	c.Compiler = cmp.Or(c.Compiler, os.Getenv("CC"))
+	c.CacheDir = cmp.Or(c.CacheDir, os.Getenv("KILN_CACHE"))
+	if c.target != "" && c.target != targetC && c.target != targetInterp {
+		return nil, fmt.Errorf("kiln: unknown target %q; the targets are %s and %s", c.target, targetC, targetInterp)
+	}
+
+	threads, err := setting("the number of threads", "KILN_THREADS", int64(c.Threads), maxThreads)
+	if err != nil {
+		return nil, err
+	}
+	c.Threads = cmp.Or(int(threads), goruntime.GOMAXPROCS(0))
+	limit, err := setting("the memory limit", "KILN_MEMORY_LIMIT", c.MemoryLimit, 1<<63-1)
+	if err != nil {
+		return nil, err
+	}
+	c.MemoryLimit = min(cmp.Or(limit, machine.MemoryLimit), machine.MemoryLimit)
+
+	if c.Output == nil {
+		c.Output = os.Stdout
+	}
+	c.Output = &lineWriter{w: c.Output}
+	if c.Logger == nil {
+		c.Logger, err = loggerFromEnvironment()
+	}
+	return c, err
+}
+
+// setting returns the value of an option, or else of its variable, or else zero.
+func setting(what, variable string, option, most int64) (int64, error) {
+	if text := os.Getenv(variable); option == 0 && text != "" {
+		n, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return 0, fmt.Errorf("kiln: %s is %q, which is not a whole number", variable, text)
+		}
+		what, option = variable, n
+	}
+	if option < 0 || option > most {
+		return 0, fmt.Errorf("kiln: %s is %d, but must be between 1 and %d", what, option, most)
+	}
+	return option, nil
+}
+
+func loggerFromEnvironment() (*zap.Logger, error) {
+	text := os.Getenv("KILN_LOG")
+	if text == "" {
+		return zap.NewNop(), nil
+	}
+	level, err := zapcore.ParseLevel(text)
+	if err != nil {
+		return nil, fmt.Errorf("kiln: KILN_LOG: %w; use debug, info, warn or error", err)
+	}
+	return stderrLogger(level), nil
+}
+
+func stderrLogger(level zapcore.Level) *zap.Logger {
+	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level)).Named("kiln")
+}

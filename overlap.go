@@ -1,0 +1,90 @@
+package kiln
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/kiln-dsl/kiln/internal/golayout"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// An overlapCheck finds memory that a call would write, and also read or write by another name.
+type overlapCheck struct {
+	params, results [][]ir.Field // the leaves of each that are slices
+	mutable         []bool
+}
+
+func sliceLeaves(t *ir.Type) []ir.Field {
+	return slices.DeleteFunc(t.Leaves(), func(f ir.Field) bool { return f.Type.Kind() != ir.Slice })
+}
+
+func newOverlapCheck(params, results []*ir.Type, mutable []bool) overlapCheck {
+	c := overlapCheck{mutable: mutable}
+	for _, t := range params {
+		c.params = append(c.params, sliceLeaves(t))
+	}
+	for _, t := range results {
+		c.results = append(c.results, sliceLeaves(t))
+	}
+	return c
+}
+
+func (c overlapCheck) check(args, results []unsafe.Pointer, reuse bool) error {
+	for i, arg := range args {
+		if !c.mutable[i] {
+			continue
+		}
+		buffer := golayout.At(arg, 0)
+		if other := c.reader(golayout.SpanOf(buffer.Data, buffer.Len, c.params[i][0].Type.Elem()), args, i); other >= 0 {
+			return fmt.Errorf("%w: argument %d is a Buffer, and shares memory with argument %d", ErrOverlap, i+1, other+1)
+		}
+	}
+	written := make([]golayout.Span, 0, 4)
+	for i := 0; i < len(results) && reuse; i++ {
+		for _, leaf := range c.results[i] {
+			if !leaf.Type.IsFlat() {
+				continue // it is replaced, not written
+			}
+			dst := golayout.At(results[i], leaf.Offset)
+			span := golayout.SpanOf(dst.Data, dst.Cap, leaf.Type.Elem())
+			if other := c.reader(span, args, -1); other >= 0 {
+				return fmt.Errorf("%w: the destination, up to its capacity, shares memory with argument %d", ErrOverlap, other+1)
+			}
+			if slices.ContainsFunc(written, span.Overlaps) {
+				return fmt.Errorf("%w: two slices of the destination, up to their capacities, share memory", ErrOverlap)
+			}
+			written = append(written, span)
+		}
+	}
+	return nil
+}
+
+// reader returns an argument other than the given one that reaches into the span, or -1.
+func (c overlapCheck) reader(span golayout.Span, args []unsafe.Pointer, except int) int {
+	for i, arg := range args {
+		if i != except && reaches(arg, c.params[i], span) {
+			return i
+		}
+	}
+	return -1
+}
+
+func reaches(value unsafe.Pointer, leaves []ir.Field, span golayout.Span) bool {
+	for _, leaf := range leaves {
+		s, elem := golayout.At(value, leaf.Offset), leaf.Type.Elem()
+		if golayout.SpanOf(s.Data, s.Len, elem).Overlaps(span) {
+			return true
+		}
+		if leaf.Type.IsFlat() {
+			continue
+		}
+		inner := sliceLeaves(elem)
+		for i := 0; i < s.Len && len(inner) > 0; i++ {
+			if reaches(unsafe.Add(s.Data, i*elem.Size()), inner, span) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,55 @@
+package kiln
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/internal/prelude"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A pass builds the next graph from the one before.
+type pass struct {
+	name   string
+	run    func(*ir.Graph) *ir.Graph
+	fusion bool // NoFusion skips it
+}
+
+// passes lead from a staged graph to one that code can be generated for.
+var passes = []pass{
+	{name: "lower", run: fusion.Lower},
+	{name: "hoist", run: fusion.Hoist},
+	{name: "fuse", run: fusion.Fuse, fusion: true},
+	{name: "split", run: fusion.Split},
+	{name: "fuse-columns", run: fusion.Fuse, fusion: true},
+	{name: "expand", run: func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) }},
+}
+
+// optimize runs the passes, and shows each graph to observe, the staged one first.
+func (c *config) optimize(ctx context.Context, g *ir.Graph, observe func(pass string, g *ir.Graph)) (*ir.Graph, error) {
+	finish := func(name string) error {
+		if c.verify {
+			if err := ir.Verify(g); err != nil {
+				return fmt.Errorf("kiln: internal error after pass %s: %w", name, err)
+			}
+		}
+		observe(name, g)
+		return ctx.Err()
+	}
+	err := finish("stage")
+	for _, p := range passes {
+		if err != nil || p.fusion && !c.fuse {
+			continue
+		}
+		start := time.Now()
+		g = p.run(g)
+		c.Logger.Debug("pass", zap.String("name", p.name), zap.Int("nodes", len(g.Nodes())), zap.Duration("took", time.Since(start)))
+		err = finish(p.name)
+	}
+	return g, err
+}

@@ -1,0 +1,108 @@
+package runtime
+
+import (
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/runtime/internal/pool"
+)
+
+// run runs a graph, and reports whether the call is still going.
+func (f *frame) run(g *plan.Graph) bool {
+	for _, wave := range g.Waves {
+		f.runKernels(wave.Steps)
+		for _, step := range wave.Steps {
+			if step.Graphs != nil && f.running() {
+				f.runControl(step)
+			}
+		}
+		if !f.running() {
+			break
+		}
+		f.release(wave.Release)
+	}
+	return f.running()
+}
+
+// runKernels runs the kernels among the steps side by side.
+func (f *frame) runKernels(steps []*plan.Step) {
+	count, heavyChunks := 0, 0
+	for _, step := range steps {
+		if step.Graphs != nil {
+			continue
+		}
+		if count == len(f.tasks) {
+			f.tasks = append(f.tasks, &task{frame: f})
+		}
+		t := f.tasks[count]
+		if count++; t.prepare(step) {
+			heavyChunks += t.chunks
+		}
+	}
+	tasks, workers := f.tasks[:count], 1
+	if heavyChunks > 1 {
+		workers = f.config.Threads
+	}
+	pool.Run(workers, tasks)
+
+	for _, t := range tasks {
+		if t.step.Loop != nil && f.running() {
+			t.finishLoop()
+		}
+	}
+	// Blocks that left the workers now belong to the slices that point into them, or to nothing.
+	old := len(f.blocks)
+	for _, w := range f.workers[:workers] {
+		if w != nil {
+			f.blocks = append(f.blocks, w.kept...)
+			clear(w.kept)
+			w.kept = w.kept[:0]
+			w.trim()
+		}
+	}
+	for _, t := range tasks {
+		for _, v := range t.step.Outputs {
+			if f.running() {
+				f.claim(v)
+			}
+		}
+	}
+	claimed := f.blocks[:old]
+	for _, b := range f.blocks[old:] {
+		if b.Refs > 0 {
+			claimed = append(claimed, b)
+		} else {
+			f.budget.Free(b)
+		}
+	}
+	clear(f.blocks[len(claimed):])
+	f.blocks = claimed
+}
+
+func (f *frame) runControl(step *plan.Step) {
+	yield := func(g *plan.Graph) bool {
+		if !f.run(g) {
+			return false
+		}
+		f.move(step.Outputs, g.Results)
+		f.release(g.Release)
+		return true
+	}
+	holds := func(slot plan.Slot) bool { return uint8(f.slots[slot]) != 0 }
+	switch first := step.Graphs[0]; step.Kind {
+	case plan.If:
+		if !holds(step.Operand) {
+			first = step.Graphs[1]
+		}
+		yield(first)
+	case plan.For:
+		f.move(step.Outputs, step.Start)
+		for i := range int64(f.slots[step.Operand]) {
+			if f.slots[step.Index] = uint64(i); !yield(first) {
+				break
+			}
+		}
+	default:
+		f.move(step.Outputs, step.Start)
+		for f.run(first) && holds(first.Results[0].Slot) && yield(step.Graphs[1]) {
+		}
+	}
+}

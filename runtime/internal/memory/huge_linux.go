@@ -1,0 +1,12 @@
+package memory
+
+import (
+	"os"
+	"syscall"
+	"unsafe"
+)
+
+func adviseHugePages(memory []byte) {
+	toPage := -uintptr(unsafe.Pointer(&memory[0])) % uintptr(os.Getpagesize())
+	_ = syscall.Madvise(memory[toPage:], syscall.MADV_HUGEPAGE) // only advice
+}

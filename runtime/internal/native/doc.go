@@ -1,0 +1,11 @@
+// Package native loads shared libraries and calls kernels in them, without cgo.
+//
+// It is the only package that imports purego, which makes a binary need the C library. The build
+// tag kiln_nonative leaves that out.
+package native
+
+// A Library is a loaded shared library.
+type Library uintptr
+
+// A Kernel is the address of a function with the ABI of package plan.
+type Kernel uintptr

@@ -1,0 +1,113 @@
+// Package toolchain finds and runs the C compiler.
+package toolchain
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+// A Compiler is gcc, clang, or a command that acts like one of them.
+type Compiler struct {
+	Path string
+	args []string
+	info os.FileInfo
+}
+
+// Find looks up a command, which may have arguments, or else the usual names.
+func Find(command string) (*Compiler, error) {
+	candidates := [][]string{{"cc"}, {"gcc"}, {"clang"}}
+	missing := "none of cc, gcc and clang is on the PATH"
+	if words := strings.Fields(command); len(words) > 0 {
+		candidates = [][]string{{command}, words} // the first is for a path with spaces in it
+		missing = fmt.Sprintf("the C compiler %q was not found", command)
+	}
+	for _, words := range candidates {
+		if path, err := exec.LookPath(words[0]); err == nil {
+			info, err := os.Stat(path)
+			return &Compiler{path, words[1:], info}, err
+		}
+	}
+	return nil, errors.New(missing + "; install gcc or clang, or name one in CC")
+}
+
+// largeSource is the size from which the optimiser would take minutes.
+const largeSource = 400 << 10
+
+func flags(source string) []string {
+	level, cpu := "-O2", "-march=native"
+	if len(source) > largeSource {
+		level = "-O0"
+	}
+	if runtime.GOARCH == "arm64" {
+		cpu = "-mcpu=native"
+	}
+	return []string{
+		level, cpu, "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
+		"-w", "-pipe", "-fPIC", "-shared",
+	}
+}
+
+// Key names the library that Build would make of the source on this machine. It runs nothing.
+func (c *Compiler) Key(source string) string {
+	h := sha256.New()
+	cpu := cpuid.CPU
+	fmt.Fprintf(h, "%q\n", []any{
+		c.Path, c.args, fmt.Sprint(c.info.Size(), c.info.ModTime().UnixNano()), flags(source),
+		runtime.GOOS, runtime.GOARCH, cpu.BrandName, fmt.Sprint(cpu.Family, cpu.Model), cpu.FeatureSet(),
+	})
+	h.Write([]byte(source))
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+// timeLimit ends a compiler that hangs.
+const timeLimit = 5 * time.Minute
+
+func (c *Compiler) run(ctx context.Context, dir, input string, args ...string) (output string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("no answer within %v", timeLimit))
+	defer cancel()
+	cmd := exec.CommandContext(ctx, c.Path, slices.Concat(c.args, args)...)
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(input), time.Second
+	if dir != "" {
+		cmd.Env = append(os.Environ(), "TMPDIR="+dir)
+	}
+	killChildrenToo(cmd)
+	out, err := cmd.CombinedOutput()
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	line, _, _ := bytes.Cut(bytes.TrimSpace(out), []byte("\n"))
+	if err != nil && len(line) > 0 {
+		err = fmt.Errorf("%w: %s", err, line)
+	}
+	return string(line), err
+}
+
+// Version returns the first line of what the compiler says about itself.
+func (c *Compiler) Version(ctx context.Context) (string, error) {
+	return c.run(ctx, "", "", "--version")
+}
+
+// Build compiles the source in an empty directory, and returns the shared library.
+func (c *Compiler) Build(ctx context.Context, dir, source string) ([]byte, error) {
+	args := flags(source)
+	if version, _ := c.Version(ctx); strings.Contains(version, "clang") {
+		args = append(args, "-fbracket-depth=65535") // fusion can nest deeper than the default allows
+	}
+	library := filepath.Join(dir, "kernels.so")
+	if _, err := c.run(ctx, dir, source, append(args, "-o", library, "-x", "c", "-", "-lm")...); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(library)
+}

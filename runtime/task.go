@@ -1,0 +1,159 @@
+package runtime
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/kiln-dsl/kiln/internal/golayout"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/runtime/internal/pool"
+)
+
+// How a loop is cut depends on the program and its sizes, never on threads or timing. Partial
+// results are merged in order, so the bits of the result do not depend on those either.
+const (
+	chunkWork      = 1 << 16 // additions; less would not repay waking a worker
+	maxChunks      = 512
+	maxArrayChunks = 128 // if each chunk leaves arrays behind
+)
+
+// A task is one run of a kernel.
+type task struct {
+	*frame
+	step           *plan.Step
+	size, perChunk int64
+	chunks         int
+	partials       []uint64
+}
+
+// prepare allocates what is known beforehand, and reports whether each chunk is worth a thread.
+func (t *task) prepare(step *plan.Step) (heavy bool) {
+	t.step, t.size, t.perChunk, t.chunks = step, 0, 0, 1
+	loop := step.Loop
+	if loop == nil {
+		return step.Heavy
+	}
+	t.size = int64(t.slots[step.Operand])
+	heavy = t.cut(loop)
+	t.partials = slices.Grow(t.partials[:0], t.chunks*loop.Words+1)[:t.chunks*loop.Words+1]
+	for _, array := range loop.Arrays {
+		n := t.product(array.Factors)
+		t.slots[array.Count] = uint64(n)
+		for _, column := range array.Columns {
+			t.newArray(column, n, array.Pos)
+		}
+	}
+	return heavy
+}
+
+// product saturates. A negative factor counts as zero: it is a length that is about to fail its check.
+func (f *frame) product(factors []plan.Slot) int64 {
+	product := int64(1)
+	for _, slot := range factors {
+		switch factor := int64(f.slots[slot]); {
+		case factor <= 0:
+			return 0
+		case product > 1 && factor > math.MaxInt64/product:
+			product = math.MaxInt64
+		default:
+			product *= factor
+		}
+	}
+	return product
+}
+
+func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }
+
+func (t *task) cut(loop *plan.Loop) (heavy bool) {
+	work := 0.0
+	for _, term := range loop.Work {
+		work += term.Coefficient * float64(t.product(term.Factors))
+	}
+	if loop.Irregular {
+		work = max(work, chunkWork) // any iteration may be a long one
+	}
+	most := maxChunks
+	if loop.Merge >= 0 && slices.ContainsFunc(loop.Partial, plan.Value.IsSlice) {
+		most = maxArrayChunks
+	}
+	chunks := min(work*float64(t.size)/chunkWork, float64(most))
+	if t.perChunk = t.size; chunks >= 2 {
+		t.perChunk = ceilDiv(ceilDiv(t.size, int64(chunks)), int64(loop.Align)) * int64(loop.Align)
+		t.chunks = int(ceilDiv(t.size, t.perChunk))
+	}
+	return chunks >= 1
+}
+
+// Chunks is part of [pool.Task].
+func (t *task) Chunks() int { return t.chunks }
+
+// Run is part of [pool.Task].
+func (t *task) Run(worker, chunk int) {
+	if !t.running() {
+		return
+	}
+	w, loop := t.worker(worker), t.step.Loop
+	if loop == nil {
+		w.run(t.step.Kernel, 0, 0, t.slots, t.step.Outputs)
+		return
+	}
+	lo, words := int64(chunk)*t.perChunk, t.partials[chunk*loop.Words:]
+	w.Partial = &words[0]
+	w.run(t.step.Kernel, lo, lo+min(t.perChunk, t.size-lo), words, loop.Partial)
+}
+
+// finishLoop puts together what the chunks left.
+func (t *task) finishLoop() {
+	loop := t.step.Loop
+	if loop.Merge >= 0 {
+		w := t.worker(0)
+		w.Partial = &t.partials[0]
+		w.run(loop.Merge, 0, int64(t.chunks), t.slots, loop.Merged)
+	}
+	for i := range loop.Lists {
+		t.join(&loop.Lists[i])
+	}
+}
+
+func (t *task) join(list *plan.List) {
+	if t.chunks == 1 {
+		t.slots[list.Count] = t.partials[list.PartLength]
+		for i, column := range list.Columns {
+			copy(t.slots[column.Slot:][:2], t.partials[list.Parts[i]:])
+		}
+		return
+	}
+	j := &joining{t, list, make([]int64, t.chunks+1)}
+	for chunk := range t.chunks {
+		j.starts[chunk+1] = j.starts[chunk] + int64(t.partials[chunk*t.step.Loop.Words+int(list.PartLength)])
+	}
+	total, workers := j.starts[t.chunks], 1
+	t.slots[list.Count] = uint64(total)
+	for _, column := range list.Columns {
+		t.newArray(column, total, list.Pos)
+	}
+	if total >= chunkWork {
+		workers = t.config.Threads
+	}
+	if t.running() {
+		pool.Run(workers, []*joining{j})
+	}
+}
+
+// A joining copies each chunk's part of a list to its place in the whole.
+type joining struct {
+	*task
+	list   *plan.List
+	starts []int64
+}
+
+// Run is part of [pool.Task].
+func (j *joining) Run(_, chunk int) {
+	start, rows := int(j.starts[chunk]), int(j.starts[chunk+1]-j.starts[chunk])
+	for i := 0; i < len(j.list.Columns) && rows > 0; i++ {
+		column := j.list.Columns[i]
+		size, part := column.Type.Elem().Size(), &j.partials[chunk*j.step.Loop.Words+int(j.list.Parts[i])]
+		golayout.Copy(unsafe.Add(pointer(&j.slots[column.Slot]), start*size), pointer(part), rows*size)
+	}
+}
