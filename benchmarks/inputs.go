@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
@@ -74,7 +75,7 @@ func readNPY[T float32 | float64](f *os.File, dtype string, rank int) (cells []T
 		return nil, 0, fmt.Errorf("not a whole .npy file of version 1: %w", err)
 	}
 	shape := header.Descr.Shape
-	if header.Descr.Type != dtype || len(shape) != rank || header.Descr.Fortran {
+	if strings.Trim(header.Descr.Type, "'") != dtype || len(shape) != rank || header.Descr.Fortran {
 		return nil, 0, fmt.Errorf("the array has type %s, shape %v and fortran_order %v; want type %s with %d dimensions in row-major order",
 			header.Descr.Type, shape, header.Descr.Fortran, dtype, rank)
 	}

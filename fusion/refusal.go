@@ -47,7 +47,9 @@ func (g *grouping) refusals(refuse func(first, second ir.Pos, reason string)) {
 		}
 		if !isLoop(n) {
 			for _, v := range g.s.Inputs(n) {
-				if len(n.Regions()) > 0 && v.Kind() == ir.Slice && isLoop(v.Def()) && g.s.Block(v) == g.s.Block(n) {
+				// One line for both means the offsets of nested slices, which the user did not write.
+				made := v.Kind() == ir.Slice && isLoop(v.Def()) && g.s.Block(v) == g.s.Block(n)
+				if made && len(n.Regions()) > 0 && origin(v) != n.Pos() {
 					refuse(origin(v), n.Pos(), readsInBlock)
 				}
 			}

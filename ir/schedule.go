@@ -6,6 +6,7 @@ import "slices"
 type Schedule struct {
 	graph  *Graph
 	live   []bool
+	used   []bool
 	place  []*Block
 	blocks map[*Block]*placement
 	inputs map[*Node][]*Node
@@ -32,12 +33,14 @@ func schedule(g *Graph, sink bool) *Schedule {
 	s := &Schedule{
 		graph:  g,
 		live:   liveNodes(g),
+		used:   make([]bool, len(g.nodes)),
 		place:  make([]*Block, len(g.nodes)),
 		blocks: map[*Block]*placement{g.root: {}},
 		inputs: map[*Node][]*Node{},
 	}
 	// Users come before their operands here. Until then, place holds the block around all uses.
 	use := func(v *Node, in *Block) {
+		s.used[v.id] = true
 		if sink {
 			s.place[v.Def().id] = s.common(s.place[v.Def().id], in)
 		}
@@ -107,6 +110,10 @@ func (s *Schedule) Graph() *Graph { return s.graph }
 
 // Live reports whether the program needs n.
 func (s *Schedule) Live(n *Node) bool { return s.live[n.id] }
+
+// Used reports whether a live node or block uses v. The result of a loop is live but unused if
+// only the loop needs that state.
+func (s *Schedule) Used(v *Node) bool { return s.used[v.id] }
 
 // Nodes returns the nodes to run in b, in order. Parameters and results are not among them.
 func (s *Schedule) Nodes(b *Block) []*Node { return s.blocks[b].nodes }

@@ -83,6 +83,15 @@ func (p *printer) blend(t kir.Type) string {
 	})
 }
 
+// wholeLanes hides from clang that a variable is a mask. It would carry one bit a lane around the
+// loop, and pack and unpack those at every use.
+func (p *printer) wholeLanes(t kir.Type) string {
+	return p.declare("whole_"+p.typ(t), func() string {
+		return fmt.Sprintf("helper %s NAME(%[1]s m) {\n#if defined(__clang__) && defined(__AVX__)\n"+
+			"  __asm__(\"\" : \"+x\"(m));\n#endif\n  return m;\n}", p.typ(t))
+	})
+}
+
 // An x86 instruction is reached through a built-in that needs a feature.
 type x86 struct{ feature, builtin, extra string }
 

@@ -84,9 +84,9 @@ func planVectors(s *ir.Schedule, loop *ir.Node, vectorBytes int) *vectorPlan {
 // chains of operations, at the price of registers and compile time.
 func (p *vectorPlan) interleaving() int {
 	switch {
-	case p.work <= 100:
+	case p.work <= 300:
 		return 4
-	case p.work <= 400:
+	case p.work <= 800:
 		return 2
 	}
 	return 1
