@@ -1,5 +1,5 @@
 // Package bigmath computes elementary functions slowly and to hundreds of bits. It is the source
-// of the prelude's coefficients, and the oracle of its tests.
+// of the prelude's coefficients, the oracle of its tests, and the interpreter's last resort.
 package bigmath
 
 import (

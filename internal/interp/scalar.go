@@ -109,18 +109,13 @@ func integerOp[T integer](op ir.Op, result ir.Kind, a T, y any) any {
 	return numberOp(op, a, b)
 }
 
-var functions = map[ir.Op]func(float64) float64{
-	ir.OpAbs: math.Abs, ir.OpSqrt: math.Sqrt, ir.OpFloor: math.Floor, ir.OpCeil: math.Ceil, ir.OpTrunc: math.Trunc,
-	ir.OpExp: math.Exp, ir.OpLog: math.Log, ir.OpErf: math.Erf, ir.OpTanh: math.Tanh, ir.OpSin: math.Sin, ir.OpCos: math.Cos,
-}
-
 func floatOp[T float](op ir.Op, result ir.Kind, a T, y, z any) any {
 	b, _ := y.(T)
 	switch {
 	case functions[op] != nil:
 		return T(functions[op](float64(a)))
 	case op == ir.OpPow:
-		return T(math.Pow(float64(a), float64(b)))
+		return T(pow(float64(a), float64(b)))
 	case op == ir.OpFMA && result == ir.Float32:
 		return fma32(float64(a), float64(b), float64(z.(T)))
 	case op == ir.OpFMA:
