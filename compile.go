@@ -24,7 +24,7 @@ type source struct {
 func newSource(staged any) (*source, error) {
 	s := &source{fn: reflect.ValueOf(staged)}
 	if s.fn.Kind() != reflect.Func || s.fn.IsNil() || s.fn.Type().IsVariadic() {
-		return nil, fmt.Errorf("kiln: cannot compile a %T; want a function that is neither nil nor variadic", staged)
+		return nil, fmt.Errorf("kiln: cannot compile a value of type %T; want a function that is neither nil nor variadic", staged)
 	}
 	var err error
 	carried := func(t reflect.Type) reflect.Type {

@@ -269,6 +269,9 @@ func TestRandomPrograms(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 2))
 			var expected, printed bytes.Buffer
 			opts := []kiln.Option{kiln.Target("c"), kiln.Verify(), kiln.Output(&printed), kiln.Threads(1 + seed%3)}
+			if seed%6 == 1 {
+				opts = append(opts, kiln.VectorBytes(16))
+			}
 			if seed%7 == 0 {
 				opts = append(opts, kiln.NoFusion())
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -130,7 +131,8 @@ func (l *loader) diagnose(ctx context.Context, failure error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		return unavailable(fmt.Errorf("%s cannot build a trivial library (%w); install gcc 9 or clang 7 or later, or name one in CC", l.cc.Path, err))
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		return unavailable(fmt.Errorf("%s cannot build a trivial library (%s); install a recent gcc or clang, or name one in CC", l.cc.Path, reason))
 	}
 	l.log.Error("the C compiler failed", zap.Error(failure))
 	return errors.Join(fmt.Errorf("%s works, but failed on the generated code, which is a bug in Kiln or a lack of memory; "+

@@ -75,9 +75,10 @@ type Builder struct {
 // Add appends a statement.
 func (b *Builder) Add(s Stmt) { b.Body = append(b.Body, s) }
 
+// fresh names have an underscore before a number, which no name of a target's own does.
 func (b *Builder) fresh(hint string, t Type) *Expr {
 	b.names++
-	return &Expr{Form: Variable, Type: t, Name: hint + strconv.Itoa(b.names)}
+	return &Expr{Form: Variable, Type: t, Name: hint + "_" + strconv.Itoa(b.names)}
 }
 
 // Var declares a variable.

@@ -2,7 +2,6 @@
 package toolchain
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -87,16 +86,18 @@ func (c *Compiler) run(ctx context.Context, dir, input string, args ...string) (
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	line, _, _ := bytes.Cut(bytes.TrimSpace(out), []byte("\n"))
-	if err != nil && len(line) > 0 {
-		err = fmt.Errorf("%w: %s", err, line)
+	output = strings.TrimSpace(string(out))
+	if err != nil && output != "" {
+		err = fmt.Errorf("%w: %.1000s", err, output)
 	}
-	return string(line), err
+	return output, err
 }
 
 // Version returns the first line of what the compiler says about itself.
 func (c *Compiler) Version(ctx context.Context) (string, error) {
-	return c.run(ctx, "", "", "--version")
+	output, err := c.run(ctx, "", "", "--version")
+	line, _, _ := strings.Cut(output, "\n")
+	return line, err
 }
 
 // Build compiles the source in an empty directory, and returns the shared library.

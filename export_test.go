@@ -1,0 +1,29 @@
+package kiln
+
+import (
+	"context"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// StageAndOptimize runs all of a compile that comes before code generation, and returns the
+// number of nodes that were staged.
+func StageAndOptimize(ctx context.Context, f any) (nodes int, err error) {
+	src, err := newSource(f)
+	if err != nil {
+		return 0, err
+	}
+	c, err := newConfig(nil)
+	if err != nil {
+		return 0, err
+	}
+	staged, err := src.stage(ctx, ir.NewGraph())
+	if err != nil {
+		return 0, err
+	}
+	_, err = c.optimize(ctx, staged.Graph, func(string, *ir.Graph) {})
+	return len(staged.Graph.Nodes()), err
+}
+
+// VectorBytes generates code for another width than this machine's.
+func VectorBytes(n int) Option { return func(c *config) { c.vectorBytes = n } }

@@ -1,0 +1,109 @@
+package kiln_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"testing"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/benchmarks"
+	. "github.com/kiln-dsl/kiln/ops"
+)
+
+func BenchmarkCallInto100(b *testing.B) {
+	xs := kiln.Make[float64](100)
+	scale := must(kiln.Compile1(b.Context(), func(xs Reals) Reals { return Map(xs, Exp) }, kiln.Target("c")))
+	dot := must(kiln.Compile2(b.Context(), func(xs, ys Reals) Real { return Sum(Zip(xs, ys, Mul)) }, kiln.Target("c")))
+	var ys []float64
+	var total float64
+	for name, ctx := range map[string]context.Context{"background": context.Background(), "cancellable": b.Context()} {
+		for what, call := range map[string]func() error{
+			"map": func() error { return scale.CallInto(ctx, &ys, xs) },
+			"dot": func() error { return dot.CallInto(ctx, &total, xs, xs) },
+		} {
+			b.Run(what+"/"+name, func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if err := call(); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkCompile(b *testing.B) {
+	for _, name := range benchmarks.Names() {
+		compile := func(dir string) {
+			_ = must(benchmarks.Compile(b.Context(), name, kiln.Target("c"), kiln.CacheDir(dir))).Close()
+		}
+		b.Run(name+"/first", func(b *testing.B) {
+			for b.Loop() {
+				compile(b.TempDir())
+			}
+		})
+		b.Run(name+"/cached", func(b *testing.B) {
+			dir := b.TempDir()
+			for compile(dir); b.Loop(); {
+				compile(dir)
+			}
+		})
+	}
+}
+
+// manyNodes stages about n nodes: arithmetic, variables, stores, branches, loops and output.
+func manyNodes(n int) func(Buffer[int], Ints) Int {
+	return func(b Buffer[int], xs Ints) Int {
+		v := NewVar(Len(xs))
+		for i := range n / 25 {
+			x := BitXor(MulC(v.Get(), 3), b.Get(v.Get()))
+			own := NewVar(x)
+			When(Lt(x, Len(xs)), func() { b.Set(x, own.Get()); own.Set(Neg(x)) })
+			switch i % 4 {
+			case 0:
+				For(x, func(j Int) { own.Set(Add(own.Get(), j)) })
+			case 1:
+				own.Set(Sum(Map(xs, func(y Int) Int { return Mul(x, y) })))
+			case 2:
+				Assert(Ne(x, v.Get()), "differs")
+			default:
+				Print(x)
+			}
+			v.Set(Add(v.Get(), own.Get()))
+		}
+		return v.Get()
+	}
+}
+
+// BenchmarkOptimize stages a graph and runs the passes, but generates no code.
+func BenchmarkOptimize(b *testing.B) {
+	for _, n := range []int{20_000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			nodes := 0
+			for b.Loop() {
+				nodes = must(kiln.StageAndOptimize(b.Context(), manyNodes(n)))
+			}
+			b.ReportMetric(float64(nodes), "nodes")
+		})
+	}
+}
+
+func TestLongProgram(t *testing.T) {
+	t.Parallel()
+	var results [][]int
+	for _, target := range targets {
+		f := must(kiln.Compile2(t.Context(), func(b Buffer[int], xs Ints) Int {
+			x := Const(0)
+			for i := range 2000 { // each choice could sink into the next
+				x = Select(Lt(At(xs, Const(i%7)), Const(i%5)), AddC(MulC(x, 3), i), Const(i))
+				When(Const(i%100 == 0), func() { b.Set(Const(i/100), x) })
+			}
+			return x
+		}, kiln.Target(target), kiln.Verify(), kiln.Output(io.Discard)))
+		cells := make([]int, 20)
+		results = append(results, append(cells, must(f.Call(t.Context(), cells, []int{-1, -1, -1, 0, -1, -1, -1}))))
+	}
+	want(t, results[0])(results[1], nil)
+}
