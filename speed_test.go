@@ -57,7 +57,7 @@ func BenchmarkCompile(b *testing.B) {
 func manyNodes(n int) func(Buffer[int], Ints) Int {
 	return func(b Buffer[int], xs Ints) Int {
 		v := NewVar(Len(xs))
-		for i := range n / 25 {
+		for i := range n * 2 / 45 {
 			x := BitXor(MulC(v.Get(), 3), b.Get(v.Get()))
 			own := NewVar(x)
 			When(Lt(x, Len(xs)), func() { b.Set(x, own.Get()); own.Set(Neg(x)) })

@@ -1,0 +1,24 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    errcheck:
+      exclude-functions: [(hash.Hash).Write, "fmt.Fprintf(hash.Hash)"]
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - name: context-as-argument
+        - name: error-return
+        - name: error-strings
+        - name: receiver-naming
+        - name: unreachable-code
+        - name: unused-parameter
+    staticcheck:
+      dot-import-whitelist: [github.com/kiln-dsl/kiln/ops]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
