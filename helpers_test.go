@@ -128,6 +128,12 @@ func bothWays[A, R any](t *testing.T, f func(Rep[A]) Rep[R], x A, expected R) ki
 	return compiled
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow, and has no concurrency of its own")
+	}
+}
+
 func eachTarget(t *testing.T, test func(t *testing.T, target kiln.Option)) {
 	for _, name := range targets {
 		t.Run(name, func(t *testing.T) { test(t, kiln.Target(name)) })

@@ -142,6 +142,7 @@ func checkMath[T Float](t *testing.T, least, greatest int) {
 }
 
 func TestMath(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	t.Run("float32", func(t *testing.T) { checkMath[float32](t, -149, 128) })
 	t.Run("float64", func(t *testing.T) { checkMath[float64](t, -1074, 1024) })

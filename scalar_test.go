@@ -147,6 +147,7 @@ func checkFloats[T Float](t *testing.T, tiny T) {
 type celsius float32
 
 func TestScalars(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	t.Run("int", checkIntegers[int])
 	t.Run("int8", checkIntegers[int8])
@@ -173,6 +174,7 @@ func checkConvert[U, T Number](t *testing.T, from []T, to []U) {
 }
 
 func TestConvert(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	floats := []float64{nan, inf, -inf, -0.9, -1.9, 127.9, 128, -128.9, 256, 1 << 31, 1 << 63, -1 << 63, 1 << 64}
 	const i64, u64, i32 = math.MaxInt64, math.MaxUint64, math.MaxInt32

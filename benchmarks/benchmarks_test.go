@@ -1,0 +1,97 @@
+package benchmarks
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestAppsAreRightAndFused(t *testing.T) {
+	// For each loop, whether it is vectorised.
+	shapes := map[string][]bool{
+		"pipeline": {true}, "blackscholes": {true}, "softmax": {false, true, true, true}, "mandelbrot": {false, true},
+	}
+	for _, a := range apps {
+		t.Run(a.name, func(t *testing.T) {
+			p, bind, err := a.compile(t.Context(), []kiln.Option{kiln.Target("c"), kiln.Verify()})
+			if err != nil {
+				t.Fatal(err)
+			}
+			trial := bind(newInputs(a.name, Data{Shrink: 101}))
+			got, err := trial.kiln()
+			if err == nil {
+				_, err = check(got, trial.plain(), a.tolerance)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+			var shape []bool
+			e := p.Explain()
+			for _, loop := range e.Loops {
+				shape = append(shape, loop.Lanes > 0)
+			}
+			if !slices.Equal(shape, shapes[a.name]) || !e.Loops[0].Parallel {
+				t.Errorf("the loops are\n%v", e)
+			}
+		})
+	}
+}
+
+func TestCheck(t *testing.T) {
+	if sum, err := check([]float32{1, 2}, []float32{1, 2.000001}, 1e-5); sum != 5 || err != nil {
+		t.Errorf("got %v, %v; want 5", sum, err)
+	}
+	for _, pair := range [][2]any{
+		{1.0, 1.001}, {1.0, math.NaN()}, {math.Inf(1), 1.0}, {[]float64{1}, []float64{1, 1}}, {[][]int32{{1e9}}, [][]int32{{1e9 + 1}}},
+	} {
+		if _, err := check(pair[0], pair[1], 1e-5); err == nil {
+			t.Errorf("%v passes for %v", pair[0], pair[1])
+		}
+	}
+}
+
+func npyFile(descr, order, shape string, cells ...float32) []byte {
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }   \n", descr, order, shape)
+	file := append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header))), header...)
+	for _, x := range cells {
+		file = binary.LittleEndian.AppendUint32(file, math.Float32bits(x))
+	}
+	return file
+}
+
+func TestReadingInputs(t *testing.T) {
+	read := func(file []byte) ([]float32, int, error) {
+		in := newInputs("app", Data{Dir: t.TempDir()})
+		if err := os.WriteFile(filepath.Join(in.Dir, "app_x.npy"), file, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		cells, width := in.normalMatrix("x", 0, 0, 0)
+		return cells, width, in.err
+	}
+	good := npyFile("<f4", "False", "(1, 2)", 1, 2)
+	if cells, width, err := read(good); !slices.Equal(cells, []float32{1, 2}) || width != 2 || err != nil {
+		t.Errorf("got %v, %v, %v", cells, width, err)
+	}
+	bad := [][]byte{
+		npyFile(">f4", "False", "(1, 2)", 1, 2), npyFile("<f4", "True", "(1, 2)", 1, 2), npyFile("<f4", "False", "(2,)", 1, 2),
+		npyFile("<f4", "False", "(4611686018427387904, 4)"), npyFile("<f4", "False", "(-1, 2)"), []byte("x,y\n1,2\n3,4\n"),
+	}
+	for n := range good {
+		bad = append(bad, good[:n])
+	}
+	for _, file := range bad {
+		if _, _, err := read(file); err == nil || !strings.Contains(err.Error(), "app_x.npy") {
+			t.Errorf("%q gave the error %v", file, err)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package kiln_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/tools/go/packages"
+)
+
+const module = "github.com/kiln-dsl/kiln"
+
+var loadModule = sync.OnceValue(func() []*packages.Package {
+	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "testing"))
+})
+
+func TestImports(t *testing.T) {
+	t.Parallel()
+	// A folder may import its own subfolders and these. The root and cmd may import anything.
+	allowed := map[string][]string{
+		"ir":                {},
+		"lms":               {"ir", "internal/stage"},
+		"ops":               {"ir", "internal/stage", "lms"},
+		"fusion":            {"ir"},
+		"codegen":           {"ir", "internal/plan"},
+		"runtime":           {"ir", "internal/plan", "internal/golayout", "codegen"},
+		"internal/stage":    {"ir"},
+		"internal/plan":     {"ir"},
+		"internal/golayout": {"ir"},
+		"internal/prelude":  {"ir", "internal/bigmath"},
+		"internal/interp":   {"ir", "internal/bigmath"},
+		"internal/bigmath":  {},
+		"internal/testenv":  {},
+		"kilntest":          {"", "lms"},
+		"benchmarks":        {"", "ops"},
+		"examples":          {"", "lms", "ops"},
+	}
+	folder := func(path string) string {
+		return regexp.MustCompile(`^(internal/)?[^/]*`).FindString(strings.TrimPrefix(path[len(module):], "/"))
+	}
+	for _, p := range loadModule() {
+		if !strings.HasPrefix(p.PkgPath, module+"/") || folder(p.PkgPath) == "cmd" {
+			continue
+		}
+		from := folder(p.PkgPath)
+		if allowed[from] == nil {
+			t.Errorf("%s is not in the table", p.PkgPath)
+		}
+		for path := range p.Imports {
+			if strings.HasPrefix(path, module) && folder(path) != from && !slices.Contains(allowed[from], folder(path)) {
+				t.Errorf("%s imports %s", p.PkgPath, path)
+			}
+		}
+	}
+}
+
+type moduleImporter struct{}
+
+func (moduleImporter) Import(path string) (*types.Package, error) {
+	all := loadModule()
+	return all[slices.IndexFunc(all, func(p *packages.Package) bool { return p.PkgPath == path })].Types, nil
+}
+
+// typeCheck returns the first error in some declarations, other than an unused import.
+func typeCheck(declarations string) (first error) {
+	source := `package p; import ("context"; "testing"; "` + module + `"; "` + module + `/kilntest"; "` + module + `/lms"; "` + module + `/ops")` + "\n"
+	files := token.NewFileSet()
+	file := must(parser.ParseFile(files, "p.go", source+declarations, 0))
+	config := types.Config{Importer: moduleImporter{}, Error: func(err error) {
+		if first == nil && !strings.Contains(err.Error(), "imported and not used") {
+			first = err
+		}
+	}}
+	_, _ = config.Check("p", files, []*ast.File{file}, nil) // the same errors went to the function above
+	return first
+}
+
+func TestIllTypedProgramsDoNotCompile(t *testing.T) {
+	t.Parallel()
+	const scope = `type row struct{ A int }
+		func f(ctx context.Context, i ops.Rep[int], x ops.Rep[float64], b ops.Rep[bool], xs ops.Rep[[]int], v ops.Var[int]) { _ = `
+	// Each bad expression has a good twin, to show that it fails for the intended reason.
+	for bad, good := range map[string]string{
+		"ops.Add(i, x)":                           "ops.Add(ops.Convert[float64](i), x)",
+		"ops.Add(b, b)":                           "ops.And(b, b)",
+		"ops.Add(i, 1)":                           "ops.AddC(i, 1)",
+		"ops.AddC(i, 1.5)":                        "ops.AddC(x, 1.5)",
+		"ops.Rem(x, x)":                           "ops.Rem(i, i)",
+		"ops.Exp(i)":                              "ops.Exp(x)",
+		"ops.Shl(i, x)":                           "ops.Shl(i, i)",
+		"ops.Lt(b, b)":                            "ops.Eq(b, b)",
+		"ops.Eq(xs, xs)":                          "lms.Same(xs, xs)",
+		"i == i":                                  "ops.Eq(i, i)",
+		"ops.Rep[float64](i)":                     "ops.Rep[int](i)",
+		"ops.Select(i, x, x)":                     "ops.Select(b, x, x)",
+		"ops.Select(b, i, x)":                     "ops.Select(b, i, i)",
+		"ops.At(xs, x)":                           "ops.At(xs, i)",
+		"ops.Len(i)":                              "ops.Len(xs)",
+		"ops.Map(xs, ops.Not)":                    "ops.Map(xs, ops.Neg)",
+		"ops.Filter(xs, ops.Neg[int])":            "ops.Filter(ops.Const([]bool{}), ops.Not)",
+		"ops.Reduce(xs, x, ops.Add)":              "ops.Reduce(xs, i, ops.Add)",
+		"func() { v.Set(x) }":                     "func() { v.Set(i) }",
+		"func() { ops.Thaw(xs).Set(i, b) }":       "func() { ops.Thaw(xs).Set(i, i) }",
+		"ops.Struct(ops.Field[row, int]{}.Is(x))": "ops.Struct(ops.Field[row, int]{}.Is(i))",
+		"func() { kiln.Compile1(ctx, func(int) int { return 0 }) }":      "func() { kiln.Compile1(ctx, ops.Not) }",
+		"func() { f, _ := kiln.Compile1(ctx, ops.Not); f.Call(ctx, 1) }": "func() { f, _ := kiln.Compile1(ctx, ops.Not); f.Call(ctx, true) }",
+	} {
+		if typeCheck(scope+bad+"}") == nil {
+			t.Errorf("%s compiles", bad)
+		}
+		if err := typeCheck(scope + good + "}"); err != nil {
+			t.Errorf("%s: %v", good, err)
+		}
+	}
+}
+
+func TestGuideCompiles(t *testing.T) {
+	t.Parallel()
+	source := ""
+	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/guide.md")), -1) {
+		source += string(block[1])
+	}
+	if err := typeCheck(source + "var _, _ = kiln.Compile2(nil, Vector.Plus)"); err != nil {
+		t.Error(err)
+	}
+}
