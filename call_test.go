@@ -30,15 +30,15 @@ func TestCallInto(t *testing.T) {
 		ctx := t.Context()
 		f := must(kiln.Compile1(ctx, func(xs Ints) Rep[two] { return MakePair(Map(xs, square), Filter(xs, odd)) }, target))
 		first, second := make([]int, 0, 8), make([]int, 1)
-		dst := two{first, second}
+		dst := two{First: first, Second: second}
 		err := f.CallInto(ctx, &dst, upTo(4))
-		want(t, two{[]int{0, 1, 4, 9}, []int{1, 3}})(dst, err)
+		want(t, two{First: []int{0, 1, 4, 9}, Second: []int{1, 3}})(dst, err)
 		want(t, []int{0, 1, 4, 9})(first[:4], nil)
 		want(t, []int{0})(second, nil) // too short, so replaced
 
 		xs := upTo(8)
 		wantIs(t, f.CallInto(ctx, &two{First: xs[:0]}, xs[7:]), kiln.ErrOverlap)
-		wantIs(t, f.CallInto(ctx, &two{first, first[4:8]}, xs), kiln.ErrOverlap)
+		wantIs(t, f.CallInto(ctx, &two{First: first, Second: first[4:8]}, xs), kiln.ErrOverlap)
 		wantIs(t, f.CallInto(ctx, &two{First: xs[:0:4]}, xs[4:]), nil)
 		wantError(t, f.CallInto(ctx, nil, xs), "nil pointer")
 
@@ -49,7 +49,7 @@ func TestCallInto(t *testing.T) {
 		var out Pair[[]int, two]
 		for range 2 {
 			err := same.CallInto(ctx, &out, []int{1, 2})
-			want(t, Pair[[]int, two]{[]int{1, 2}, two{[]int{-1, -2}, []int{-1, -2}}})(out, err)
+			want(t, Pair[[]int, two]{First: []int{1, 2}, Second: two{First: []int{-1, -2}, Second: []int{-1, -2}}})(out, err)
 		}
 	})
 }

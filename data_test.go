@@ -79,8 +79,8 @@ func TestStructs(t *testing.T) {
 	bothWays(t, itself[row], makeRows(8)[7], makeRows(8)[7])
 
 	type point = Pair[float64, int8]
-	everyLane(t, func(p Rep[point]) Truth { return Eq(p, Const(point{negZero, 3})) }, point{0, 3}, true)
-	everyLane(t, func(p Rep[point]) Truth { return Ne(p, p) }, point{nan, 3}, true)
+	everyLane(t, func(p Rep[point]) Truth { return Eq(p, Const(point{First: negZero, Second: 3})) }, point{First: 0, Second: 3}, true)
+	everyLane(t, func(p Rep[point]) Truth { return Ne(p, p) }, point{First: nan, Second: 3}, true)
 	bothWays(t, func(xs Rep[[]struct{}]) Rep[[]struct{}] {
 		return Filter(xs, func(x Rep[struct{}]) Truth { return Eq(x, x) })
 	}, make([]struct{}, 3), make([]struct{}, 3))
@@ -127,9 +127,9 @@ func TestBuffers(t *testing.T) {
 		For(tail.Len(), func(i Int) { tail.Slice(i, tail.Len()).Set(Const(0), MakePair(Convert[int8](i), Const(0.5))) })
 		return MakePair(before, tail.Freeze())
 	})
-	cells := []cell{{7, 7}, {8, 8}, {9, 9}}
-	want(t, Pair[[]cell, []cell]{slices.Clone(cells), []cell{{0, 0.5}, {1, 0.5}}})(f.Call(cells, 1))
-	want(t, []cell{{7, 7}, {0, 0.5}, {1, 0.5}})(cells, nil)
+	cells := []cell{{First: 7, Second: 7}, {First: 8, Second: 8}, {First: 9, Second: 9}}
+	want(t, Pair[[]cell, []cell]{First: slices.Clone(cells), Second: []cell{{First: 0, Second: 0.5}, {First: 1, Second: 0.5}}})(f.Call(cells, 1))
+	want(t, []cell{{First: 7, Second: 7}, {First: 0, Second: 0.5}, {First: 1, Second: 0.5}})(cells, nil)
 	wantTrap(t, failure(f.Call(cells, 4)), kiln.SliceOutOfRange)
 
 	// Scratch memory is used again, so each buffer must be cleared.
@@ -162,7 +162,7 @@ func TestPrint(t *testing.T) {
 		Print()
 		return Tabulate(Const(2), func(i Int) Int { Print("row", i); return i })
 	})
-	must(f.Call(mixed{[][]uint8{{255, 0}, nil}, Pair[bool, float32]{true, 0.1}}, -3))
+	must(f.Call(mixed{First: [][]uint8{{255, 0}, nil}, Second: Pair[bool, float32]{First: true, Second: 0.1}}, -3))
 	want(t, "50% \"%n\" */ \\ 3 {[[255 0] []] {true 0.1}} -3 1e+21\n\nrow 0\nrow 1\n")(f.Output(), nil)
 }
 
@@ -207,6 +207,23 @@ func TestMatrixPassesThroughCompileAndWhile(t *testing.T) {
 	const n = 67
 	want(t, Dense{n, slices.Repeat([]float64{n * n}, n*n)})(f.Call(Dense{n, slices.Repeat([]float64{1}, n*n)}, n+1))
 	wantTrap(t, failure(f.Call(Dense{2, make([]float64, 6)}, 1)), kiln.LengthMismatch)
+}
+
+func TestLoopOverShortRowsStaysInOneKernel(t *testing.T) {
+	staged := func(xs Ints, width Int) Ints {
+		rows, total := Rows(xs, width), NewVar(Tabulate(width, itself))
+		For(Len(rows), func(i Int) { total.Set(Zip(total.Get(), At(rows, i), Add)) })
+		return total.Get()
+	}
+	const n = 200_000
+	ones, all := slices.Repeat([]int{1}, n), kilntest.Compile2(t, staged)
+	for _, width := range []int{2, n / 2} { // the two forms of the loop
+		want(t, tabulate(width, func(j int) int { return j + n/width }))(all.Call(ones, width))
+	}
+	f := must(kiln.Compile2(t.Context(), staged, kiln.Target("c")))
+	if count := testing.AllocsPerRun(1, func() { must(f.Call(t.Context(), ones, 2)) }); count > 1000 {
+		t.Errorf("%v allocations: each call of a kernel makes one", count)
+	}
 }
 
 // clusterSums adds each row of points to the row of the result that has its nearest centre.

@@ -209,7 +209,7 @@ func TestExecutionGraph(t *testing.T) {
 	t.Parallel()
 	e := must(kiln.Compile2(t.Context(), func(xs, ys Ints) Int {
 		total := NewVar(Add(Sum(xs), Sum(ys)))
-		For(Len(ys), func(i Int) { total.Set(Sum(Map(xs, func(x Int) Int { return Mul(x, total.Get()) }))) })
+		For(Len(ys), func(Int) { total.Set(Sum(Map(xs, func(x Int) Int { return Mul(x, total.Get()) }))) })
 		return total.Get()
 	})).Explain()
 

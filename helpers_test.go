@@ -96,13 +96,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func wantTrap(t *testing.T, err error, kind ir.TrapKind) *kiln.Trap {
+func wantTrap(t *testing.T, err error, kind ir.TrapKind) {
 	t.Helper()
 	trap, ok := errors.AsType[*kiln.Trap](err)
 	if !ok || trap.Kind != kind || !strings.HasSuffix(trap.Pos.File, "_test.go") {
 		t.Fatalf("got the error %v, want a trap of kind %v in a test file", err, kind)
 	}
-	return trap
 }
 
 func wantError(t *testing.T, err error, parts ...string) {

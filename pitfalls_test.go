@@ -125,8 +125,8 @@ func TestIndexAfterFilter(t *testing.T) {
 	f := bothWays(t, func(xs Ints) Rep[[]pair] {
 		kept := Filter(xs, odd)
 		return Zip(Tabulate(Len(kept), itself), kept, MakePair)
-	}, []int{4, 7, 8, 9}, []pair{{0, 7}, {1, 9}})
-	want(t, tabulate(large/2, func(i int) pair { return pair{i, 2*i + 1} }))(f.Call(upTo(large)))
+	}, []int{4, 7, 8, 9}, []pair{{First: 0, Second: 7}, {First: 1, Second: 9}})
+	want(t, tabulate(large/2, func(i int) pair { return pair{First: i, Second: 2*i + 1} }))(f.Call(upTo(large)))
 	wantRefusal(t, f.Explain(), "uses positions")
 }
 

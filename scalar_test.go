@@ -67,7 +67,7 @@ func checkOperations[T Number](t *testing.T, values []T, operations []operation[
 			t.Fatal(err)
 		}
 		for i, x := range got {
-			if k, j := i/(n*n), i%(n*n); x != expected[k][j] && x == x || !sameBits(float64(x), float64(expected[k][j])) {
+			if k, j := i/(n*n), i%(n*n); x != expected[k][j] && !math.IsNaN(float64(x)) || !sameBits(float64(x), float64(expected[k][j])) {
 				t.Errorf("%s: %s(%v, %v) = %v, want %v", how, operations[k].name, as[j], bs[j], x, expected[k][j])
 			}
 		}
@@ -131,10 +131,10 @@ func checkFloats[T Float](t *testing.T, tiny T) {
 	through := func(f func(float64) float64) func(T) T { return func(a T) T { return T(f(float64(a))) } }
 	checkOperations(t, []T{0, T(negZero), 1, -2.5, 4, 0.1, tiny, T(inf), T(-inf), T(nan)}, append(numberOps[T](),
 		operation[T]{"div", Div[T], func(a, b T) T { return a / b }},
-		operation[T]{"unfused", func(a, b Rep[T]) Rep[T] { return Sub(Mul(a, b), Mul(b, a)) }, func(a, b T) T { return T(a*b) - T(b*a) }},
+		operation[T]{"unfused", func(a, b Rep[T]) Rep[T] { return Sub(Mul(a, b), Mul(b, a)) }, func(a, b T) T { return T(a*b) - T(b*a) }}, //nolint:unconvert // forbids fusing
 		operation[T]{
 			"fma", func(a, b Rep[T]) Rep[T] { return FMA(a, b, Neg(Mul(a, b))) },
-			func(a, b T) T { return T(math.FMA(float64(a), float64(b), -float64(T(a*b)))) },
+			func(a, b T) T { return T(math.FMA(float64(a), float64(b), -float64(a*b))) },
 		},
 		unaryOp("abs", Abs[T], through(math.Abs)),
 		unaryOp("sqrt", Sqrt[T], through(math.Sqrt)),
@@ -216,7 +216,7 @@ func TestExtremes(t *testing.T) {
 	f.WantLoops(1)
 	check := func(xs []float64, lo, hi float64, loAt, hiAt int) {
 		t.Helper()
-		want(t, extremes{Pair[float64, float64]{lo, hi}, Pair[int, int]{loAt, hiAt}})(f.Call(xs))
+		want(t, extremes{First: Pair[float64, float64]{First: lo, Second: hi}, Second: Pair[int, int]{First: loAt, Second: hiAt}})(f.Call(xs))
 	}
 	for _, n := range []int{8, 39, large} {
 		xs := make([]float64, n)
@@ -244,7 +244,7 @@ func TestReductionKeepsOrder(t *testing.T) {
 	expected := affine{First: 1}
 	for x := range large {
 		c := x*x*x*x*x*x*x*x | 1
-		expected = affine{expected.First * c, expected.Second*c + x}
+		expected = affine{First: expected.First * c, Second: expected.Second*c + x}
 	}
 	want(t, expected)(f.Call(upTo(large)))
 }

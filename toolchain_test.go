@@ -179,6 +179,5 @@ func TestFileNameStaysText(t *testing.T) {
 }
 
 func oddlyPlaced(x Int) Int {
-//line "é%n??\.go:7
-	return Div(Const(6), x)
+	return /*line "é%n??\.go:7*/ Div(Const(6), x)
 }

@@ -49,7 +49,8 @@ func TestTraps(t *testing.T) {
 			var line int
 			check := func(t *testing.T, err error) {
 				t.Helper()
-				if trap := wantTrap(t, err, test.kind); trap.Pos.Line != line || !strings.Contains(trap.Message, test.message) {
+				wantTrap(t, err, test.kind)
+				if trap, _ := errors.AsType[*kiln.Trap](err); trap.Pos.Line != line || !strings.Contains(trap.Message, test.message) {
 					t.Errorf("got %v, want line %d and %q", trap, line, test.message)
 				}
 			}

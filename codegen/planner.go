@@ -205,9 +205,10 @@ func (p *planner) step(t task, used map[*ir.Node]int) (step *plan.Step, outputs 
 	case n.Op() == ir.OpLoop:
 		step, outputs = &plan.Step{Kind: plan.Parallel, Operand: p.slot(n.Arg(0)).Slot}, p.LiveResults(n)
 		step.Kernel, step.Loop = p.Parallel(n)
-		p.parallel[n] = true
+		step.Work, p.parallel[n] = p.Work(n), true
 	default:
 		step, outputs = p.control(n), p.LiveResults(n)
+		p.addWhole(step, n)
 	}
 	if step.Outputs = p.slotsOf(outputs); step.Graphs == nil {
 		step.Targets = []string{"c"}
@@ -232,6 +233,25 @@ func (p *planner) serial(t task, used map[*ir.Node]int) (*plan.Step, []*ir.Node)
 		}
 	}
 	return &plan.Step{Kind: plan.Serial, Heavy: p.slow(t[0]), Kernel: p.Serial(t, inputs, outputs)}, outputs
+}
+
+// maxWhole is the most nodes that are worth compiling twice.
+const maxWhole = 400
+
+// addWhole gives a sequential loop a second form, in which its patterns run inside one kernel. Many
+// iterations over short rows would otherwise spend their time entering and leaving native code.
+func (p *planner) addWhole(step *plan.Step, loop *ir.Node) {
+	if loop.Op() == ir.OpIf {
+		return
+	}
+	nodes := 0
+	for _, b := range loop.Regions() {
+		p.Walk(b, func(*ir.Node) { nodes++ })
+	}
+	if step.Work = p.Work(loop); !step.Work.Irregular && nodes <= maxWhole {
+		results := p.LiveResults(loop)
+		step.Whole = &plan.Step{Kind: plan.Serial, Outputs: p.slotsOf(results), Kernel: p.Serial(task{loop}, p.Inputs(loop), results)}
+	}
 }
 
 // control returns the step for a branch or a sequential loop that has parallel loops inside.

@@ -58,7 +58,8 @@ func costlyInvariants(s *ir.Schedule, b *ir.Block) []*ir.Node {
 	asserted := false
 	for _, n := range s.Nodes(b) {
 		asserted = asserted || n.Asserts()
-		if !n.HasEffects() && !(asserted && n.Diverges()) && !slices.ContainsFunc(s.Inputs(n), varies) {
+		stays := n.HasEffects() || asserted && n.Diverges() // the assertion may be what makes it end
+		if !stays && !slices.ContainsFunc(s.Inputs(n), varies) {
 			invariant[n] = true
 			wanted[n] = n.Iterates() || n.Op().Cost() >= worthHoisting
 		}

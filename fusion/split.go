@@ -1,6 +1,10 @@
 package fusion
 
-import "github.com/kiln-dsl/kiln/ir"
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
 
 // Split removes structs and nested slices. Afterwards every value is a scalar or a slice, and
 // every slice that a loop makes or that passes through control flow is a slice of scalars.
@@ -131,7 +135,7 @@ func (s *splitter) statement(n *ir.Node) {
 	case ir.OpIf:
 		s.unpack(s.from.LiveResults(n), s.If(s.nodes(n.Args())[0], s.body(regions[0], nil), s.body(regions[1], nil)))
 	case ir.OpFor:
-		args, params := s.pack(s.from.Args(n)), append(n.Body().Params()[:1:1], s.from.State(n.Body())...)
+		args, params := s.pack(s.from.Args(n)), slices.Concat(n.Body().Params()[:1], s.from.State(n.Body()))
 		s.unpack(s.from.LiveResults(n), s.For(args[0], args[1:], s.body(n.Body(), params)))
 	case ir.OpWhile:
 		cond, body := s.body(regions[0], s.from.State(regions[0])), s.body(regions[1], s.from.State(regions[1]))

@@ -28,7 +28,7 @@ func (s *Schedule) Before(n *Node) []*Node {
 func (s *Schedule) Levels(b *Block, slow func(*Node) bool, together func(first, second *Node) bool) map[*Node]int {
 	levels := make(map[*Node]int, len(s.Nodes(b)))
 	after := func(first, second *Node) int {
-		if slow(first) && !(slow(second) && together(first, second)) {
+		if slow(first) && (!slow(second) || !together(first, second)) {
 			return levels[first] + 1
 		}
 		return levels[first]

@@ -61,7 +61,7 @@ func (s *Sink) describe() string {
 
 func (p *printer) block(b *Block, indent string) {
 	if len(b.params) > 0 {
-		fmt.Fprintf(p, " (%s)", p.list(b.params, true))
+		fmt.Fprintf(&p.Builder, " (%s)", p.list(b.params, true))
 	}
 	p.WriteString(" {\n")
 	for _, n := range p.Nodes(b) {
@@ -70,7 +70,7 @@ func (p *printer) block(b *Block, indent string) {
 		}
 	}
 	if results := p.Results(b); len(results) > 0 {
-		fmt.Fprintf(p, "%s  yield %s\n", indent, p.list(results, false))
+		fmt.Fprintf(&p.Builder, "%s  yield %s\n", indent, p.list(results, false))
 	}
 	p.WriteString(indent + "}")
 }

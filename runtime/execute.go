@@ -78,6 +78,10 @@ func (f *frame) runKernels(steps []*plan.Step) {
 }
 
 func (f *frame) runControl(step *plan.Step) {
+	if step.Whole != nil && f.estimate(step.Work) < chunkWork {
+		f.runKernels([]*plan.Step{step.Whole})
+		return
+	}
 	yield := func(g *plan.Graph) bool {
 		if !f.run(g) {
 			return false

@@ -65,19 +65,22 @@ func (f *frame) product(factors []plan.Slot) int64 {
 
 func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }
 
+func (f *frame) estimate(w plan.Work) (additions float64) {
+	for _, term := range w.Terms {
+		additions += term.Coefficient * float64(f.product(term.Factors))
+	}
+	if w.Irregular {
+		return max(additions, chunkWork) // any iteration may be a long one
+	}
+	return additions
+}
+
 func (t *task) cut(loop *plan.Loop) (heavy bool) {
-	work := 0.0
-	for _, term := range loop.Work {
-		work += term.Coefficient * float64(t.product(term.Factors))
-	}
-	if loop.Irregular {
-		work = max(work, chunkWork) // any iteration may be a long one
-	}
 	most := maxChunks
 	if loop.Merge >= 0 && slices.ContainsFunc(loop.Partial, plan.Value.IsSlice) {
 		most = maxArrayChunks
 	}
-	chunks := min(work*float64(t.size)/chunkWork, float64(most))
+	chunks := min(t.estimate(t.step.Work)*float64(t.size)/chunkWork, float64(most))
 	if t.perChunk = t.size; chunks >= 2 {
 		t.perChunk = ceilDiv(ceilDiv(t.size, int64(chunks)), int64(loop.Align)) * int64(loop.Align)
 		t.chunks = int(ceilDiv(t.size, t.perChunk))

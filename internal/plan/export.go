@@ -41,6 +41,8 @@ func (p *Plan) describe(g *Graph) []jsonStep {
 			step := jsonStep{ID: s.ID, Kind: s.Kind, Wave: i, Targets: s.Targets, Needs: s.Needs, Lines: s.Lines}
 			if s.Graphs == nil {
 				step.Kernel = p.Kernels[s.Kernel]
+			} else if s.Whole != nil {
+				step.Kernel = p.Kernels[s.Whole.Kernel]
 			}
 			for _, inner := range s.Graphs {
 				step.Graphs = append(step.Graphs, p.describe(inner))

@@ -73,6 +73,7 @@ type Step struct {
 	Targets []string // those that can run the kernel
 	Lines   []ir.Pos
 	Outputs []Value // for a For or While, these hold the state while it runs
+	Work    Work    // of a Parallel step, or of one that has a Whole
 	Operand Slot    // the condition of an If, or the iterations of a For or Parallel
 
 	Kernel int
@@ -82,13 +83,12 @@ type Step struct {
 	Graphs []*Graph
 	Start  []Value // the first state of a For or While
 	Index  Slot    // of a For
+	Whole  *Step   // the For or While as one serial kernel, for when an iteration is too little to share; or nil
 }
 
 // A Loop describes how a parallel kernel is cut into chunks, and where its results go.
 type Loop struct {
-	Work      []Term // their sum estimates one iteration, in additions
-	Irregular bool   // an iteration may take any time
-	Align     int    // chunks start at multiples of this
+	Align int // chunks start at multiples of this
 
 	Arrays  []Array
 	Lists   []List
@@ -96,6 +96,12 @@ type Loop struct {
 	Words   int     // of partial results for each chunk
 	Merged  []Value // what the merge leaves in the frame
 	Merge   int     // the kernel that merges the reductions of chunks lo up to hi, or -1
+}
+
+// Work estimates one iteration of a loop, in additions.
+type Work struct {
+	Terms     []Term // to be added up
+	Irregular bool   // there is more, which may take any time
 }
 
 // A Term is a coefficient times the product of some slots.

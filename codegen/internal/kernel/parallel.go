@@ -18,7 +18,6 @@ func (u *Unit) Parallel(loop *ir.Node) (kernel int, layout *plan.Loop) {
 	if v := u.vectors[loop]; v.lanes > 0 {
 		p.layout.Align = v.lanes * v.interleave
 	}
-	p.estimate(loop.Body(), nil)
 	return kernel, p.layout
 }
 
@@ -83,23 +82,13 @@ func (p *parallel) rectangular(s *ir.Sink) (widths []*ir.Node, ok bool) {
 		if inner.Op() != ir.OpLoop {
 			return nil, false
 		}
-		width := p.invariant(inner.Arg(0))
+		width := p.invariant(inner.Arg(0), p.loop)
 		if width == nil {
 			return nil, false
 		}
 		widths = append(widths, width)
 	}
 	return widths, true
-}
-
-// invariant returns a value from outside the loop that equals n, or nil.
-func (p *parallel) invariant(n *ir.Node) *ir.Node {
-	for _, v := range n.Equals() {
-		if !p.Inside(v, p.loop) {
-			return v
-		}
-	}
-	return nil
 }
 
 // shareArray has the chunk write its rows straight to their place in the whole output.
@@ -143,31 +132,4 @@ func (p *parallel) merge(t *translator) {
 			}
 		}
 	}
-}
-
-// estimate adds the terms for running b as many times as the product of some slots.
-func (p *parallel) estimate(b *ir.Block, times []plan.Slot) {
-	own := 1
-	for _, n := range p.Nodes(b) {
-		if cost, exact := p.Cost(n); exact {
-			own += cost
-			continue
-		}
-		inner := times
-		if n.Op().Iterates() {
-			var trips *ir.Node
-			if n.Op() != ir.OpWhile {
-				trips = p.invariant(n.Arg(0))
-			}
-			if trips == nil {
-				p.layout.Irregular = true
-				continue
-			}
-			inner = append(slices.Clip(times), p.slot(trips).Slot)
-		}
-		for _, region := range p.Regions(n) {
-			p.estimate(region, inner)
-		}
-	}
-	p.layout.Work = append(p.layout.Work, plan.Term{Coefficient: float64(own), Factors: times})
 }

@@ -123,7 +123,8 @@ func (p *vectorPlan) raise(v *ir.Node, to shape) {
 // inVectors notes values that must be held in vectors.
 func (p *vectorPlan) inVectors(values ...*ir.Node) {
 	for _, v := range values {
-		if v.Kind().IsScalar() && !(v.Op() == ir.OpConst && v.Kind() == ir.Uint64) {
+		// A constant Uint64 may be a shift count, which takes the type of what it shifts.
+		if v.Kind().IsScalar() && (v.Op() != ir.OpConst || v.Kind() != ir.Uint64) {
 			p.widest = max(p.widest, v.Type().Size())
 		}
 	}
@@ -164,6 +165,11 @@ func (p *vectorPlan) isLinear(n *ir.Node) bool {
 	}
 	x, y := p.shape(n.Arg(0)), p.shape(n.Arg(1))
 	return x == linear && y == uniform || n.Op() == ir.OpAdd && x == uniform && y == linear
+}
+
+// linearCheck reports whether an index check need only look at the first lane and the last.
+func (p *vectorPlan) linearCheck(n *ir.Node) bool {
+	return p.shape(n.Arg(0)) == linear && !p.differs(n.Arg(1))
 }
 
 // contiguous reports whether the lanes of an access to values of type t touch adjacent memory.
@@ -213,7 +219,7 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.write(n, c)
 	case op == ir.OpView:
 		p.raise(n, varying)
-	case op == ir.OpCheckIndex && !(p.shape(n.Arg(0)) == linear && !p.differs(n.Arg(1))):
+	case op == ir.OpCheckIndex && !p.linearCheck(n):
 		p.inVectors(n.Args()...)
 		p.raise(n, p.shape(n.Arg(0)))
 	case op != ir.OpAssert:

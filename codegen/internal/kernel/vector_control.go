@@ -101,7 +101,7 @@ func (v *vectorizer) check(n *ir.Node, ok value) {
 }
 
 func (v *vectorizer) checkIndex(n *ir.Node) {
-	if v.plan.shape(n.Arg(0)) == linear && !v.plan.differs(n.Arg(1)) {
+	if v.plan.linearCheck(n) {
 		outside := kir.Apply(ir.OpNot, v.spans(v.scalar(n.Arg(0)), v.scalar(n.Arg(1))))
 		v.Unlikely(outside, func() { v.laneByLane(n, v.mask) }, nil)
 		return

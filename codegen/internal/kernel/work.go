@@ -1,0 +1,48 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// invariant returns a value from outside the loop that equals n, or nil.
+func (u *Unit) invariant(n, loop *ir.Node) *ir.Node {
+	for _, v := range n.Equals() {
+		if !u.Inside(v, loop) {
+			return v
+		}
+	}
+	return nil
+}
+
+// Work estimates one iteration of a loop of any kind, in terms of what is known before it starts.
+func (u *Unit) Work(loop *ir.Node) (w plan.Work) {
+	var block func(b *ir.Block, times []plan.Slot)
+	block = func(b *ir.Block, times []plan.Slot) {
+		own := 1
+		for _, n := range u.Nodes(b) {
+			if cost, exact := u.Cost(n); exact {
+				own += cost
+				continue
+			}
+			inner := times
+			if n.Op().Iterates() {
+				if n.Op() == ir.OpWhile || u.invariant(n.Arg(0), loop) == nil {
+					w.Irregular = true
+					continue
+				}
+				inner = append(slices.Clip(times), u.slot(u.invariant(n.Arg(0), loop)).Slot)
+			}
+			for _, region := range u.Regions(n) {
+				block(region, inner)
+			}
+		}
+		w.Terms = append(w.Terms, plan.Term{Coefficient: float64(own), Factors: times})
+	}
+	if block(loop.Body(), nil); loop.Op() == ir.OpWhile {
+		block(loop.Regions()[0], nil)
+	}
+	return w
+}
