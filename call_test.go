@@ -56,13 +56,13 @@ func TestCallInto(t *testing.T) {
 
 func TestBufferOverlap(t *testing.T) {
 	t.Parallel()
-	f := must(kiln.Compile2(t.Context(), func(b Buffer[int], rows Nested) Int {
+	f := kilntest.Compile2(t, func(b Buffer[int], rows Nested) Int {
 		b.Set(Const(0), Sum(At(rows, Const(1))))
 		return b.Len()
-	}))
+	}, nil) // a nil option does nothing
 	xs := upTo(6)
-	wantIs(t, failure(f.Call(t.Context(), xs[:3], [][]int{nil, xs[2:]})), kiln.ErrOverlap)
-	want(t, 3)(f.Call(t.Context(), xs[:3], [][]int{xs[1:1], xs[3:]}))
+	wantIs(t, failure(f.Call(xs[:3], [][]int{nil, xs[2:]})), kiln.ErrOverlap)
+	want(t, 3)(f.Call(xs[:3], [][]int{xs[1:1], xs[3:]}))
 	want(t, []int{12, 1, 2, 3, 4, 5})(xs, nil)
 }
 

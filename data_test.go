@@ -84,6 +84,7 @@ func TestStructs(t *testing.T) {
 	bothWays(t, func(xs Rep[[]struct{}]) Rep[[]struct{}] {
 		return Filter(xs, func(x Rep[struct{}]) Truth { return Eq(x, x) })
 	}, make([]struct{}, 3), make([]struct{}, 3))
+	bothWays(t, func(xs Rep[[]struct{}]) Int { return Add(Len(xs), Len(Const(make([]struct{}, 5)))) }, make([]struct{}, 3), 8)
 }
 
 func TestNestedSlices(t *testing.T) {

@@ -156,6 +156,25 @@ func TestInvariantLoopsAreHoisted(t *testing.T) {
 	}
 }
 
+func TestWhileInConditionsStaysSmall(t *testing.T) {
+	t.Parallel()
+	const depth = 6
+	var nest func(xs Ints, level int) Int
+	nest = func(xs Ints, level int) Int {
+		if level == 0 {
+			return Const(1)
+		}
+		i := NewVar(Const(0))
+		While(func() Truth { return Lt(i.Get(), nest(Slice(xs, Min(i.Get(), Const(1)), Len(xs)), level-1)) }, func() {
+			i.Set(Add(i.Get(), Sum(Map(xs, func(x Int) Int { return AddC(x, level) }))))
+		})
+		return i.Get()
+	}
+	f := kilntest.Compile1(t, func(xs Ints) Int { return nest(xs, depth) })
+	must(f.Call(upTo(20)))
+	f.WantLoops(depth)
+}
+
 func TestChainOfStencilsStaysSmall(t *testing.T) {
 	t.Parallel()
 	f := kilntest.Compile1(t, func(xs Ints) Ints {

@@ -78,7 +78,9 @@ func newConfig(opts []Option) (*config, error) {
 	machine := runtime.ThisMachine()
 	c := &config{vectorBytes: machine.VectorBytes, fuse: true}
 	for _, opt := range opts {
-		opt(c)
+		if opt != nil {
+			opt(c)
+		}
 	}
 	c.target = cmp.Or(c.target, os.Getenv("KILN_TARGET"))
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("CC"))

@@ -27,6 +27,15 @@ func TestTraps(t *testing.T) {
 		{kiln.IndexOutOfRange, func(l *int, x Int) Int { return mark(l, At(Tabulate(Const(2), square), x)) }, 2, "length 2"},
 		{kiln.IndexOutOfRange, func(l *int, x Int) Int { return mark(l, At(Slice(three, Const(0), Const(2)), x)) }, 2, "length 2"},
 		{kiln.IndexOutOfRange, func(l *int, x Int) Int { return mark(l, Thaw(three).Get(x)) }, 1 << 62, "index 4611686018427387904"},
+		{kiln.IndexOutOfRange, func(l *int, x Int) Int { return Len(mark(l, At(Rows(three, Const(1)), x))) }, 9, "index 9"},
+		{kiln.IndexOutOfRange, func(l *int, x Int) Int {
+			return mark(l, At(Tabulate(Const(3), func(Int) Int { return Const(7) }), x))
+		}, 5, "index 5"},
+		{kiln.IndexOutOfRange, func(l *int, x Int) Int {
+			same := Tabulate(Const(3), func(Int) Rep[Pair[int, []int]] { return MakePair(x, three) })
+			_, xs := Unpair(mark(l, At(same, x)))
+			return At(xs, Const(0))
+		}, 7, "index 7"},
 		{kiln.SliceOutOfRange, func(l *int, x Int) Int { return Sum(mark(l, Slice(three, x, AddC(x, 2)))) }, 2, "[2:4]"},
 		{kiln.DivideByZero, func(l *int, x Int) Int { return mark(l, Div(Const(0), x)) }, 0, "division by zero"},
 		{kiln.DivideByZero, func(l *int, x Int) Int { return mark(l, Rem(x, x)) }, 0, "division by zero"},
@@ -132,6 +141,21 @@ func TestAssertionGuardsWhatFollows(t *testing.T) {
 	wantTrap(t, failure(f.Call(cell, []int{-1})), kiln.AssertFailed)
 	want(t, "before\n")(f.Output(), nil)
 	want(t, []int{9})(cell, nil)
+}
+
+func TestAssertionInOneLoopGuardsWhileInTheNext(t *testing.T) {
+	t.Parallel()
+	even := func(xs Ints) Ints { return Map(xs, func(x Int) Int { Assert(Not(odd(x)), "even"); return x }) }
+	for name, staged := range map[string]func(xs, ys Ints) Int{
+		"same length":  func(xs, _ Ints) Int { return Sum(Map(even(xs), func(Int) Int { return spin(At(xs, Const(99))) })) },
+		"sibling":      func(xs, ys Ints) Int { even(xs); return Sum(Zip(xs, ys, func(_, y Int) Int { return spin(y) })) },
+		"other length": func(xs, ys Ints) Int { s := Sum(ys); even(xs); return Add(s, Sum(Map(ys, spin))) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			xs := append(make([]int, 99), 1)
+			wantTrap(t, failure(kilntest.Compile2(t, staged).Call(xs, slices.Repeat([]int{1}, 100))), kiln.AssertFailed)
+		})
+	}
 }
 
 type brokenWriter struct{ err error }

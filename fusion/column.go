@@ -53,11 +53,12 @@ func fromColumns(t *ir.Type, columns value, length *ir.Node) leaf {
 	return leaf{length, columns, true}
 }
 
-func (s *splitter) pin(v value) (pinned value) {
+// wrap applies to every node of v an op that returns its first operand.
+func (s *splitter) wrap(op ir.Op, v value, rest []*ir.Node) (wrapped value) {
 	for _, l := range v {
-		pinned = append(pinned, leaf{s.Apply(ir.OpPin, l.node), s.pin(l.columns), l.nested})
+		wrapped = append(wrapped, leaf{s.Apply(op, append([]*ir.Node{l.node}, rest...)...), s.wrap(op, l.columns, rest), l.nested})
 	}
-	return pinned
+	return wrapped
 }
 
 func (s *splitter) length(xs leaf) *ir.Node {

@@ -16,6 +16,7 @@ const (
 	readsInBlock    = "the first's output is used inside a branch or a sequential loop"
 	lengthsDiffer   = "their lengths are not known to be equal"
 	effectsOrdered  = "their effects must stay in order"
+	assertsFirst    = "the first has an assertion, which may be what makes the second's While end"
 	printsInOrder   = "one of them prints, so it runs in order"
 	waitsForAnother = "the second must also wait for another loop"
 )
@@ -33,6 +34,8 @@ func edgesInto(s *ir.Schedule, consumer *ir.Node) []edge {
 	note := func(producer *ir.Node, obstacle string) {
 		if producer.Observable() || consumer.Observable() {
 			obstacle = printsInOrder
+		} else if producer.Asserts() && consumer.Diverges() {
+			obstacle = assertsFirst
 		}
 		if i, ok := seen[producer]; !ok {
 			seen[producer], edges = len(edges), append(edges, edge{producer, obstacle})

@@ -34,7 +34,8 @@ func forward(g *ir.Graph) *ir.Graph {
 		inlining[loop] = true
 		c.Inline(loop.Body(), c.Value(n.Arg(1)))
 		inlining[loop] = false
-		c.Bind(n, c.Value(emitted(column)))
+		// The element need not depend on the index, but the check on that must stay.
+		c.Bind(n, c.To.Apply(ir.OpAfter, c.Value(emitted(column)), c.Value(n.Arg(1))))
 		return true
 	}
 	return c.Run()

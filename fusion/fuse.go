@@ -107,7 +107,7 @@ func (f *fusing) join(loops []*ir.Node) {
 	for _, loop := range loops {
 		sites = append(sites, loop.Sites()...)
 		if !f.nested[loop] {
-			size = g.Apply(ir.OpAfter, size, f.Value(loop.Arg(0))) // keeps every check on a length
+			size = g.Apply(ir.OpAgree, size, f.Value(loop.Arg(0))) // keeps every check on a length
 		}
 	}
 	g.At(sites...)

@@ -45,11 +45,15 @@ func repeated(s *ir.Schedule, n *ir.Node) []*ir.Block {
 	switch {
 	case !n.Op().Iterates():
 		return nil
-	case n.Op() == ir.OpWhile && !slices.ContainsFunc(s.Nodes(n.Regions()[0]), (*ir.Node).HasEffects):
+	case n.Op() == ir.OpWhile && !slices.ContainsFunc(s.Nodes(n.Regions()[0]), hardToRepeat):
 		return n.Regions()
 	}
 	return n.Regions()[:1]
 }
+
+// hardToRepeat reports whether a condition with n in it must not be copied. One with a While in it
+// would double the program at each level of nesting.
+func hardToRepeat(n *ir.Node) bool { return n.HasEffects() || n.Diverges() }
 
 // costlyInvariants returns the invariant nodes of b that are worth moving, and those they need.
 func costlyInvariants(s *ir.Schedule, b *ir.Block) []*ir.Node {

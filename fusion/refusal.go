@@ -72,6 +72,8 @@ func (g *grouping) siblingObstacle(first, second, awaited *ir.Node) string {
 	switch {
 	case first.Observable() || second.Observable():
 		return printsInOrder
+	case first.Asserts() && second.Diverges():
+		return assertsFirst
 	case awaited == first:
 		return needsReduction
 	case g.level[first] != g.level[second] && slices.ContainsFunc(first.Arg(0).Equals(), second.Arg(0).KnownEqual):

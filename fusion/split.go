@@ -107,8 +107,8 @@ func (s *splitter) expression(n *ir.Node) (v value) {
 			v = v[len(f.Type.Leaves()):]
 		}
 		return v[:len(n.Type().Leaves())]
-	case ir.OpPin:
-		return s.pin(s.value(n.Arg(0)))
+	case ir.OpPin, ir.OpAfter:
+		return s.wrap(n.Op(), s.value(n.Arg(0)), s.nodes(n.Args()[1:]))
 	case ir.OpLen:
 		return value{{node: s.length(s.value(n.Arg(0))[0])}}
 	case ir.OpIndex, ir.OpLoad:

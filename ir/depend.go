@@ -27,24 +27,22 @@ func (s *Schedule) Before(n *Node) []*Node {
 // depends on a slow node is at a later level, unless the two may run together.
 func (s *Schedule) Levels(b *Block, slow func(*Node) bool, together func(first, second *Node) bool) map[*Node]int {
 	levels := make(map[*Node]int, len(s.Nodes(b)))
-	after := func(first, second *Node) int {
-		if slow(first) && (!slow(second) || !together(first, second)) {
-			return levels[first] + 1
-		}
-		return levels[first]
-	}
-	var assertion *Node // the latest so far; it may be what keeps a later loop from running for ever
+	asserted := 0 // the level by which the assertions so far have passed; one may be what makes a loop end
 	for _, n := range s.Nodes(b) {
 		level := 0
 		for _, first := range s.Before(n) {
-			level = max(level, after(first, n))
+			if level = max(level, levels[first]); slow(first) && (!slow(n) || !together(first, n)) {
+				level = max(level, levels[first]+1)
+			}
 		}
-		if assertion != nil && n.Diverges() {
-			level = max(level, after(assertion, n))
+		if n.Diverges() {
+			level = max(level, asserted)
 		}
-		levels[n] = level
-		if n.Asserts() && (assertion == nil || level > levels[assertion] || level == levels[assertion] && slow(n)) {
-			assertion = n
+		if levels[n] = level; n.Asserts() {
+			if slow(n) {
+				level++
+			}
+			asserted = max(asserted, level)
 		}
 	}
 	return levels

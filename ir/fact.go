@@ -23,9 +23,9 @@ func (n *Node) Equals() []*Node {
 			if TrapKind(v.imm) == LengthMismatch {
 				learn(v.args[2:]...)
 			}
-		case OpAfter:
+		case OpAgree:
 			learn(v.args...)
-		case OpPin:
+		case OpPin, OpAfter:
 			learn(v.args[0])
 		}
 	}

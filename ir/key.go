@@ -1,6 +1,9 @@
 package ir
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"strconv"
+)
 
 // A nodeKey is equal for nodes that compute the same value. Sites are no part of it.
 type nodeKey struct {
@@ -16,6 +19,9 @@ func (g *Graph) keyOf(n *Node, results []*Type) nodeKey {
 	if len(n.args) <= len(key.args) && len(n.regions) == 0 {
 		for i, arg := range n.args {
 			key.args[i] = arg.id
+		}
+		if n.op == OpData { // slices of empty elements all have one address
+			key.rest = strconv.Itoa(n.Data().Len())
 		}
 		return key
 	}

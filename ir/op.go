@@ -49,7 +49,8 @@ const (
 
 	OpGuard      // x, ok, details...: x, or the trap in Imm
 	OpCheckIndex // i, n: i, or a trap unless 0 <= i < n
-	OpAfter      // x, y: x, once y, which equals it, is known
+	OpAgree      // x, y: x, once y, which equals it, is known
+	OpAfter      // x, y: x, unless computing y traps
 	OpPin        // x: x, but not before this block is entered
 	OpRare       // cond: cond, which seldom holds
 
@@ -160,6 +161,7 @@ var opTable = [...]struct {
 
 	OpGuard:      {"guard", variadic, 1, pinned},
 	OpCheckIndex: {"checkindex", 2, 1, pinned},
+	OpAgree:      {"agree", 2, 0, 0},
 	OpAfter:      {"after", 2, 0, 0},
 	OpPin:        {"pin", 1, 0, pinned},
 	OpRare:       {"rare", 1, 0, 0},

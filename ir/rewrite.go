@@ -20,8 +20,12 @@ func (g *Graph) simplify(n *Node) *Node {
 		if below(x, n.args[1]) {
 			return x
 		}
-	case OpAfter:
+	case OpAgree:
 		if y := n.args[1]; y.op == OpConst || x.KnownEqual(y) {
+			return x
+		}
+	case OpAfter:
+		if !n.args[1].fallible {
 			return x
 		}
 	case OpRare, OpPin:
@@ -34,22 +38,30 @@ func (g *Graph) simplify(n *Node) *Node {
 			return x.args[n.imm]
 		case OpConst:
 			return g.Zero(n.typ)
+		case OpAfter:
+			return g.Apply(OpAfter, g.Field(x.args[0], int(n.imm)), x.args[1])
 		}
 	case OpLen:
 		return g.knownLen(x)
-	case OpIndex, OpAddress:
-		if x.op == OpView {
-			return g.New(n.op, n.typ, n.imm, x.args[0], g.Apply(OpAdd, x.args[1], n.args[1]))
-		}
-	case OpView:
-		if x.op == OpView {
-			return g.Apply(OpView, x.args[0], g.Apply(OpAdd, x.args[1], n.args[1]), n.args[2])
-		}
-		if length := n.args[2]; g.isConst(n.args[1], 0) && length.op == OpLen && length.args[0] == x {
-			return x
-		}
+	case OpIndex, OpAddress, OpView:
+		return g.simplifyAccess(n)
 	}
 	return nil
+}
+
+// simplifyAccess reaches through to the underlying slice. The checks on the way stay alive through
+// the length, against which the access was checked.
+func (g *Graph) simplifyAccess(n *Node) *Node {
+	xs, at, rest := n.args[0], n.args[1], n.args[2:]
+	switch {
+	case xs.op == OpView:
+		at = g.Apply(OpAdd, xs.args[1], at)
+	case n.op == OpView && g.isConst(at, 0) && rest[0].op == OpLen && rest[0].args[0] == xs:
+		return xs
+	case xs.op != OpAfter:
+		return nil
+	}
+	return g.New(n.op, n.typ, n.imm, append([]*Node{xs.args[0], at}, rest...)...)
 }
 
 func (g *Graph) knownLen(xs *Node) *Node {
@@ -60,6 +72,8 @@ func (g *Graph) knownLen(xs *Node) *Node {
 		return g.Int(int64(xs.Data().Len()))
 	case OpView:
 		return xs.args[2]
+	case OpAfter:
+		return g.Apply(OpAfter, g.Apply(OpLen, xs.args[0]), xs.args[1])
 	case OpNewBuffer, OpTabulate, OpMap:
 		return xs.args[0]
 	case OpBorrow, OpThaw, OpSeal:

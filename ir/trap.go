@@ -32,7 +32,7 @@ var trapTable = [...]struct {
 	UnevenRows:      {"UnevenRows", "%d elements do not make rows of %d", 2},
 	EmptyInput:      {"EmptyInput", "an empty slice has no minimum or maximum", 0},
 	AssertFailed:    {"AssertFailed", "assertion failed: ", 0},
-	OutOfMemory:     {"OutOfMemory", "allocating %d elements of %d bytes would pass the memory limit of %d bytes", 3},
+	OutOfMemory:     {"OutOfMemory", "%d elements of %d bytes, with the arrays in use, would pass the memory limit of %d bytes", 3},
 }
 
 // String returns the name of the constant.

@@ -92,7 +92,7 @@ func wellTyped(n *Node) bool {
 	switch n.op {
 	case OpGuard:
 		return have(args[:2], n.typ, boolean) && len(args[2:]) == trapTable[n.imm].details
-	case OpCheckIndex, OpAfter:
+	case OpCheckIndex, OpAgree:
 		return have(args, integer, integer)
 	case OpAssert:
 		return have(args, boolean)

@@ -139,6 +139,7 @@ func call[R any](vs *Variants, args ...any) (R, error) {
 	want := vs.run(vs.all[0], args, false) // last, since it may write to the caller's buffers
 	for i, got := range others {
 		switch name := vs.all[1+i].name; {
+		case errors.Is(want.err, kiln.ErrOverlap): // the others had private copies
 		case (got.err == nil) != (want.err == nil):
 			vs.t.Errorf("%s gave the error %v, but the interpreter gave %v", name, got.err, want.err)
 		case got.err == nil:

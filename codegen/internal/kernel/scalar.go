@@ -136,7 +136,7 @@ func (t *translator) expression(n *ir.Node) value {
 		t.check(inRange(args[0], args[1]), plan.Site{Pos: n.Pos(), Trap: ir.IndexOutOfRange}, args...)
 	case ir.OpGuard:
 		t.check(t.scalar(n.Arg(1)), plan.Site{Pos: n.Pos(), Trap: ir.TrapKind(n.Imm())}, each(n.Args()[2:], t.scalar)...)
-	case ir.OpAfter, ir.OpPin, ir.OpRare, ir.OpBorrow, ir.OpSeal:
+	case ir.OpAgree, ir.OpAfter, ir.OpPin, ir.OpRare, ir.OpBorrow, ir.OpSeal:
 	default:
 		panic("kernel: " + n.Op().String() + " has not been lowered")
 	}
