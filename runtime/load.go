@@ -135,6 +135,6 @@ func (l *loader) diagnose(ctx context.Context, failure error) error {
 		return unavailable(fmt.Errorf("%s cannot build a trivial library (%s); install a recent gcc or clang, or name one in CC", l.cc.Path, reason))
 	}
 	l.log.Error("the C compiler failed", zap.Error(failure))
-	return errors.Join(fmt.Errorf("%s works, but failed on the generated code, which is a bug in Kiln or a lack of memory; "+
+	return errors.Join(fmt.Errorf("%s works, but failed on the generated code, which is either too large or shows a bug in Kiln; "+
 		"KILN_LOG=debug shows what it said", l.cc.Path), library.Close())
 }

@@ -41,20 +41,23 @@ func Find(command string) (*Compiler, error) {
 	return nil, errors.New(missing + "; install gcc or clang, or name one in CC")
 }
 
-// largeSource is the size from which the optimiser would take minutes.
+// maxFrame is the bytes of stack that a kernel may use. Overflowing a thread's would end the process.
+const maxFrame = "1048576"
+
+// largeSource is the size from which full optimisation would take minutes.
 const largeSource = 400 << 10
 
 func flags(source string) []string {
 	level, cpu := "-O2", "-march=native"
 	if len(source) > largeSource {
-		level = "-O0"
+		level = "-O1"
 	}
 	if runtime.GOARCH == "arm64" {
 		cpu = "-mcpu=native"
 	}
 	return []string{
 		level, cpu, "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
-		"-w", "-pipe", "-fPIC", "-shared",
+		"-Wframe-larger-than=" + maxFrame, "-pipe", "-fPIC", "-shared",
 	}
 }
 
@@ -104,7 +107,10 @@ func (c *Compiler) Version(ctx context.Context) (string, error) {
 func (c *Compiler) Build(ctx context.Context, dir, source string) ([]byte, error) {
 	args := flags(source)
 	if version, _ := c.Version(ctx); strings.Contains(version, "clang") {
-		args = append(args, "-fbracket-depth=65535") // fusion can nest deeper than the default allows
+		// Fusion can nest deeper than clang allows by default.
+		args = append(args, "-Werror=frame-larger-than", "-fbracket-depth=65535")
+	} else {
+		args = append(args, "-Werror=frame-larger-than="+maxFrame)
 	}
 	library := filepath.Join(dir, "kernels.so")
 	if _, err := c.run(ctx, dir, source, append(args, "-o", library, "-x", "c", "-", "-lm")...); err != nil {
