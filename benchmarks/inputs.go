@@ -91,8 +91,13 @@ func readNPY[T float32 | float64](f *os.File, dtype string, rank int) (cells []T
 		return nil, 0, fmt.Errorf("the header promises shape %v, but %d bytes of data follow it", shape, have)
 	}
 	cells = kiln.Make[T](int(count))
-	for part := range slices.Chunk(cells, 1<<16) {
-		if err := binary.Read(f, binary.LittleEndian, part); err != nil {
+	const batch = 1 << 16
+	buf := make([]byte, batch*int(size)) // just one, or the collector would still be busy during the timing
+	for part := range slices.Chunk(cells, batch) {
+		if _, err := io.ReadFull(f, buf[:binary.Size(part)]); err != nil {
+			return nil, 0, err
+		}
+		if _, err := binary.Decode(buf, binary.LittleEndian, part); err != nil {
 			return nil, 0, err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // results are merged in order, so the bits of the result do not depend on those either.
 const (
 	chunkWork      = 1 << 16 // additions; less would not repay waking a worker
-	maxChunks      = 512
+	maxChunks      = 256
 	maxArrayChunks = 128 // if each chunk leaves arrays behind
 )
 

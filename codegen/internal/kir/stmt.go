@@ -72,8 +72,15 @@ type Builder struct {
 	names int
 }
 
-// Add appends a statement.
-func (b *Builder) Add(s Stmt) { b.Body = append(b.Body, s) }
+// Add appends a statement. A Line replaces one that nothing came from.
+func (b *Builder) Add(s Stmt) {
+	if _, isLine := s.(Line); isLine && len(b.Body) > 0 {
+		if _, wasLine := b.Body[len(b.Body)-1].(Line); wasLine {
+			b.Body = b.Body[:len(b.Body)-1]
+		}
+	}
+	b.Body = append(b.Body, s)
+}
 
 // fresh names have an underscore before a number, which no name of a target's own does.
 func (b *Builder) fresh(hint string, t Type) *Expr {
