@@ -1,6 +1,9 @@
 package pool
 
-import "sync/atomic"
+import (
+	"runtime"
+	"sync/atomic"
+)
 
 // A job is one call of [Run].
 type job struct {
@@ -53,6 +56,11 @@ func newJob[T Task](workers, chunks int, tasks []T) *job {
 
 // work runs the worker's own parts, and then what is left of the others'.
 func (j *job) work(worker int) {
+	// Go takes the processor from a goroutine that is in native code, and may then resume it on
+	// another thread. That thread can land on a busy core, and wait milliseconds to be moved.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
 	var finished int64
 	for distance := range j.workers {
 		owner := (worker + distance) % j.workers
