@@ -35,6 +35,8 @@ type tally struct {
 	work    int // the cost of the ops that run in vectors
 	gain    int // over scalar code, by a rough model
 	nested  bool
+	streams int  // arrays that are read in order
+	ordered bool // there is output that depends on the order of the iterations, or fills an array
 }
 
 // A context is where in the body a node is.
@@ -90,6 +92,12 @@ func (p *vectorPlan) interleaving() int {
 		return 2
 	}
 	return 1
+}
+
+// starved reports whether the loop is a light reduction over so few arrays that the processor's
+// prefetcher could follow more.
+func (p *vectorPlan) starved() bool {
+	return p.interleave == 4 && p.work <= smallBody && !p.nested && !p.ordered && 0 < p.streams && p.streams <= 2
 }
 
 func (p *vectorPlan) refuse(reason string) {
@@ -207,6 +215,7 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 	case op == ir.OpIndex, op == ir.OpLoad, op == ir.OpAddress:
 		p.read(n, c)
 	case op == ir.OpStore:
+		p.ordered = true
 		p.inVectors(n.Arg(2))
 		if c.masked || !p.contiguous(n, n.Arg(2).Type()) {
 			p.laneByLane(n, c)
@@ -232,6 +241,7 @@ func (p *vectorPlan) read(n *ir.Node, c context) {
 	p.inVectors(n)
 	switch {
 	case n.Op() != ir.OpAddress && p.contiguous(n, n.Type()):
+		p.streams++
 		p.count(1, c)
 	case c.inner:
 		p.refuse("its inner loop reads memory in a better order")
@@ -305,6 +315,7 @@ func (p *vectorPlan) inLanes(s *ir.Sink) bool {
 }
 
 func (p *vectorPlan) write(n *ir.Node, c context) {
+	p.ordered = p.ordered || !p.inLanes(n.Sink())
 	switch s := n.Sink(); {
 	case p.inLanes(s):
 		step := n.Regions()[0]

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/codegen/internal/kir"
@@ -44,7 +45,11 @@ func (t *translator) vectorize(loop *ir.Node, i, limit *kir.Expr) {
 		for _, s := range p.spread {
 			v.accumulators[s] = t.declare("acc", each(t.sinks[s].identity, func(x value) value { return v.splat(x[0]) }))
 		}
-		stage()
+		if p.starved() && limit == kir.Hi { // only a chunk is sure to be long
+			v.halves(i, limit)
+		} else {
+			stage()
+		}
 		v.parts = 1
 		for _, s := range p.spread {
 			v.mergeParts(s)
@@ -56,6 +61,26 @@ func (t *translator) vectorize(loop *ir.Node, i, limit *kir.Expr) {
 			v.mergeLanes(s)
 		}
 	}, nil)
+}
+
+// halves runs through the two halves of the range side by side, each with half of the vectors.
+func (v *vectorizer) halves(i, limit *kir.Expr) {
+	loop, all := v.plan.loop, maps.Clone(v.accumulators)
+	rounds := kir.Apply(ir.OpDiv, kir.Apply(ir.OpSub, limit, i), kir.Number(v.width()))
+	v.parts /= 2
+	half := v.Let(kir.Apply(ir.OpMul, rounds, kir.Number(v.width())))
+	v.Count(i, v.Let(kir.Apply(ir.OpAdd, i, half)), v.width(), func() {
+		v.poll(loop)
+		for side, index := range []*kir.Expr{i, kir.Apply(ir.OpAdd, i, half)} {
+			for s, accumulators := range all {
+				v.accumulators[s] = each(accumulators, func(x value) value { return x[side*v.parts:][:v.parts] })
+			}
+			v.values[loop.Body().Params()[0]] = value{v.Let(index)}
+			v.block(loop.Body())
+		}
+	})
+	v.Set(i, kir.Apply(ir.OpAdd, i, half))
+	v.accumulators = all
 }
 
 // mergeParts leaves one vector of each accumulator of s.
