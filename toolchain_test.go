@@ -129,6 +129,15 @@ func TestCache(t *testing.T) {
 	wantLogged(t, logs, "without a cache")
 }
 
+func TestNowhereToBuild(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("TMPDIR", filepath.Join(cache, "missing"))
+	compileAndCheck(t, kiln.Target("c"), kiln.CacheDir(cache))
+	_, err := kiln.Compile1(t.Context(), sumOfSquares, kiln.Target("c"), kiln.CacheDir(os.Args[0]))
+	wantIs(t, err, kiln.ErrUnavailable)
+	wantError(t, err, "set TMPDIR or KILN_CACHE")
+}
+
 func TestProcessesShareAColdCache(t *testing.T) {
 	t.Parallel()
 	if dir := os.Getenv("KILN_TEST_SHARED_CACHE"); dir != "" {

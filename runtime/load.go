@@ -93,7 +93,7 @@ func anywhere[T any](dirs []string, f func(dir string) (T, error)) (result T, er
 func (l *loader) build(ctx context.Context, key, source string) (native.Library, []byte, error) {
 	dir, err := anywhere(l.dirs, func(dir string) (string, error) { return os.MkdirTemp(dir, "kiln-build-") })
 	if err != nil {
-		return 0, nil, err
+		return 0, nil, unavailable(fmt.Errorf("there is no directory to build in (%w); set TMPDIR or KILN_CACHE to one that can be written", err))
 	}
 	defer l.remove(dir)
 	image, err := l.cc.Build(ctx, dir, source)
@@ -130,6 +130,8 @@ func (l *loader) diagnose(ctx context.Context, failure error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case errors.Is(err, ErrUnavailable):
+		return err
 	case err != nil:
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		return unavailable(fmt.Errorf("%s cannot build a trivial library (%s); install a recent gcc or clang, or name one in CC", l.cc.Path, reason))

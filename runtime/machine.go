@@ -47,7 +47,8 @@ type CacheUsage struct {
 	Bytes, MaxBytes int64
 }
 
-// InspectCache measures the cache under dir, which may be empty for the default.
+// InspectCache measures the cache under dir, which may be empty for the default. It fails if the
+// cache cannot be written.
 func InspectCache(dir string) (CacheUsage, error) {
 	c, err := cache.Open(dir)
 	if err != nil {
@@ -57,6 +58,9 @@ func InspectCache(dir string) (CacheUsage, error) {
 	usage := CacheUsage{Dir: c.Dir, Entries: len(entries), MaxBytes: cache.MaxBytes}
 	for _, e := range entries {
 		usage.Bytes += e.Size()
+	}
+	if err == nil {
+		err = c.Writable()
 	}
 	return usage, err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -31,6 +32,8 @@ type record struct {
 	Ratio          float64 `json:"ratio,omitempty"`
 }
 
+var workloadName = regexp.MustCompile(`^[a-z0-9_]+$`)
+
 // readPeers returns the fastest record for each workload, other than Kiln's own.
 func readPeers(path string) (fastest map[string]record, err error) {
 	f, err := os.Open(path)
@@ -53,6 +56,9 @@ func readPeers(path string) (fastest map[string]record, err error) {
 		}
 		if r.Workload == "" || r.Peer == "" || r.Seconds <= 0 {
 			return nil, fmt.Errorf("%s:%d: want a workload, a peer and a positive number of seconds", path, number)
+		}
+		if !workloadName.MatchString(r.Workload) { // it would match no app, and so flatter Kiln
+			return nil, fmt.Errorf("%s:%d: the workload %q must be named in lower-case letters, digits and _", path, number, r.Workload)
 		}
 		if best, ok := fastest[r.Workload]; r.Peer != "kiln" && (!ok || r.Seconds < best.Seconds) {
 			fastest[r.Workload] = r

@@ -89,6 +89,15 @@ func (c *Cache) Put(key string, content []byte) error {
 	return c.trim(c.maxBytes, c.maxEntries)
 }
 
+// Writable returns why no entry can be stored, or nil.
+func (c *Cache) Writable() error {
+	temp, err := WriteTemp(c.Dir, "new-*", nil)
+	if err != nil {
+		return err
+	}
+	return os.Remove(temp)
+}
+
 // WriteTemp writes a new file whose name is made from the pattern, and returns its path.
 func WriteTemp(dir, pattern string, content []byte) (string, error) {
 	f, err := os.CreateTemp(dir, pattern)
