@@ -40,6 +40,12 @@ func Names() []string {
 	return names
 }
 
+// Known returns an error that lists the apps, unless name is one of them.
+func Known(name string) error {
+	_, err := find(name)
+	return err
+}
+
 func find(name string) (app, error) {
 	if i := slices.Index(Names(), name); i >= 0 {
 		return apps[i], nil

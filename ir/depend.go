@@ -27,22 +27,28 @@ func (s *Schedule) Before(n *Node) []*Node {
 // depends on a slow node is at a later level, unless the two may run together.
 func (s *Schedule) Levels(b *Block, slow func(*Node) bool, together func(first, second *Node) bool) map[*Node]int {
 	levels := make(map[*Node]int, len(s.Nodes(b)))
+	done := func(n *Node) int { // the first level at which n has ended
+		if slow(n) {
+			return levels[n] + 1
+		}
+		return levels[n]
+	}
 	asserted := 0 // the level by which the assertions so far have passed; one may be what makes a loop end
 	for _, n := range s.Nodes(b) {
 		level := 0
 		for _, first := range s.Before(n) {
-			if level = max(level, levels[first]); slow(first) && (!slow(n) || !together(first, n)) {
-				level = max(level, levels[first]+1)
+			if slow(n) && together(first, n) {
+				level = max(level, levels[first])
+			} else {
+				level = max(level, done(first))
 			}
 		}
 		if n.Diverges() {
 			level = max(level, asserted)
 		}
-		if levels[n] = level; n.Asserts() {
-			if slow(n) {
-				level++
-			}
-			asserted = max(asserted, level)
+		levels[n] = level
+		if n.Asserts() {
+			asserted = max(asserted, done(n))
 		}
 	}
 	return levels

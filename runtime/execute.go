@@ -48,9 +48,13 @@ func (f *frame) runKernels(steps []*plan.Step) {
 			t.finishLoop()
 		}
 	}
-	// Blocks that left the workers now belong to the slices that point into them, or to nothing.
+	f.adopt(f.workers[:workers], tasks)
+}
+
+// adopt gives each block that left the workers to the outputs that point into it, or else frees it.
+func (f *frame) adopt(workers []*worker, tasks []*task) {
 	old := len(f.blocks)
-	for _, w := range f.workers[:workers] {
+	for _, w := range workers {
 		if w != nil {
 			f.blocks = append(f.blocks, w.kept...)
 			clear(w.kept)

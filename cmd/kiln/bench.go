@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
@@ -53,8 +52,8 @@ func (b *bench) run(cmd *cobra.Command, names []string) (err error) {
 		names = benchmarks.Names()
 	}
 	for _, name := range names {
-		if !slices.Contains(benchmarks.Names(), name) {
-			return fmt.Errorf("there is no app %q; the apps are %s", name, strings.Join(benchmarks.Names(), ", "))
+		if err := benchmarks.Known(name); err != nil {
+			return err
 		}
 	}
 	opts := []kiln.Option{kiln.Target(b.target), kiln.Threads(b.threads)}

@@ -28,13 +28,6 @@ type parallel struct {
 	partials map[*ir.Sink][]plan.Value // of the reductions
 }
 
-func (p *parallel) slots(nodes []*ir.Node) (values []plan.Value) {
-	for _, n := range nodes {
-		values = append(values, p.slot(n))
-	}
-	return values
-}
-
 // leave stores a partial result in the chunk's next words.
 func (p *parallel) leave(t *translator, typ *ir.Type, v value) plan.Value {
 	at := plan.Value{Slot: plan.Slot(p.layout.Words), Type: typ}
@@ -63,7 +56,7 @@ func (p *parallel) chunk(t *translator) {
 			}
 			continue
 		}
-		list := plan.List{Columns: p.slots(p.Columns(s)), Count: p.slot(s.Count()).Slot, Pos: state.pos}
+		list := plan.List{Columns: each(p.Columns(s), p.slot), Count: p.slot(s.Count()).Slot, Pos: state.pos}
 		list.PartLength = p.leave(t, ir.Int64.Type(), value{state.count}).Slot
 		for i, column := range list.Columns {
 			list.Parts = append(list.Parts, p.leave(t, column.Type, value{state.columns[i].address, state.count}).Slot)
@@ -93,10 +86,10 @@ func (p *parallel) rectangular(s *ir.Sink) (widths []*ir.Node, ok bool) {
 
 // shareArray has the chunk write its rows straight to their place in the whole output.
 func (p *parallel) shareArray(t *translator, s *ir.Sink, widths []*ir.Node) {
-	array := plan.Array{Columns: p.slots(p.Columns(s)), Count: p.slot(s.Count()).Slot, Pos: s.Writer().Pos()}
+	array := plan.Array{Columns: each(p.Columns(s), p.slot), Count: p.slot(s.Count()).Slot, Pos: s.Writer().Pos()}
 	array.Factors = []plan.Slot{p.slot(p.loop.Arg(0)).Slot}
 	first := kir.Lo
-	for _, width := range p.slots(widths) {
+	for _, width := range each(widths, p.slot) {
 		array.Factors = append(array.Factors, width.Slot)
 		first = kir.Apply(ir.OpMul, first, words(kir.Frame, width)[0])
 	}

@@ -29,11 +29,15 @@ func (u *Unit) Work(loop *ir.Node) (w plan.Work) {
 			}
 			inner := times
 			if n.Op().Iterates() {
-				if n.Op() == ir.OpWhile || u.invariant(n.Arg(0), loop) == nil {
+				var trips *ir.Node
+				if n.Op() != ir.OpWhile {
+					trips = u.invariant(n.Arg(0), loop)
+				}
+				if trips == nil {
 					w.Irregular = true
 					continue
 				}
-				inner = append(slices.Clip(times), u.slot(u.invariant(n.Arg(0), loop)).Slot)
+				inner = append(slices.Clip(times), u.slot(trips).Slot)
 			}
 			for _, region := range u.Regions(n) {
 				block(region, inner)
