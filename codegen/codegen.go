@@ -63,7 +63,7 @@ func (l Loop) String() string {
 func Generate(g *ir.Graph, vectorBytes int) *Program {
 	p := newPlanner(ir.ScheduleLate(g), vectorBytes)
 	p.program(g.Root())
-	program := &Program{plan: p.Plan, source: cprint.Print(p.Kernels, vectorBytes)}
+	program := &Program{plan: p.Plan, source: cprint.Print(p.Kernels, p.Functions, vectorBytes)}
 	program.report(p.Unit, g.Root(), 0, p.parallel)
 	return program
 }

@@ -45,6 +45,11 @@ func (l *lowering) lower(n *ir.Node) bool {
 		l.Bind(n, l.thaw(n))
 	case ir.OpFreeze:
 		l.Bind(n, l.freeze(n))
+	case ir.OpElements:
+		if n.Arg(0).Kind() == ir.Opaque {
+			return false
+		}
+		l.Bind(n, l.elements(n))
 	case ir.OpTabulate, ir.OpMap, ir.OpFilter, ir.OpFlatMap:
 		l.Bind(n, l.collection(n))
 	case ir.OpReduce:

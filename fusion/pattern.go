@@ -76,3 +76,25 @@ func extremeIndex(g *ir.Graph, n, xs *ir.Node, least bool) *ir.Node {
 	})
 	return best.Results()[1]
 }
+
+// elements chooses among the fields of a short array. The choice folds away if the index is constant.
+func (l *lowering) elements(n *ir.Node) *ir.Node {
+	g, array := l.To, l.Value(n.Arg(0))
+	var choose func(i *ir.Node, lo, hi int) []*ir.Node
+	choose = func(i *ir.Node, lo, hi int) []*ir.Node {
+		if hi-lo == 1 {
+			return []*ir.Node{g.Field(array, lo)}
+		}
+		mid := (lo + hi) / 2
+		return g.If(g.Apply(ir.OpLt, i, g.Int(int64(mid))),
+			func([]*ir.Node) []*ir.Node { return choose(i, lo, mid) },
+			func([]*ir.Node) []*ir.Node { return choose(i, mid, hi) })
+	}
+	length := len(array.Type().Fields())
+	if length == 0 {
+		return g.Zero(n.Type())
+	}
+	out := g.Collect(n.Type().Elem())
+	g.Loop(g.Int(int64(length)), []*ir.Sink{out}, func(i *ir.Node) { g.Emit(out, choose(i, 0, length)...) })
+	return out.Results()[0]
+}

@@ -124,7 +124,7 @@ func (s *splitter) statement(n *ir.Node) {
 	regions := n.Regions()
 	switch n.Op() {
 	case ir.OpPrint:
-		s.Print(n.Text(), s.nodes(n.Args())...)
+		s.Print(n.Text(), n.Imm() == 1, s.pack(n.Args())...)
 	case ir.OpAssert:
 		s.Assert(s.nodes(n.Args())[0], n.Text())
 	case ir.OpStore:

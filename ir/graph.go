@@ -116,9 +116,10 @@ func (g *Graph) Guard(x, ok *Node, kind TrapKind, details ...*Node) *Node {
 	return g.New(OpGuard, x.typ, uint64(kind), append([]*Node{x, ok}, details...)...)
 }
 
-// Print writes text, followed by the scalar if one is given.
-func (g *Graph) Print(text string, scalar ...*Node) {
-	g.add(&Node{op: OpPrint, typ: Void.Type(), aux: text, args: scalar})
+// Print formats at most one scalar or string, as package fmt does. Output is written once the
+// last part of a statement has been formatted.
+func (g *Graph) Print(format string, last bool, value ...*Node) {
+	g.add(&Node{op: OpPrint, typ: Void.Type(), imm: bit(last), aux: format, args: value})
 }
 
 // Assert traps with the message unless ok holds.

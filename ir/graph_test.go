@@ -115,7 +115,7 @@ func TestEffects(t *testing.T) {
 	})
 	result := g.Apply(OpGetVar, kept)
 	g.Apply(OpSetVar, kept, x)
-	g.If(g.Apply(OpLt, x, result), func([]*Node) []*Node { g.Print("less\n"); return nil }, nothing)
+	g.If(g.Apply(OpLt, x, result), func([]*Node) []*Node { g.Print("less\n", true); return nil }, nothing)
 	g.Return(result)
 	wantText(t, g, `
 		program (v0 int64) {
@@ -174,7 +174,7 @@ func TestVerifyFindsFaults(t *testing.T) {
 		"not in scope": func(g *Graph, x *Node) {
 			var index *Node
 			g.For(x, nil, func(p []*Node) []*Node { index = p[0]; return nil })
-			g.Print("", index)
+			g.Print("%v", true, index)
 		},
 		"two places": func(g *Graph, x *Node) {
 			s := g.Collect(integer)

@@ -62,7 +62,7 @@ func (n *Node) Int() (value int64, ok bool) {
 	return int64(n.imm), n.op == OpConst && n.typ.kind.IsInteger()
 }
 
-// Text returns the text of an OpPrint or the message of an OpAssert.
+// Text returns the format of an OpPrint or the message of an OpAssert.
 func (n *Node) Text() string { return n.aux.(string) }
 
 // Data returns the slice of an OpData.

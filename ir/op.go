@@ -54,12 +54,13 @@ const (
 	OpPin        // x: x, but not before this block is entered
 	OpRare       // cond: cond, which seldom holds
 
-	OpStruct  // fields...
-	OpField   // x: its field number Imm
-	OpLen     // xs
-	OpIndex   // xs, i: unchecked; the part of the element at byte Imm
-	OpAddress // xs, i: where byte Imm of the element is
-	OpView    // xs, start, length: unchecked
+	OpStruct   // fields...
+	OpField    // x: its field number Imm
+	OpLen      // xs
+	OpIndex    // xs, i: unchecked; the part of the element at byte Imm
+	OpAddress  // xs, i: where byte Imm of the element is
+	OpView     // xs, start, length: unchecked
+	OpElements // array: a slice of them
 
 	OpNewVar    // init
 	OpGetVar    // var
@@ -71,7 +72,7 @@ const (
 	OpSeal      // buffer: its memory as a slice; no write follows
 	OpLoad      // buffer, i: as OpIndex
 	OpStore     // buffer, i, x
-	OpPrint     // at most one scalar, written after Text
+	OpPrint     // at most one value for the format in Text; Imm is 1 at the end of a statement
 	OpAssert    // ok
 
 	OpIf    // cond {then} {else}
@@ -166,12 +167,13 @@ var opTable = [...]struct {
 	OpPin:        {"pin", 1, 0, pinned},
 	OpRare:       {"rare", 1, 0, 0},
 
-	OpStruct:  {"struct", variadic, 0, 0},
-	OpField:   {"field", 1, 0, 0},
-	OpLen:     {"len", 1, 0, 0},
-	OpIndex:   {"index", 2, 1, 0},
-	OpAddress: {"address", 2, 1, 0},
-	OpView:    {"view", 3, 1, 0},
+	OpStruct:   {"struct", variadic, 0, 0},
+	OpField:    {"field", 1, 0, 0},
+	OpLen:      {"len", 1, 0, 0},
+	OpIndex:    {"index", 2, 1, 0},
+	OpAddress:  {"address", 2, 1, 0},
+	OpView:     {"view", 3, 1, 0},
+	OpElements: {"elements", 1, 1, 0},
 
 	OpNewVar:    {"newvar", 1, 0, pinned | allocates},
 	OpGetVar:    {"getvar", 1, 0, pinned | reads},

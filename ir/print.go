@@ -23,8 +23,10 @@ type printer struct {
 
 func (p *printer) name(n *Node) string {
 	switch {
+	case n.op == OpConst && n.Kind().IsScalar():
+		return fmt.Sprint(GoValue(n.Kind(), n.imm))
 	case n.op == OpConst:
-		return FormatConst(n.typ, n.imm)
+		return n.typ.name + "{}"
 	case n.op == OpWorld:
 		return "world"
 	case p.names[n] == "":
@@ -136,19 +138,17 @@ func Positions(n *Node) []Pos {
 	return all
 }
 
-// FormatConst formats a constant, encoded as for [Node.Imm], as package fmt would print it.
-func FormatConst(t *Type, bits uint64) string {
-	switch k, bits := t.kind, extend(t.kind, bits); {
+// GoValue returns a scalar, encoded as for [Node.Imm], as a Go value that package fmt can print.
+func GoValue(k Kind, bits uint64) any {
+	switch bits = extend(k, bits); {
 	case k == Bool:
-		return strconv.FormatBool(bits != 0)
+		return bits != 0
 	case k == Float32:
-		return fmt.Sprint(float32(FloatValue(k, bits)))
+		return float32(FloatValue(k, bits))
 	case k == Float64:
-		return fmt.Sprint(FloatValue(k, bits))
+		return FloatValue(k, bits)
 	case k.IsSigned():
-		return strconv.FormatInt(int64(bits), 10)
-	case k.IsInteger():
-		return strconv.FormatUint(bits, 10)
+		return int64(bits)
 	}
-	return t.name + "{}"
+	return bits
 }

@@ -2,6 +2,8 @@ package ops
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
@@ -13,55 +15,108 @@ import (
 //
 // A pattern whose body prints runs on one thread, in order. The function of a reduction may not print.
 func Print(args ...any) {
+	Printf(strings.TrimPrefix(strings.Repeat(" %v", len(args)), " ")+"\n", args...)
+}
+
+var directive = regexp.MustCompile(`%%|%[-+# 0]*\d{0,4}(\.\d{0,4})?(?s:.)?`)
+
+// Printf is like [Print], with a format as for [fmt.Printf]. Each verb takes the next argument,
+// and applies to each field or element of a staged struct or slice. A verb that does not suit a
+// staged value is a staging error, and so are %#v, %+v, * and [n].
+func Printf(format string, args ...any) {
 	values := make([]stage.Value, len(args))
 	staged := make([]bool, len(args))
 	for i, arg := range args {
 		values[i], staged[i] = stage.Unwrap(arg)
 	}
-	b := stage.Begin(values...)
-	if b.InReduction() {
-		b.Fail("the function of a reduction cannot print, as it runs an unspecified number of times")
+	p := &printing{Builder: stage.Begin(values...)}
+	if p.InReduction() {
+		p.Fail("the function of a reduction cannot print, as it runs an unspecified number of times")
 	}
-	text := ""
-	for i, arg := range args {
-		if i > 0 {
-			text += " "
+	used, end := 0, 0
+	for _, span := range directive.FindAllStringIndex(format, -1) {
+		verb := format[span[0]:span[1]]
+		p.text, end = p.text+format[end:span[0]], span[1]
+		switch {
+		case verb == "%%":
+			p.text += verb
+			continue
+		case !strings.ContainsAny(strings.ToLower(verb[len(verb)-1:]), "bcdefgopqstuvx"):
+			p.Fail("the format %q has %q, which is not a verb that Printf knows", format, verb)
+		case used >= len(args):
+		case staged[used]:
+			p.value(verb, p.Node(values[used]))
+		default:
+			p.text += strings.ReplaceAll(fmt.Sprintf(verb, args[used]), "%", "%%")
 		}
-		if staged[i] {
-			text = printValue(b, text, b.Node(values[i]))
-		} else {
-			text += fmt.Sprint(arg)
-		}
+		used++
 	}
-	b.Print(text + "\n")
+	if used != len(args) {
+		p.Fail("the format %q has %d verbs for %d arguments", format, used, len(args))
+	}
+	p.Print(p.text+format[end:], true)
 }
 
-// printValue prints text and then x. It returns text that is still to be printed.
-func printValue(b stage.Builder, text string, x *ir.Node) string {
-	switch x.Kind() {
-	case ir.Opaque:
-		b.Fail("values of type %v can be passed along, but not printed", x.Type())
-	case ir.Struct:
-		text += "{"
-		for i := range x.Type().Fields() {
-			if i > 0 {
-				text += " "
-			}
-			text = printValue(b, text, b.Field(x, i))
-		}
-		return text + "}"
-	case ir.Slice:
-		b.Print(text + "[")
-		b.For(b.Apply(ir.OpLen, x), nil, func(i []*ir.Node) []*ir.Node {
-			space := func([]*ir.Node) []*ir.Node { b.Print(" "); return nil }
-			b.If(b.Apply(ir.OpLt, b.Int(0), i[0]), space, func([]*ir.Node) []*ir.Node { return nil })
-			if rest := printValue(b, "", b.Apply(ir.OpIndex, x, i[0])); rest != "" {
-				b.Print(rest)
-			}
-			return nil
-		})
-		return "]"
+// A printing stages one statement.
+type printing struct {
+	stage.Builder
+	text string // a format without verbs, which is still to be printed
+}
+
+func (p *printing) flush(verb string, value ...*ir.Node) {
+	if p.text+verb != "" {
+		p.Print(p.text+verb, false, value...)
 	}
-	b.Print(text, x)
-	return ""
+	p.text = ""
+}
+
+func (p *printing) value(verb string, x *ir.Node) {
+	switch t := x.Type(); {
+	case t.IsArray():
+		p.elements(verb, elements(p.Builder, x))
+	case t.Kind() == ir.Slice:
+		p.elements(verb, x)
+	case t.Kind() == ir.Struct:
+		p.text += "{"
+		for i := range t.Fields() {
+			if i > 0 {
+				p.text += " "
+			}
+			p.value(verb, p.Field(x, i))
+		}
+		p.text += "}"
+	case !suits(verb, t.Kind()):
+		p.Fail("values of type %v cannot be printed with %s", t, verb)
+	default:
+		p.flush(verb, x)
+	}
+}
+
+func suits(verb string, k ir.Kind) bool {
+	letters := ""
+	switch {
+	case strings.HasSuffix(verb, "v"):
+		return k != ir.Opaque && !strings.ContainsAny(verb, "#+")
+	case k == ir.Bool:
+		letters = "t"
+	case k == ir.String:
+		letters = "sqxX"
+	case k.IsInteger():
+		letters = "bcdoOqxXU"
+	case k.IsFloat():
+		letters = "beEfFgGxX"
+	}
+	return strings.Contains(letters, verb[len(verb)-1:])
+}
+
+func (p *printing) elements(verb string, xs *ir.Node) {
+	p.flush("[")
+	p.For(p.Apply(ir.OpLen, xs), nil, func(i []*ir.Node) []*ir.Node {
+		space := func([]*ir.Node) []*ir.Node { p.flush(" "); return nil }
+		p.If(p.Apply(ir.OpLt, p.Int(0), i[0]), space, func([]*ir.Node) []*ir.Node { return nil })
+		p.value(verb, p.Apply(ir.OpIndex, xs, i[0]))
+		p.flush("")
+		return nil
+	})
+	p.text = "]"
 }

@@ -65,9 +65,11 @@ func (f *frame) offerDestinations(results []unsafe.Pointer) {
 
 func (f *frame) deliver(results []unsafe.Pointer, reuse bool) {
 	for i, result := range results {
-		for _, c := range f.results[i] {
+		for k, c := range f.results[i] {
 			t, at, word := c.leaf.Type, unsafe.Add(result, c.leaf.Offset), &f.slots[c.Slot]
 			switch {
+			case c.leaf.Text:
+				*(*string)(at) = text(word, int(f.slots[f.results[i][k+1].Slot]))
 			case t.IsFlat():
 				f.deliverFlat(golayout.At(at, 0), c, reuse)
 			case t.Kind() == ir.Slice:
@@ -144,9 +146,15 @@ func (f *frame) assemble(t *ir.Type, columns []column) assembler {
 			return golayout.Slice{}
 		}
 		rows := golayout.Make(t.Elem(), n)
+		cells := func(c column) unsafe.Pointer {
+			return unsafe.Add(pointer(&f.slots[c.Slot]), start*c.Type.Elem().Size())
+		}
 		for k, c := range columns {
-			cells := unsafe.Add(pointer(&f.slots[c.Slot]), start*c.Type.Elem().Size())
-			fill(unsafe.Add(rows.Data, c.leaf.Offset), size, n, c.leaf.Type, cells, inner[k])
+			if first := unsafe.Add(rows.Data, c.leaf.Offset); c.leaf.Text {
+				fillText(first, size, unsafe.Slice((*uint64)(cells(c)), n), unsafe.Slice((*int)(cells(columns[k+1])), n))
+			} else {
+				fill(first, size, n, c.leaf.Type, cells(c), inner[k])
+			}
 		}
 		return rows
 	}
@@ -174,6 +182,21 @@ func fill(first unsafe.Pointer, stride, n int, t *ir.Type, cells unsafe.Pointer,
 	default:
 		scatter[uint8](first, stride, n, cells)
 	}
+}
+
+func fillText(first unsafe.Pointer, stride int, addresses []uint64, lengths []int) {
+	for i, length := range lengths {
+		*(*string)(unsafe.Add(first, i*stride)) = text(&addresses[i], length)
+	}
+}
+
+// text returns a part of a string that is an argument or a constant. The address of an empty one
+// may be past the end of that, where the collector must not see it.
+func text(address *uint64, length int) string {
+	if length == 0 {
+		return ""
+	}
+	return unsafe.String((*byte)(pointer(address)), length)
 }
 
 func scatter[T any](first unsafe.Pointer, stride, n int, cells unsafe.Pointer) {

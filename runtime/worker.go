@@ -95,7 +95,7 @@ func host(c *plan.Context, site, x, y, z int64) int64 {
 	case plan.Fail:
 		w.frame.fail(ir.NewTrap(site.Trap, site.Pos, site.Text, x, y, z))
 	case plan.Print:
-		w.frame.print(site, uint64(x))
+		w.frame.print(site, uint64(x), int(y))
 	case plan.Grow:
 		w.grow(site, int(x), y, int(z))
 	}
@@ -132,12 +132,17 @@ func (w *worker) grow(site *plan.Site, buffer int, needed int64, keep int) {
 	w.scratch[buffer], w.buffers[buffer], w.lastCapacity[buffer] = b, plan.Buffer{Address: uintptr(b.Data), Capacity: capacity}, capacity
 }
 
-// print writes whole lines, so that those of concurrent calls do not mix.
-func (f *frame) print(site *plan.Site, bits uint64) {
-	if f.line = append(f.line, site.Text...); site.Type != nil {
-		f.line = append(f.line, ir.FormatConst(site.Type, bits)...)
+// print writes whole statements, so that those of concurrent calls do not mix.
+func (f *frame) print(site *plan.Site, bits uint64, length int) {
+	var args []any
+	switch {
+	case site.Type == nil:
+	case site.Type.Kind() == ir.String:
+		args = []any{text(&bits, length)}
+	default:
+		args = []any{ir.GoValue(site.Type.Kind(), bits)}
 	}
-	if end := len(f.line); end == 0 || f.line[end-1] != '\n' {
+	if f.line = fmt.Appendf(f.line, site.Text, args...); !site.Last {
 		return
 	}
 	if _, err := f.config.Output.Write(f.line); err != nil {

@@ -17,6 +17,8 @@ func constant(t *ir.Type, bits uint64) value {
 		return value{atom: math.Float64frombits(bits)}
 	case k.IsInteger():
 		return value{atom: convert(k, bits)}
+	case k == ir.String:
+		return value{atom: ""}
 	}
 	var zero value
 	for _, f := range t.Fields() {
@@ -25,8 +27,12 @@ func constant(t *ir.Type, bits uint64) value {
 	return zero
 }
 
-// field returns field i of the addressable struct v, usable even if it is not exported.
+// field returns field i of the addressable struct v, usable even if it is not exported, or
+// element i of an array.
 func field(v reflect.Value, i int) reflect.Value {
+	if v.Kind() == reflect.Array {
+		return v.Index(i)
+	}
 	return reflect.NewAt(v.Field(i).Type(), v.Field(i).Addr().UnsafePointer()).Elem()
 }
 
@@ -41,9 +47,11 @@ func fromGo(v reflect.Value) value {
 		return value{atom: convert(k, v.Uint())}
 	case k.IsFloat():
 		return value{atom: convert(k, v.Float())}
+	case k == ir.String:
+		return value{atom: v.String()}
 	case k == ir.Opaque:
 		return value{atom: v}
-	case k == ir.Struct:
+	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
 			parts = append(parts, fromGo(field(v, i)))
 		}
@@ -59,7 +67,7 @@ func fromGo(v reflect.Value) value {
 // toGo stores v in dst. Slices are always fresh, and nil if they are empty.
 func toGo(dst reflect.Value, v value) {
 	switch k := ir.TypeOf(dst.Type()).Kind(); {
-	case k.IsScalar():
+	case k.IsScalar(), k == ir.String:
 		dst.Set(reflect.ValueOf(v.atom).Convert(dst.Type()))
 	case k == ir.Struct:
 		for i, part := range v.parts {
@@ -75,4 +83,14 @@ func toGo(dst reflect.Value, v value) {
 			toGo(dst.Index(i), part)
 		}
 	}
+}
+
+// elements returns a Go array as a slice.
+func elements(t *ir.Type, array value) value {
+	if t.Kind() == ir.Struct {
+		return array
+	}
+	v := reflect.New(t.GoType()).Elem()
+	toGo(v, array)
+	return fromGo(v.Slice(0, v.Len()))
 }

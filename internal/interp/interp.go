@@ -23,7 +23,7 @@ type Config struct {
 // A value is a scalar, the elements of a slice, the fields of a struct, or an opaque Go value.
 // A variable or buffer is a value whose elements are written in place.
 type value struct {
-	atom  any // a Go scalar of an unnamed, sized type; or a reflect.Value; or nil for an opaque zero
+	atom  any // a Go scalar of an unnamed, sized type; or a string; or a reflect.Value; or nil for an opaque zero
 	parts []value
 }
 
@@ -130,6 +130,8 @@ func (m *machine) eval(n *ir.Node) value {
 		return m.get(n.Arg(0)).parts[m.int(n.Arg(1))]
 	case ir.OpView:
 		return value{parts: m.span(n)}
+	case ir.OpElements:
+		return elements(n.Arg(0).Type(), m.get(n.Arg(0)))
 	case ir.OpGuard, ir.OpCheckIndex, ir.OpAssert:
 		m.check(n)
 		return m.get(n.Arg(0))
@@ -227,11 +229,11 @@ func (m *machine) effect(n *ir.Node) value {
 }
 
 func (m *machine) print(n *ir.Node) {
-	m.line = append(m.line, n.Text()...)
+	var args []any
 	for _, arg := range n.Args() {
-		m.line = fmt.Append(m.line, m.get(arg).atom)
+		args = append(args, m.get(arg).atom)
 	}
-	if end := len(m.line); end > 0 && m.line[end-1] == '\n' {
+	if m.line = fmt.Appendf(m.line, n.Text(), args...); n.Imm() == 1 {
 		if _, err := m.Output.Write(m.line); err != nil {
 			panic(stop{fmt.Errorf("%v: printing: %w", n.Pos(), err)})
 		}

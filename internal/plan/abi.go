@@ -30,7 +30,7 @@ type Request uint8
 // The requests, with their arguments.
 const (
 	Fail  Request = iota // the details of the trap
-	Print                // the bits of the scalar
+	Print                // the bits of a scalar, or the address and length of a string
 	Grow                 // the buffer, the elements needed, the elements to keep
 )
 
@@ -39,6 +39,7 @@ type Site struct {
 	Request Request
 	Pos     ir.Pos
 	Trap    ir.TrapKind // for Fail
-	Text    string      // for Fail and Print; never part of generated code
-	Type    *ir.Type    // of the scalar to print, if any, or of the buffer's elements
+	Text    string      // a message for Fail, or a format of package fmt for Print; never part of generated code
+	Type    *ir.Type    // of the value to print, if any, or of the buffer's elements
+	Last    bool        // the Print ends a statement, which is then written as a whole
 }

@@ -27,20 +27,28 @@ func (b Builder) Literal(p any) *ir.Node { return constant(b.Graph, reflect.Valu
 
 func (l *literal) node(g *ir.Graph) *ir.Node { return constant(g, l.value) }
 
-// field returns field i of the addressable struct v, usable even if it is not exported.
+// field returns field i of the addressable struct v, usable even if it is not exported, or
+// element i of an array.
 func field(v reflect.Value, i int) reflect.Value {
+	if v.Kind() == reflect.Array {
+		return v.Index(i)
+	}
 	f := v.Field(i)
 	return reflect.NewAt(f.Type(), unsafe.Pointer(f.UnsafeAddr())).Elem()
 }
 
 // unshare replaces each slice that a program can see in v with a copy.
 func unshare(v reflect.Value) {
-	switch t := ir.TypeOf(v.Type()); t.Kind() {
-	case ir.Struct:
-		for i := range v.NumField() {
+	switch t := ir.TypeOf(v.Type()); {
+	case t.Kind() == ir.Struct:
+		for i := range t.Fields() {
 			unshare(field(v, i))
 		}
-	case ir.Slice:
+	case t.IsArray():
+		for i := range v.Len() {
+			unshare(v.Index(i))
+		}
+	case t.Kind() == ir.Slice:
 		clone := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 		reflect.Copy(clone, v)
 		v.Set(clone)
@@ -63,7 +71,7 @@ func constant(g *ir.Graph, v reflect.Value) *ir.Node {
 	case t.Kind() == ir.Slice:
 		return g.Data(v)
 	case t.Kind() == ir.Struct:
-		fields := make([]*ir.Node, v.NumField())
+		fields := make([]*ir.Node, len(t.Fields()))
 		for i := range fields {
 			fields[i] = constant(g, field(v, i))
 		}

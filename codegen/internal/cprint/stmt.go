@@ -41,16 +41,46 @@ typedef struct context {
 `
 
 // Print returns a translation unit for a machine whose vectors have the given width.
-func Print(kernels []kir.Kernel, vectorBytes int) string {
+func Print(kernels []kir.Kernel, functions []kir.Function, vectorBytes int) string {
 	p := &printer{vectorBytes: vectorBytes, declared: map[string]bool{}}
+	for _, f := range functions {
+		p.line(0, "%s;", p.signature(f))
+	}
+	for _, f := range functions {
+		p.line(0, "\n%s {", p.signature(f))
+		for _, r := range f.Results {
+			p.line(1, "%s %s;", p.typ(r.Type), r.Name)
+		}
+		p.withContext(f.Body)
+		for _, r := range f.Results {
+			p.line(1, "*%s_out = %[1]s;", r.Name)
+		}
+		p.line(0, "}")
+	}
 	for _, k := range kernels {
 		p.line(0, "\nvoid %s(context *c, i64 lo, i64 hi) {", k.Name)
-		p.line(1, "ptr frame = c->frame, partial = c->partial, buffers = c->buffers;")
-		p.line(1, "volatile u32 *stop = c->stop;")
-		p.block(1, k.Body)
+		p.withContext(k.Body)
 		p.line(0, "}")
 	}
 	return preamble + p.head.String() + p.body.String()
+}
+
+// signature forbids inlining, so that the frame is no larger than the function has accounted for.
+func (p *printer) signature(f kir.Function) string {
+	text := "static __attribute__((noinline)) void " + f.Name + "(context *c"
+	for _, param := range f.Params {
+		text += ", " + p.typ(param.Type) + " " + param.Name
+	}
+	for _, r := range f.Results {
+		text += ", " + p.typ(r.Type) + " *" + r.Name + "_out"
+	}
+	return text + ")"
+}
+
+func (p *printer) withContext(body []kir.Stmt) {
+	p.line(1, "ptr frame = c->frame, partial = c->partial, buffers = c->buffers;")
+	p.line(1, "volatile u32 *stop = c->stop;")
+	p.block(1, body)
 }
 
 type printer struct {
@@ -101,6 +131,10 @@ func (p *printer) stmt(depth int, s kir.Stmt) {
 		p.line(depth, "if (unlikely(*stop)) return;")
 	case kir.Request:
 		p.request(depth, s)
+	case kir.Prefetch:
+		p.line(depth, "__builtin_prefetch(%s);", p.expr(s.Address))
+	case kir.Call:
+		p.call(depth, s)
 	case kir.Line:
 		p.line(depth, "// %s", commentText(s.Pos.Short()))
 	}
@@ -137,4 +171,16 @@ func (p *printer) request(depth int, s kir.Request) {
 	} else {
 		p.line(depth, "if (%s) return;", call)
 	}
+}
+
+func (p *printer) call(depth int, s kir.Call) {
+	args := "c"
+	for _, arg := range s.Args {
+		args += ", " + p.expr(arg)
+	}
+	for _, r := range s.Results {
+		p.line(depth, "%s %s;", p.typ(r.Type), r.Name)
+		args += ", &" + r.Name
+	}
+	p.line(depth, "%s(%s);", s.Function, args)
 }

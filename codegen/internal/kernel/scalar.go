@@ -162,7 +162,7 @@ func (t *translator) check(ok *kir.Expr, site plan.Site, details ...*kir.Expr) {
 }
 
 func (t *translator) print(n *ir.Node) {
-	site := plan.Site{Request: plan.Print, Pos: n.Pos(), Text: n.Text()}
+	site := plan.Site{Request: plan.Print, Pos: n.Pos(), Text: n.Text(), Last: n.Imm() == 1}
 	var args []*kir.Expr
 	for _, arg := range n.Args() {
 		x := t.scalar(arg)
@@ -170,6 +170,9 @@ func (t *translator) print(n *ir.Node) {
 			x = bitsOf(x)
 		}
 		args = append(args, kir.Cast(ir.OpConvert, ir.Int64, x))
+	}
+	if len(args) == 2 {
+		site.Type = ir.String.Type() // it has been split
 	}
 	t.request(site, args...)
 }

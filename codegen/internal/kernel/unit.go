@@ -14,6 +14,7 @@ type Unit struct {
 	*ir.Schedule
 	Plan        *plan.Plan // gains the kernels' symbols, sites and buffers
 	Kernels     []kir.Kernel
+	Functions   []kir.Function
 	vectorBytes int
 	slot        func(*ir.Node) plan.Value
 	vectors     map[*ir.Node]*vectorPlan

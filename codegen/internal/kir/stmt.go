@@ -45,25 +45,46 @@ type (
 		Args  []*Expr
 		Final bool
 	}
+	// Prefetch hints that the address will soon be used. It need not be valid.
+	Prefetch struct{ Address *Expr }
+
+	// Call runs a function, and declares a variable for each of its results. Those are
+	// meaningless if the call has been stopped.
+	Call struct {
+		Function      string
+		Args, Results []*Expr
+	}
+
 	// Line says where the statements after it come from.
 	Line struct{ Pos ir.Pos }
 )
 
-func (Declare) stmt() {}
-func (Reserve) stmt() {}
-func (Assign) stmt()  {}
-func (Clear) stmt()   {}
-func (Branch) stmt()  {}
-func (Repeat) stmt()  {}
-func (Break) stmt()   {}
-func (Poll) stmt()    {}
-func (Request) stmt() {}
-func (Line) stmt()    {}
+func (Declare) stmt()  {}
+func (Reserve) stmt()  {}
+func (Assign) stmt()   {}
+func (Clear) stmt()    {}
+func (Branch) stmt()   {}
+func (Repeat) stmt()   {}
+func (Break) stmt()    {}
+func (Poll) stmt()     {}
+func (Request) stmt()  {}
+func (Prefetch) stmt() {}
+func (Call) stmt()     {}
+func (Line) stmt()     {}
 
 // A Kernel is a function with the ABI of package plan.
 type Kernel struct {
 	Name string
 	Body []Stmt
+}
+
+// A Function is code that kernels and functions call. It sees the context of the kernel, but not
+// [Lo] and [Hi]. Its parameters and results are scalar variables; the body assigns to the results.
+// Where a statement would leave a kernel, it returns to the caller, which polls.
+type Function struct {
+	Name            string
+	Params, Results []*Expr
+	Body            []Stmt
 }
 
 // A Builder gathers statements. Its zero value is ready to use.
@@ -82,15 +103,16 @@ func (b *Builder) Add(s Stmt) {
 	b.Body = append(b.Body, s)
 }
 
-// fresh names have an underscore before a number, which no name of a target's own does.
-func (b *Builder) fresh(hint string, t Type) *Expr {
+// Fresh returns a variable without declaring it. Its name has an underscore before a number,
+// which no name of a target's own does.
+func (b *Builder) Fresh(hint string, t Type) *Expr {
 	b.names++
 	return &Expr{Form: Variable, Type: t, Name: hint + "_" + strconv.Itoa(b.names)}
 }
 
 // Var declares a variable.
 func (b *Builder) Var(hint string, init *Expr) *Expr {
-	v := b.fresh(hint, init.Type)
+	v := b.Fresh(hint, init.Type)
 	b.Add(Declare{v, init})
 	return v
 }
@@ -105,7 +127,7 @@ func (b *Builder) Let(x *Expr) *Expr {
 
 // Stack returns the address of room for count scalars.
 func (b *Builder) Stack(elem Type, count int) *Expr {
-	v := b.fresh("lanes", Pointer)
+	v := b.Fresh("lanes", Pointer)
 	b.Add(Reserve{v, elem, count})
 	return v
 }
