@@ -41,6 +41,7 @@ const (
 	EmptyInput      = ir.EmptyInput
 	AssertFailed    = ir.AssertFailed
 	OutOfMemory     = ir.OutOfMemory
+	StackOverflow   = ir.StackOverflow
 )
 
 // Errors that others wrap, for [errors.Is].

@@ -21,13 +21,18 @@ type pass struct {
 }
 
 // passes lead from a staged graph to one that code can be generated for.
-var passes = []pass{
-	{name: "lower", run: fusion.Lower},
-	{name: "hoist", run: fusion.Hoist},
-	{name: "fuse", run: fusion.Fuse, fusion: true},
-	{name: "split", run: fusion.Split},
-	{name: "fuse-columns", run: fusion.Fuse, fusion: true},
-	{name: "expand", run: func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) }},
+func (c *config) passes() []pass {
+	return []pass{
+		{name: "regroup", run: fusion.Regroup, fusion: true},
+		{name: "lower", run: fusion.Lower},
+		{name: "hoist", run: fusion.Hoist},
+		{name: "fuse", run: fusion.Fuse, fusion: true},
+		{name: "algorithms", run: func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, c.Threads, fusion.Lower) }},
+		{name: "split", run: fusion.Split},
+		{name: "hoist-columns", run: fusion.Hoist},
+		{name: "fuse-columns", run: fusion.Fuse, fusion: true},
+		{name: "expand", run: func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) }},
+	}
 }
 
 // optimize runs the passes, and shows each graph to observe, the staged one first.
@@ -42,12 +47,12 @@ func (c *config) optimize(ctx context.Context, g *ir.Graph, observe func(pass st
 		return ctx.Err()
 	}
 	err := finish("stage")
-	for _, p := range passes {
+	for _, p := range c.passes() {
 		if err != nil || p.fusion && !c.fuse {
 			continue
 		}
 		start := time.Now()
-		g = p.run(g)
+		g = g.Transform(p.run)
 		c.Logger.Debug("pass", zap.String("name", p.name), zap.Int("nodes", len(g.Nodes())), zap.Duration("took", time.Since(start)))
 		err = finish(p.name)
 	}

@@ -77,7 +77,13 @@ func TestStagingErrors(t *testing.T) {
 		{"field given twice", "Key is given twice", func(at, _ *int, x Int) Int {
 			return recordKey.Get(mark(at, Struct(recordKey.Is(x), recordKey.Is(x))))
 		}},
-		{"strings compared", "not compared", func(at, _ *int, x Int) Int { return Select(mark(at, Lt(Const("a"), Const("b"))), x, x) }},
+		{"pointers compared", "not compared", func(at, _ *int, x Int) Int { return Select(mark(at, Eq(Const(at), Const(at))), x, x) }},
+		{"pointer key", "cannot be a key", func(at, _ *int, _ Int) Int { return Len(mark(at, Distinct(Const([]*int{at})))) }},
+		{"no sort key", "from 1 to 32 keys", func(at, _ *int, x Int) Int { return Len(mark(at, SortBy(Tabulate(x, itself)))) }},
+		{"short array", "needs 2 elements, not 1", func(at, _ *int, x Int) Int { mark(at, Array[[2]int](x)); return x }},
+		{"no array", "int is not an array of int", func(at, _ *int, x Int) Int { return mark(at, ArrayAt[int](x, x)) }},
+		{"wrong verb", "cannot be printed with %s", func(at, _ *int, x Int) Int { Printf("%s", mark(at, x)); return x }},
+		{"extra verb", "2 verbs for 1 arguments", func(at, _ *int, x Int) Int { Printf("%d %d", mark(at, x)); return x }},
 		{"reduction prints", "cannot print", func(at, _ *int, x Int) Int {
 			return Reduce(Tabulate(x, itself), x, func(a, _ Int) Int { Print(mark(at, a)); return a })
 		}},

@@ -62,24 +62,30 @@ func (l Loop) String() string {
 // scalar code.
 func Generate(g *ir.Graph, vectorBytes int) *Program {
 	p := newPlanner(ir.ScheduleLate(g), vectorBytes)
-	p.program(g.Root())
+	p.program(g)
 	program := &Program{plan: p.Plan, source: cprint.Print(p.Kernels, p.Functions, vectorBytes)}
-	program.report(p.Unit, g.Root(), 0, p.parallel)
+	program.report(p.Unit, g.Root(), Loop{}, p.parallel)
+	for _, u := range p.Callees {
+		program.report(u, u.Graph().Root(), Loop{}, nil)
+	}
 	return program
 }
 
-func (p *Program) report(u *kernel.Unit, b *ir.Block, depth int, parallel map[*ir.Node]bool) {
+// report describes the loops in b, whose depth is that of around. A helper is left out, but if it
+// shares out work, then the loops in it count as parallel.
+func (p *Program) report(u *kernel.Unit, b *ir.Block, around Loop, parallel map[*ir.Node]bool) {
 	for _, n := range u.Nodes(b) {
-		inner := depth
-		if n.Op() == ir.OpLoop {
-			l := Loop{Lines: ir.Positions(n), Depth: depth, Parallel: parallel[n]}
+		inner := Loop{Depth: around.Depth, Parallel: around.Parallel || parallel[n]}
+		if n.Op() == ir.OpLoop && !n.IsHelper() {
+			l := inner
+			l.Lines = ir.Positions(n)
 			l.Lanes, l.Interleave, l.Scalar = u.Vectorization(n)
 			for _, s := range u.Sinks(n) {
 				if s.Collects() {
 					l.Arrays += len(u.Columns(s))
 				}
 			}
-			p.loops, inner = append(p.loops, l), depth+1
+			p.loops, inner = append(p.loops, l), Loop{Depth: l.Depth + 1}
 		}
 		for _, region := range u.Regions(n) {
 			p.report(u, region, inner, parallel)

@@ -49,13 +49,17 @@ func (p *planner) slotsOf(nodes []*ir.Node) (values []plan.Value) {
 	return values
 }
 
-func (p *planner) program(root *ir.Block) {
+func (p *planner) program(g *ir.Graph) {
+	root := g.Root()
 	p.Plan.Params = p.slotsOf(root.Params())
+	p.AddFunctions(g.Functions(), stackBytes)
 	p.Plan.Root = p.graph(root)
 	if i := slices.IndexFunc(root.Results(), func(r *ir.Node) bool { return r.Kind() == ir.Slice }); i >= 0 {
 		p.Plan.Pos = root.Results()[i].Pos()
 	}
 }
+
+const stackBytes = 4 << 20
 
 // quickCost is the greatest cost of a node that is not worth a step.
 const quickCost = 1 << 12
@@ -74,7 +78,7 @@ func (p *planner) threaded(n *ir.Node) bool {
 	case !n.Parallel() || !p.slow(n):
 		return false
 	case n.Op() == ir.OpLoop:
-		return !n.Observable()
+		return !n.Prints() && !p.Sequential(n)
 	}
 	return slices.ContainsFunc(p.Regions(n), func(b *ir.Block) bool { return slices.ContainsFunc(p.Nodes(b), p.threaded) })
 }

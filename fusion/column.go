@@ -33,16 +33,36 @@ func (l leaf) flatten(nodes []*ir.Node) []*ir.Node {
 	return nodes
 }
 
+// hasColumns reports whether a leaf of type t, or a column of those, leads to further columns.
+func hasColumns(t *ir.Type, column bool) bool { return t.Kind() == ir.Slice && (column || !t.IsFlat()) }
+
 // unflatten takes a value of type t, or the columns of such values, off the front of nodes.
 func unflatten(t *ir.Type, columns bool, nodes []*ir.Node) (v value, rest []*ir.Node) {
 	for _, f := range t.Leaves() {
-		l := leaf{node: nodes[0], nested: f.Type.Kind() == ir.Slice && (columns || !f.Type.IsFlat())}
+		l := leaf{node: nodes[0], nested: hasColumns(f.Type, columns)}
 		if nodes = nodes[1:]; l.nested {
 			l.columns, nodes = unflatten(f.Type.Elem(), true, nodes)
 		}
 		v = append(v, l)
 	}
 	return v, nodes
+}
+
+// packedTypes returns the types of the nodes that unflatten takes.
+func packedTypes(t *ir.Type, columns bool) (types []*ir.Type) {
+	for _, f := range t.Leaves() {
+		own, nested := carrier(f.Type), hasColumns(f.Type, columns)
+		if nested {
+			own = ir.Int64.Type()
+		}
+		if columns {
+			own = ir.SliceOf(own)
+		}
+		if types = append(types, own); nested {
+			types = append(types, packedTypes(f.Type.Elem(), true)...)
+		}
+	}
+	return types
 }
 
 // fromColumns returns the slice of type t that has the given columns.

@@ -17,7 +17,8 @@ const (
 	lengthsDiffer   = "their lengths are not known to be equal"
 	effectsOrdered  = "their effects must stay in order"
 	assertsFirst    = "the first has an assertion, which may be what makes the second's While end"
-	printsInOrder   = "one of them prints, so it runs in order"
+	printsInOrder   = "one of them prints or writes the caller's buffer, which must stay in order"
+	foldsInOrder    = "one of them is a fold, which would keep the other to one thread"
 	waitsForAnother = "the second must also wait for another loop"
 )
 
@@ -32,10 +33,13 @@ func edgesInto(s *ir.Schedule, consumer *ir.Node) []edge {
 	var edges []edge
 	seen := map[*ir.Node]int{}
 	note := func(producer *ir.Node, obstacle string) {
-		if producer.Observable() || consumer.Observable() {
+		switch {
+		case producer.Observable() || consumer.Observable():
 			obstacle = printsInOrder
-		} else if producer.Asserts() && consumer.Diverges() {
+		case producer.Asserts() && consumer.Diverges():
 			obstacle = assertsFirst
+		case obstacle == fusible && s.Sequential(consumer) && worthThreads(s, producer):
+			obstacle = foldsInOrder
 		}
 		if i, ok := seen[producer]; !ok {
 			seen[producer], edges = len(edges), append(edges, edge{producer, obstacle})
@@ -75,6 +79,13 @@ func edgesInto(s *ir.Schedule, consumer *ir.Node) []edge {
 		}
 	}
 	return edges
+}
+
+// worthThreads reports whether running a loop in parallel repays storing its output.
+func worthThreads(s *ir.Schedule, loop *ir.Node) bool {
+	const storing = 40
+	cost, _ := s.BlockCost(loop.Body())
+	return cost > storing
 }
 
 func hasLength(sink *ir.Sink, n *ir.Node) bool { return sink.Collects() && sink.Len() == n }

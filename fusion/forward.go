@@ -1,12 +1,17 @@
 package fusion
 
-import "github.com/kiln-dsl/kiln/ir"
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
 
 // cheapElement is the greatest cost of an element that is recomputed rather than stored.
 const cheapElement = 8
 
 // forward replaces each read of an array whose elements are cheap with the computation of that
 // element, so that the array need not exist. Unlike fusion, this works for reads at any index.
+// A column that would be a copy of another array becomes a view of that.
 func forward(g *ir.Graph) *ir.Graph {
 	s := ir.ScheduleEarly(g)
 	f := &forwarding{s: s, reads: map[*ir.Node]readers{}, cost: map[*ir.Node]elementCost{}}
@@ -22,6 +27,11 @@ func forward(g *ir.Graph) *ir.Graph {
 	c.Rewrite = func(n *ir.Node) bool {
 		if n.Op() == ir.OpEmit {
 			return inlining[n.Sink().Loop()]
+		}
+		if n.Op() == ir.OpLoop {
+			c.Copy(n)
+			shareColumns(c, n)
+			return true
 		}
 		if n.Op() != ir.OpIndex {
 			return false
@@ -39,6 +49,31 @@ func forward(g *ir.Graph) *ir.Graph {
 		return true
 	}
 	return c.Run()
+}
+
+// shareColumns binds each column whose element i is xs[start+i] to a view of xs.
+func shareColumns(c *ir.Copier, loop *ir.Node) {
+	index := loop.Body().Params()[0]
+	for _, sink := range c.From.Sinks(loop) {
+		if !sink.Dense() {
+			continue
+		}
+		for _, column := range c.From.Columns(sink) {
+			read := emitted(column)
+			if read.Op() != ir.OpIndex || read.Arg(0).Type() != column.Type() || c.From.Inside(read.Arg(0), loop) {
+				continue
+			}
+			at, start := read.Arg(1), c.To.Int(0)
+			if at.Op() == ir.OpAdd {
+				if k := slices.Index(at.Args(), index); k >= 0 && !c.From.Inside(at.Arg(1-k), loop) {
+					at, start = index, c.Value(at.Arg(1-k))
+				}
+			}
+			if at == index {
+				c.Bind(column, c.To.Apply(ir.OpView, c.Value(read.Arg(0)), start, c.Value(loop.Arg(0))))
+			}
+		}
+	}
 }
 
 // emitted returns the value that its loop puts in a column.

@@ -103,15 +103,16 @@ func (f *fusing) readsOwnGroup(read *ir.Node) bool {
 func (f *fusing) join(loops []*ir.Node) {
 	g := f.To
 	var sites []*ir.Site
+	var sinks []*ir.Sink
 	size := f.Value(loops[0].Arg(0))
 	for _, loop := range loops {
-		sites = append(sites, loop.Sites()...)
+		sites, sinks = append(sites, loop.Sites()...), append(sinks, f.From.Sinks(loop)...)
 		if !f.nested[loop] {
 			size = g.Apply(ir.OpAgree, size, f.Value(loop.Arg(0))) // keeps every check on a length
 		}
 	}
 	g.At(sites...)
-	f.Loop(size, loops, func(i *ir.Node) {
+	f.Loop(size, sinks, nil, func(i *ir.Node) {
 		for _, loop := range loops {
 			if !f.nested[loop] {
 				f.Inline(loop.Body(), i)

@@ -76,8 +76,9 @@ func (g *grouping) postponeProducers() {
 
 func (g *grouping) unite() {
 	type class struct {
-		level int
-		size  *ir.Node
+		level      int
+		size       *ir.Node
+		sequential bool
 	}
 	first := map[class]*ir.Node{}
 	for _, loop := range g.loops {
@@ -88,8 +89,9 @@ func (g *grouping) unite() {
 			g.union(feed.Loop(), loop)
 			continue
 		}
+		fed := slices.ContainsFunc(g.edges[loop], func(e edge) bool { return g.level[e.producer] == g.level[loop] })
 		for _, size := range loop.Arg(0).Equals() {
-			c := class{g.level[loop], size}
+			c := class{g.level[loop], size, g.s.Sequential(loop) && !fed}
 			if first[c] == nil {
 				first[c] = loop
 			}

@@ -7,7 +7,7 @@ import (
 )
 
 // Lower turns each pattern into a loop with sinks, and each variable into the state of the
-// conditionals and loops that set it.
+// conditionals and loops that set it. What has been lowered already is left as it is.
 func Lower(g *ir.Graph) *ir.Graph {
 	l := &lowering{
 		Copier:    ir.NewCopier(ir.ScheduleEarly(g), ir.NewGraph()),
@@ -54,6 +54,22 @@ func (l *lowering) lower(n *ir.Node) bool {
 		l.Bind(n, l.collection(n))
 	case ir.OpReduce:
 		l.Bind(n, l.reduction(n))
+	case ir.OpForeach:
+		l.To.Loop(l.Value(n.Arg(0)), nil, func(i *ir.Node) { l.Inline(n.Body(), i) })
+	case ir.OpFoldLeft:
+		l.Bind(n, l.foldLeft(n))
+	case ir.OpScan:
+		l.Bind(n, l.scan(n))
+	case ir.OpSort:
+		l.Bind(n, l.sort(n))
+	case ir.OpTopK:
+		l.Bind(n, l.topK(n))
+	case ir.OpGroupBy:
+		l.Bind(n, l.groupBy(n))
+	case ir.OpGroupReduce:
+		l.Bind(n, l.groupReduce(n))
+	case ir.OpBucketReduce:
+		l.Bind(n, l.bucketReduce(n))
 	case ir.OpArgMin, ir.OpArgMax:
 		l.Bind(n, extremeIndex(l.To, l.Value(n.Arg(0)), l.Value(n.Arg(1)), n.Op() == ir.OpArgMin))
 	default:
@@ -82,37 +98,45 @@ func (l *lowering) control(n *ir.Node) {
 		}
 		return values[:rest]
 	}
+	// threaded copies a region, with the variables after its parameters and after its results.
 	threaded := func(b *ir.Block) ir.Body {
 		return func(params []*ir.Node) []*ir.Node {
-			results := l.Inline(b, set(params)...)
+			params = set(params)
+			if n.Op() != ir.OpIf {
+				state := l.From.State(b)
+				l.BindAll(state, params[len(params)-len(state):])
+				params = params[:len(params)-len(state)]
+			}
+			results := l.Inline(b, params...)
 			return append(results, get()...)
 		}
 	}
-
-	g, before := l.To, get()
+	g, args := l.To, append(l.Values(l.From.Args(n)), get()...)
+	var results []*ir.Node
 	switch first := n.Regions()[0]; {
 	case n.Op() == ir.OpIf:
 		branch := func(b *ir.Block) ir.Body {
-			return func([]*ir.Node) []*ir.Node { return threaded(b)(before) }
+			return func([]*ir.Node) []*ir.Node { return threaded(b)(args[1:]) }
 		}
-		l.BindAll(l.From.LiveResults(n), set(g.If(l.Value(n.Arg(0)), branch(first), branch(n.Regions()[1]))))
+		results = g.If(args[0], branch(first), branch(n.Regions()[1]))
 	case n.Op() == ir.OpFor:
-		set(g.For(l.Value(n.Arg(0)), before, threaded(first)))
+		results = g.For(args[0], args[1:], threaded(first))
 	case !slices.ContainsFunc(l.From.Nodes(first), func(m *ir.Node) bool { return setsAny(m, vars) }):
 		cond := func(params []*ir.Node) []*ir.Node { return threaded(first)(params)[:1] }
-		set(g.While(before, cond, threaded(n.Body())))
+		results = g.While(args, cond, threaded(n.Body()))
 	default:
 		// A condition cannot change the state, so it moves into the body and leaves a flag.
 		step := func(params []*ir.Node) []*ir.Node {
 			tested := threaded(first)(params[1:])
-			state := g.If(tested[0],
-				func([]*ir.Node) []*ir.Node { return threaded(n.Body())(tested[1:]) },
-				func([]*ir.Node) []*ir.Node { return tested[1:] })
-			return append(tested[:1:1], state...)
+			state := slices.Concat(params[1:len(params)-len(vars)], tested[1:])
+			return append(tested[:1:1], g.If(tested[0],
+				func([]*ir.Node) []*ir.Node { return threaded(n.Body())(state) },
+				func([]*ir.Node) []*ir.Node { return state })...)
 		}
 		flag := func(params []*ir.Node) []*ir.Node { return params[:1] }
-		set(g.While(append([]*ir.Node{g.Bool(true)}, before...), flag, step))
+		results = g.While(append([]*ir.Node{g.Bool(true)}, args...), flag, step)[1:]
 	}
+	l.BindAll(l.From.LiveResults(n), set(results))
 }
 
 func setsAny(n *ir.Node, vars []*ir.Node) bool {
@@ -134,9 +158,7 @@ func (l *lowering) freeze(n *ir.Node) *ir.Node {
 	if old.Op() != ir.OpBorrow && old.Home() == n.Home() && l.lastWrite[old].ID() < n.ID() {
 		return g.Apply(ir.OpView, g.Apply(ir.OpSeal, buffer), start, length)
 	}
-	out := g.Collect(n.Type().Elem())
-	g.Loop(length, []*ir.Sink{out}, func(i *ir.Node) {
-		g.Emit(out, g.Apply(ir.OpLoad, buffer, g.Apply(ir.OpAdd, start, i)))
+	return l.tabulate(length, n.Type().Elem(), func(i *ir.Node) *ir.Node {
+		return g.Apply(ir.OpLoad, buffer, g.Apply(ir.OpAdd, start, i))
 	})
-	return out.Results()[0]
 }

@@ -1,6 +1,28 @@
 package fusion
 
-import "github.com/kiln-dsl/kiln/ir"
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+func (l *lowering) tabulate(n *ir.Node, elem *ir.Type, f func(i *ir.Node) *ir.Node) *ir.Node {
+	out := l.To.Collect(elem)
+	l.To.Loop(n, []*ir.Sink{out}, func(i *ir.Node) { l.To.Emit(out, f(i)) })
+	return out.Results()[0]
+}
+
+func (l *lowering) emitIf(cond *ir.Node, out *ir.Sink, x *ir.Node) {
+	l.To.If(cond, func([]*ir.Node) []*ir.Node { l.To.Emit(out, x); return nil }, func([]*ir.Node) []*ir.Node { return nil })
+}
+
+func (l *lowering) at(xs, i *ir.Node) *ir.Node { return l.To.Apply(ir.OpIndex, xs, i) }
+
+// each loops over the slice of the pattern n, and returns the first result of the sink.
+func (l *lowering) each(n *ir.Node, sink *ir.Sink, body func(x, i *ir.Node)) *ir.Node {
+	l.To.Loop(l.Value(n.Arg(0)), []*ir.Sink{sink}, func(i *ir.Node) { body(l.at(l.Value(n.Arg(1)), i), i) })
+	return sink.Results()[0]
+}
 
 func (l *lowering) collection(n *ir.Node) *ir.Node {
 	g, args := l.To, l.Values(n.Args())
@@ -15,8 +37,7 @@ func (l *lowering) collection(n *ir.Node) *ir.Node {
 		}
 		switch y := l.Inline(n.Body(), xs...)[0]; n.Op() {
 		case ir.OpFilter:
-			keep := func([]*ir.Node) []*ir.Node { g.Emit(out, xs[0]); return nil }
-			g.If(y, keep, func([]*ir.Node) []*ir.Node { return nil })
+			l.emitIf(y, out, xs[0])
 		case ir.OpFlatMap:
 			g.Loop(g.Apply(ir.OpLen, y), nil, func(j *ir.Node) { g.Emit(out, g.Apply(ir.OpIndex, y, j)) })
 		default:
@@ -27,14 +48,27 @@ func (l *lowering) collection(n *ir.Node) *ir.Node {
 }
 
 func (l *lowering) reduction(n *ir.Node) *ir.Node {
-	g, args := l.To, l.Values(n.Args())
-	total := g.Reduce(args[2:], false, l.Body(n.Body()))
-	g.Loop(args[0], []*ir.Sink{total}, func(i *ir.Node) {
-		g.Fold(total, func(acc []*ir.Node) []*ir.Node {
-			return l.Inline(n.Body(), acc[0], g.Apply(ir.OpIndex, args[1], i))
-		})
+	return l.accumulate(n, l.To.Reduce(l.Values(n.Args()[2:]), false, l.Body(n.Body())))
+}
+
+func (l *lowering) accumulate(n *ir.Node, total *ir.Sink) *ir.Node {
+	return l.each(n, total, func(x, _ *ir.Node) {
+		l.To.Fold(total, func(acc []*ir.Node) []*ir.Node { return l.Inline(n.Body(), acc[0], x) })
 	})
-	return total.Results()[0]
+}
+
+// foldLeft gives up fusion if there are patterns in the body, which can then have the threads.
+func (l *lowering) foldLeft(n *ir.Node) *ir.Node {
+	args := l.Values(n.Args())
+	if !slices.ContainsFunc(l.From.Nodes(n.Body()), (*ir.Node).Parallel) {
+		return l.accumulate(n, l.To.InOrder(args[2:]))
+	}
+	return l.To.For(args[0], args[2:], func(p []*ir.Node) []*ir.Node { return l.Inline(n.Body(), p[1], l.at(args[1], p[0])) })[0]
+}
+
+func (l *lowering) scan(n *ir.Node) *ir.Node {
+	totals := l.To.Stream(ir.Scanning, []*ir.Type{n.Type().Elem()}, 0, l.Values(n.Args()[2:]), l.Body(n.Body()))
+	return l.each(n, totals, func(x, _ *ir.Node) { l.To.Emit(totals, x) })
 }
 
 // extremeIndex reduces to the best element and its index. Ties go to the lower index, which makes
@@ -94,7 +128,5 @@ func (l *lowering) elements(n *ir.Node) *ir.Node {
 	if length == 0 {
 		return g.Zero(n.Type())
 	}
-	out := g.Collect(n.Type().Elem())
-	g.Loop(g.Int(int64(length)), []*ir.Sink{out}, func(i *ir.Node) { g.Emit(out, choose(i, 0, length)...) })
-	return out.Results()[0]
+	return l.tabulate(g.Int(int64(length)), n.Type().Elem(), func(i *ir.Node) *ir.Node { return choose(i, 0, length)[0] })
 }

@@ -45,11 +45,14 @@ func (g *grouping) refusals(refuse func(first, second ir.Pos, reason string)) {
 				awaited[n] = first
 			}
 		}
+		if n.IsHelper() {
+			continue
+		}
 		if !isLoop(n) {
 			for _, v := range g.s.Inputs(n) {
 				// One line for both means the offsets of nested slices, which the user did not write.
 				made := v.Kind() == ir.Slice && isLoop(v.Def()) && g.s.Block(v) == g.s.Block(n)
-				if made && len(n.Regions()) > 0 && origin(v) != n.Pos() {
+				if made && len(n.Regions()) > 0 && !v.IsHelper() && origin(v) != n.Pos() {
 					refuse(origin(v), n.Pos(), readsInBlock)
 				}
 			}
@@ -76,6 +79,8 @@ func (g *grouping) siblingObstacle(first, second, awaited *ir.Node) string {
 		return assertsFirst
 	case awaited == first:
 		return needsReduction
+	case g.s.Sequential(first) != g.s.Sequential(second):
+		return foldsInOrder
 	case g.level[first] != g.level[second] && slices.ContainsFunc(first.Arg(0).Equals(), second.Arg(0).KnownEqual):
 		return waitsForAnother
 	}

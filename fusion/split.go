@@ -1,6 +1,7 @@
 package fusion
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -12,7 +13,8 @@ import (
 // The program's parameters become their [ir.Type.Leaves], an opaque leaf being its address. Its
 // results become their leaves too, except that a slice which is not flat becomes its length and
 // then a column for each leaf of its element. The column of a leaf that is itself a slice is one
-// more offset than there are elements, and then the columns that those offsets index.
+// more offset than there are elements, and then the columns that those offsets index. A function
+// has both its parameters and its results in that form.
 func Split(g *ir.Graph) *ir.Graph {
 	s := &splitter{
 		Graph:      ir.NewGraph(),
@@ -22,6 +24,14 @@ func Split(g *ir.Graph) *ir.Graph {
 		reductions: map[*ir.Sink]*ir.Sink{},
 	}
 	for _, p := range g.Root().Params() {
+		if g.IsFunction() {
+			var nodes []*ir.Node
+			for _, t := range packedTypes(p.Type(), false) {
+				nodes = append(nodes, s.Param(t))
+			}
+			s.unpack([]*ir.Node{p}, nodes)
+			continue
+		}
 		for _, f := range p.Type().Leaves() {
 			s.values[p.ID()] = append(s.values[p.ID()], leaf{node: s.Param(carrier(f.Type))})
 		}
@@ -116,8 +126,23 @@ func (s *splitter) expression(n *ir.Node) (v value) {
 	case ir.OpView:
 		args := s.nodes(n.Args())
 		return value{s.view(s.value(n.Arg(0))[0], args[1], args[2])}
+	case ir.OpBytes:
+		return value{{node: s.New(ir.OpSliceAt, n.Type(), 0, s.pack(n.Args())...)}}
+	case ir.OpString:
+		bytes := s.nodes(n.Args())[0]
+		return value{{node: s.New(ir.OpAddress, ir.Uint64.Type(), 0, bytes, s.Int(0))}, {node: s.Apply(ir.OpLen, bytes)}}
+	case ir.OpElements:
+		return value{{node: s.longArray(n, s.nodes(n.Args())[0])}}
 	}
 	return value{{node: s.New(n.Op(), n.Type(), n.Imm(), s.nodes(n.Args())...)}}
+}
+
+// longArray views an opaque array in place. The zero array has no address, so it gets one.
+func (s *splitter) longArray(n, address *ir.Node) *ir.Node {
+	t := n.Arg(0).Type().GoType()
+	zeros := s.New(ir.OpAddress, address.Type(), 0, s.Data(reflect.New(t).Elem().Slice(0, t.Len())), s.Int(0))
+	address = s.Apply(ir.OpSelect, s.Apply(ir.OpEq, address, s.Zero(address.Type())), zeros, address)
+	return s.New(ir.OpSliceAt, n.Type(), 0, address, s.Int(int64(t.Len())))
 }
 
 func (s *splitter) statement(n *ir.Node) {
@@ -127,10 +152,18 @@ func (s *splitter) statement(n *ir.Node) {
 		s.Print(n.Text(), n.Imm() == 1, s.pack(n.Args())...)
 	case ir.OpAssert:
 		s.Assert(s.nodes(n.Args())[0], n.Text())
+	case ir.OpPrefetch:
+		s.Apply(ir.OpPrefetch, s.nodes(n.Args())...)
+	case ir.OpCall:
+		var types []*ir.Type
+		for _, r := range n.Results() {
+			types = append(types, packedTypes(r.Type(), false)...)
+		}
+		s.unpack(n.Results(), s.Call(n.Callee(), types, s.pack(n.Args())...))
 	case ir.OpStore:
 		at := s.nodes(n.Args()[:2])
 		for i, f := range n.Arg(2).Type().Leaves() {
-			s.New(ir.OpStore, n.Type(), uint64(f.Offset), at[0], at[1], s.value(n.Arg(2))[i].node)
+			s.New(ir.OpStore, n.Type(), n.Imm()+uint64(f.Offset), at[0], at[1], s.value(n.Arg(2))[i].node)
 		}
 	case ir.OpIf:
 		s.unpack(s.from.LiveResults(n), s.If(s.nodes(n.Args())[0], s.body(regions[0], nil), s.body(regions[1], nil)))
@@ -156,16 +189,20 @@ func (s *splitter) statement(n *ir.Node) {
 func (s *splitter) loop(n *ir.Node) {
 	var sinks []*ir.Sink
 	for _, old := range s.from.Sinks(n) {
-		if old.Collects() {
+		switch old.Kind() {
+		case ir.Collecting:
 			var leaves []ir.Field
 			for _, column := range s.from.Columns(old) {
 				leaves = append(leaves, column.Type().Elem().Leaves()...)
 			}
 			s.collectors[old] = s.newCollector(leaves, &sinks)
-		} else {
-			s.reductions[old] = s.Reduce(s.pack(old.Identity()), old.Commutes(), s.body(old.Merge(), old.Merge().Params()))
-			sinks = append(sinks, s.reductions[old])
+			continue
+		case ir.Folding:
+			s.reductions[old] = s.InOrder(s.pack(old.Operands()))
+		default:
+			s.reductions[old] = s.Reduce(s.pack(old.Operands()), old.Commutes(), s.body(old.Merge(), old.Merge().Params()))
 		}
+		sinks = append(sinks, s.reductions[old])
 	}
 	s.Loop(s.value(n.Arg(0))[0].node, sinks, func(i *ir.Node) { s.body(n.Body(), n.Body().Params()[:1])([]*ir.Node{i}) })
 	for _, old := range s.from.Sinks(n) {

@@ -80,28 +80,28 @@ func (n *Node) Body() *Block {
 // the parameters of one of its regions.
 func (n *Node) state(values []*Node) []*Node { return values[len(values)-len(n.results):] }
 
-// Pattern adds a parallel pattern that applies f. The first operand is the number of iterations.
-// The result is a slice of what f returns, except for OpFilter, OpFlatMap and OpReduce.
-func (g *Graph) Pattern(op Op, f Body, args ...*Node) *Node {
-	var params []*Type
-	for _, xs := range args[1:] {
-		params = append(params, xs.typ.elem)
-	}
-	var b *Block
+// Pattern adds a parallel pattern of type t, with a body for each of its regions. The first
+// operand is the number of iterations.
+func (g *Graph) Pattern(op Op, t *Type, imm uint64, bodies []Body, args ...*Node) *Node {
+	var first *Block
 	switch op {
-	case OpTabulate:
-		b = g.counted(args[0], nil, f)
-	case OpReduce:
-		b = g.region([]*Type{params[0], params[0]}, f)
+	case OpTabulate, OpForeach:
+		first = g.counted(args[0], nil, bodies[0])
+	case OpMap:
+		var elems []*Type
+		for _, xs := range args[1:] {
+			elems = append(elems, xs.typ.elem)
+		}
+		first = g.region(elems, bodies[0])
+	case OpReduce, OpScan, OpFoldLeft:
+		first = g.region([]*Type{args[2].typ, args[1].typ.elem}, bodies[0])
 	default:
-		b = g.region(params, f)
+		first = g.region([]*Type{args[1].typ.elem}, bodies[0])
 	}
-	t := b.results[0].typ
-	switch op {
-	case OpTabulate, OpMap:
-		t = SliceOf(t)
-	case OpFilter:
-		t = args[1].typ
+	regions := []*Block{first}
+	if len(bodies) > 1 {
+		value := first.results[1].typ
+		regions = append(regions, g.region([]*Type{value, value}, bodies[1]))
 	}
-	return g.add(&Node{op: op, typ: t, args: args, regions: []*Block{b}})
+	return g.add(&Node{op: op, typ: t, imm: imm, args: args, regions: regions})
 }

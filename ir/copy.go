@@ -26,6 +26,7 @@ func NewCopier(from *Schedule, to *Graph) *Copier {
 // Run copies the whole program, and returns the completed graph.
 func (c *Copier) Run() *Graph {
 	root := c.From.graph.root
+	c.To.called = c.From.graph.called
 	var params []*Node
 	for _, p := range root.params {
 		params = append(params, c.To.Param(p.typ))
@@ -90,9 +91,9 @@ func (c *Copier) Copy(n *Node) {
 	case OpFor, OpWhile:
 		c.copySequential(n)
 	case OpLoop:
-		c.Loop(c.Value(n.args[0]), []*Node{n}, func(i *Node) { c.Inline(n.Body(), i) })
+		c.Loop(c.Value(n.args[0]), c.From.Sinks(n), nil, func(i *Node) { c.Inline(n.Body(), i) })
 	case OpEmit:
-		if sink := c.sinks[n.Sink()]; sink.Collects() {
+		if sink := c.sinks[n.Sink()]; sink.kind != Reducing {
 			g.Emit(sink, c.Values(c.From.Args(n)[1:])...)
 		} else {
 			g.Fold(sink, func(count []*Node) []*Node { return []*Node{g.Apply(OpAdd, count[0], g.Int(1))} })
@@ -101,9 +102,15 @@ func (c *Copier) Copy(n *Node) {
 		g.Fold(c.sinks[n.Sink()], c.Body(n.regions[0]))
 	case OpAssert:
 		g.Assert(c.Value(n.args[0]), n.Text())
+	case OpCall:
+		c.BindAll(n.results, g.Call(n.Callee(), TypesOf(n.results), c.Values(n.args)...))
 	default:
 		if len(n.regions) > 0 {
-			c.Bind(n, g.Pattern(n.op, c.Body(n.regions[0]), c.Values(n.args)...))
+			var bodies []Body
+			for _, b := range n.regions {
+				bodies = append(bodies, c.Body(b))
+			}
+			c.Bind(n, g.Pattern(n.op, n.typ, n.imm, bodies, c.Values(n.args)...))
 		} else {
 			c.Bind(n, g.add(&Node{op: n.op, typ: n.typ, imm: n.imm, aux: n.aux, args: c.Values(n.args)}))
 		}
@@ -148,16 +155,15 @@ func (c *Copier) copySequential(n *Node) {
 	bind(n.results, c.To.While(pick(start), cond, step))
 }
 
-// Loop builds one loop with the live sinks of all the old loops, and binds their results.
-func (c *Copier) Loop(n *Node, old []*Node, body func(i *Node)) {
-	var from, to []*Sink
-	for _, loop := range old {
-		for _, s := range c.From.Sinks(loop) {
-			c.sinks[s] = c.declare(s)
-			from, to = append(from, s), append(to, c.sinks[s])
-		}
+// Loop builds one loop with copies of the old sinks and with the new ones, and binds the results
+// of the old.
+func (c *Copier) Loop(n *Node, from, added []*Sink, body func(i *Node)) {
+	var to []*Sink
+	for _, s := range from {
+		c.sinks[s] = c.declare(s)
+		to = append(to, c.sinks[s])
 	}
-	c.To.Loop(n, to, body)
+	c.To.Loop(n, append(to, added...), body)
 	for i, s := range from {
 		switch t := to[i]; {
 		case !s.Collects():
@@ -174,8 +180,13 @@ func (c *Copier) Loop(n *Node, old []*Node, body func(i *Node)) {
 // declare copies a sink. One that collects no live column becomes a count.
 func (c *Copier) declare(s *Sink) *Sink {
 	g := c.To
-	if !s.Collects() {
-		return g.Reduce(c.Values(s.identity), s.commutes, c.Body(s.merge))
+	switch {
+	case s.IsStream():
+		return g.Stream(s.kind, s.types, s.imm, c.Values(s.operands), c.Body(s.merge))
+	case s.kind == Reducing:
+		return g.Reduce(c.Values(s.operands), s.commutes, c.Body(s.merge))
+	case s.kind == Folding:
+		return g.InOrder(c.Values(s.operands))
 	}
 	var types []*Type
 	for _, column := range c.From.Columns(s) {

@@ -41,9 +41,10 @@ func (g *Graph) effectsOf(n *Node) *effects {
 		if n.args[0].op == OpBorrow {
 			all.entry(g.world).write = n
 		}
-	case n.op == OpPrint:
+	case len(n.regions) > 0: // it has the effects of those
+	case n.Prints():
 		all.entry(g.world).write = n
-	case n.op == OpAssert:
+	case n.Asserts():
 		all.entry(g.world) // ordered against output, but not against other assertions
 	}
 	for _, b := range n.regions {

@@ -15,6 +15,9 @@ type Graph struct {
 	table    map[nodeKey]*Node
 	sites    []*Site
 	verbatim bool
+
+	functions []*Graph // of a program, by number
+	called    bool     // it is the body of a function
 }
 
 // NewGraph returns an empty graph that simplifies nodes as they are added.
@@ -46,8 +49,12 @@ func (g *Graph) At(sites ...*Site) []*Site {
 }
 
 // Param adds a parameter to the current block.
-func (g *Graph) Param(t *Type) *Node {
-	b := g.current
+func (g *Graph) Param(t *Type) *Node { return g.param(g.current, t) }
+
+// RootParam adds a parameter to the root, whichever block is being built.
+func (g *Graph) RootParam(t *Type) *Node { return g.param(g.root, t) }
+
+func (g *Graph) param(b *Block, t *Type) *Node {
 	p := g.number(&Node{op: OpParam, typ: t, imm: uint64(len(b.params)), home: b, sites: g.sites})
 	b.params = append(b.params, p)
 	return p
@@ -87,20 +94,26 @@ func (g *Graph) New(op Op, t *Type, imm uint64, args ...*Node) *Node {
 	return g.add(&Node{op: op, typ: t, imm: imm, args: args})
 }
 
-// Apply adds a node whose type follows from its operands: Bool for a comparison, Int64 for OpLen,
-// the element for OpIndex and OpLoad, the choices' for OpSelect, and otherwise the first operand's.
+// Apply adds a node whose type follows from its op and its operands. For arithmetic it is the
+// first operand's.
 func (g *Graph) Apply(op Op, args ...*Node) *Node {
 	t := args[0].typ
 	switch op {
-	case OpEq, OpNe, OpLt, OpLe:
+	case OpEq, OpNe, OpLt, OpLe, OpSame:
 		t = Bool.Type()
-	case OpLen:
+	case OpLen, OpCompare, OpFind:
 		t = Int64.Type()
+	case OpHash:
+		t = Uint64.Type()
+	case OpBytes:
+		t = SliceOf(Uint8.Type())
+	case OpString:
+		t = String.Type()
 	case OpIndex, OpLoad:
 		t = t.elem
 	case OpSelect:
 		t = args[1].typ
-	case OpSetVar, OpStore:
+	case OpSetVar, OpStore, OpPrefetch:
 		t = Void.Type()
 	}
 	return g.New(op, t, 0, args...)
@@ -109,6 +122,11 @@ func (g *Graph) Apply(op Op, args ...*Node) *Node {
 // Field returns field number i of a struct.
 func (g *Graph) Field(x *Node, i int) *Node {
 	return g.New(OpField, x.typ.fields[i].Type, uint64(i), x)
+}
+
+// Tuple returns a struct of the values, whose type is [TupleOf] theirs.
+func (g *Graph) Tuple(values ...*Node) *Node {
+	return g.New(OpStruct, TupleOf(TypesOf(values)...), 0, values...)
 }
 
 // Guard returns x after checking ok. The details, all Int64, go into the message of the trap.
@@ -141,7 +159,7 @@ func (g *Graph) add(n *Node, results ...*Type) *Node {
 			return simpler
 		}
 	}
-	n.traits = opTable[n.op].traits
+	n.traits |= opTable[n.op].traits
 	for _, b := range n.regions {
 		n.traits |= b.traits
 	}
@@ -219,7 +237,7 @@ func (n *Node) addSites(sites []*Site) {
 		n.sites = sites
 	default:
 		for _, s := range sites {
-			same := func(t *Site) bool { return s.pcs == t.pcs }
+			same := func(t *Site) bool { return s.pcs == t.pcs && s.helper == t.helper }
 			if len(n.sites) < maxSites && !slices.ContainsFunc(n.sites, same) {
 				n.sites = append(slices.Clip(n.sites), s)
 			}

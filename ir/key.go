@@ -20,8 +20,11 @@ func (g *Graph) keyOf(n *Node, results []*Type) nodeKey {
 		for i, arg := range n.args {
 			key.args[i] = arg.id
 		}
-		if n.op == OpData { // slices of empty elements all have one address
+		switch n.op {
+		case OpData: // slices of empty elements all have one address
 			key.rest = strconv.Itoa(n.Data().Len())
+		case OpPin: // one in an outer block would not hold its users in this one
+			key.imm = uint64(g.current.depth)
 		}
 		return key
 	}

@@ -65,6 +65,7 @@ func (l *liveness) visit(n *Node) {
 // result marks what goes into the result r of n.
 func (l *liveness) result(n, r *Node) {
 	switch s := r.Sink(); {
+	case n.op == OpCall:
 	case n.op == OpIf:
 		l.mark(n.regions[0].results[r.imm], n.regions[1].results[r.imm])
 	case s == nil:
@@ -76,8 +77,13 @@ func (l *liveness) result(n, r *Node) {
 		}
 	default:
 		l.mark(s.key, s.writer)
-		l.mark(s.identity...)
-		l.mark(s.merge.results...)
-		l.mark(s.merge.roots()...)
+		l.mark(s.operands...)
+		if s.IsStream() && s.writer != nil {
+			l.mark(s.writer.args...)
+		}
+		if s.merge != nil {
+			l.mark(s.merge.results...)
+			l.mark(s.merge.roots()...)
+		}
 	}
 }

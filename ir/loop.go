@@ -1,11 +1,14 @@
 package ir
 
 // A Sink is one output of an OpLoop. The body writes it in one place at most, which may be under
-// conditions and in inner loops. A sink either collects rows into columns, or reduces.
+// conditions and in inner loops.
 type Sink struct {
-	types    []*Type // of the columns' elements, or of the accumulators
-	identity []*Node
-	merge    *Block // nil if the sink collects
+	kind     SinkKind
+	types    []*Type // of a row, or of the accumulators
+	results  []*Type // without the count of a sink that collects
+	imm      uint64
+	operands []*Node
+	merge    *Block // nil if the sink combines nothing
 	commutes bool
 
 	key    *Node // the parameter of the body that names the sink
@@ -14,15 +17,58 @@ type Sink struct {
 	first  int // its first result among the loop's
 }
 
+// A SinkKind says what becomes of the values that a sink is given.
+type SinkKind uint8
+
+// The kinds of sink. Those from Scanning on are streams: each takes rows and gives one slice, by an
+// algorithm that is written out after fusion. The comments give a row, and then the operands.
+const (
+	Collecting SinkKind = iota
+	Reducing
+	Folding   // reduces, in order and on one thread
+	Scanning  // x; identity: the running totals
+	Bucketing // checked index, value; size, identity: the total at each index
+	Hashing   // key, value: a tuple of each key and its total
+	Selecting // keys..., payload; k: the first k payloads, in the order that Imm gives as for OpSort
+)
+
+var sinkNames = [...]string{"collect", "reduce", "fold", "scan", "bucket", "hash", "select"}
+
 // Collect declares a sink that gathers what is emitted, in order, with a column for each type.
-func (g *Graph) Collect(types ...*Type) *Sink { return &Sink{types: types} }
+func (g *Graph) Collect(types ...*Type) *Sink {
+	s := &Sink{types: types}
+	for _, t := range types {
+		s.results = append(s.results, SliceOf(t))
+	}
+	return s
+}
 
 // Reduce declares a sink whose accumulators start as identity. Merge takes the accumulators of
 // two adjacent runs of iterations, one set after the other. If it commutes, they need not be adjacent.
 func (g *Graph) Reduce(identity []*Node, commutes bool, merge Body) *Sink {
 	types := TypesOf(identity)
 	b := g.region(append(TypesOf(identity), types...), merge)
-	return &Sink{types: types, identity: identity, merge: b, commutes: commutes || b.symmetric()}
+	return &Sink{kind: Reducing, types: types, results: types, operands: identity, merge: b, commutes: commutes || b.symmetric()}
+}
+
+// InOrder declares a sink whose accumulators go from start through every iteration.
+func (g *Graph) InOrder(start []*Node) *Sink {
+	types := TypesOf(start)
+	return &Sink{kind: Folding, types: types, results: types, operands: start}
+}
+
+// Stream declares a sink of one of the kinds that are streams. Merge joins two values, and is
+// ignored when selecting.
+func (g *Graph) Stream(kind SinkKind, row []*Type, imm uint64, operands []*Node, merge Body) *Sink {
+	value := row[len(row)-1]
+	s := &Sink{kind: kind, types: row, results: []*Type{SliceOf(value)}, imm: imm, operands: operands}
+	if kind == Hashing {
+		s.results[0] = SliceOf(TupleOf(row...))
+	}
+	if kind != Selecting {
+		s.merge = g.region([]*Type{value, value}, merge)
+	}
+	return s
 }
 
 // symmetric reports whether each result is a commutative op on a parameter and its counterpart.
@@ -41,7 +87,7 @@ func (g *Graph) Loop(n *Node, sinks []*Sink, body func(i *Node)) {
 	b := g.counted(n, nil, func(params []*Node) []*Node {
 		for _, s := range sinks {
 			s.key = g.Param(Void.Type())
-			s.key.aux, s.key.imm = s, bit(s.commutes)|bit(s.Collects())<<1|uint64(len(s.types))<<2
+			s.key.aux, s.key.imm = s, bit(s.commutes)|uint64(s.kind)<<1|uint64(len(s.types))<<4|s.imm<<32
 		}
 		body(params[0])
 		return nil
@@ -50,14 +96,11 @@ func (g *Graph) Loop(n *Node, sinks []*Sink, body func(i *Node)) {
 	var results []*Type
 	for _, s := range sinks {
 		s.first = len(results)
+		results, loop.args = append(results, s.results...), append(loop.args, s.operands...)
 		if s.Collects() {
-			for _, t := range s.types {
-				results = append(results, SliceOf(t))
-			}
 			results = append(results, Int64.Type())
-		} else {
-			results = append(results, s.types...)
-			loop.args = append(loop.args, s.identity...)
+		}
+		if s.merge != nil {
 			loop.regions = append(loop.regions, s.merge)
 		}
 	}
@@ -72,7 +115,7 @@ func (g *Graph) Loop(n *Node, sinks []*Sink, body func(i *Node)) {
 	}
 }
 
-// Emit appends a row to a sink that collects.
+// Emit gives a row to a sink that collects, or to a stream.
 func (g *Graph) Emit(s *Sink, row ...*Node) {
 	s.writer = g.New(OpEmit, Void.Type(), 0, append([]*Node{s.key}, row...)...)
 }
@@ -95,24 +138,34 @@ func (n *Node) Sink() *Sink {
 	return s
 }
 
-// Collects reports whether s collects rather than reduces.
-func (s *Sink) Collects() bool { return s.merge == nil }
+// Kind returns what s does.
+func (s *Sink) Kind() SinkKind { return s.kind }
+
+// Collects reports whether s is of kind Collecting.
+func (s *Sink) Collects() bool { return s.kind == Collecting }
+
+// IsStream reports whether s was declared by [Graph.Stream].
+func (s *Sink) IsStream() bool { return s.kind >= Scanning }
+
+// Imm returns the immediate of a stream.
+func (s *Sink) Imm() uint64 { return s.imm }
 
 // Dense reports whether s collects exactly one row in each iteration.
-func (s *Sink) Dense() bool {
-	return s.Collects() && s.writer != nil && s.writer.home == s.key.home
-}
+func (s *Sink) Dense() bool { return s.Collects() && s.Steady() }
+
+// Steady reports whether s is written exactly once in each iteration.
+func (s *Sink) Steady() bool { return s.writer != nil && s.writer.home == s.key.home }
 
 // Commutes reports whether the order of iterations does not matter to a reduction.
 func (s *Sink) Commutes() bool { return s.commutes }
 
-// Types returns the types of the columns' elements, or of the accumulators.
+// Types returns the types of a row, or of the accumulators.
 func (s *Sink) Types() []*Type { return s.types }
 
-// Identity returns the accumulators' first values.
-func (s *Sink) Identity() []*Node { return s.identity }
+// Operands returns the accumulators' first values, or the operands of a stream.
+func (s *Sink) Operands() []*Node { return s.operands }
 
-// Merge returns the region that joins two sets of accumulators.
+// Merge returns the region that joins two sets of accumulators, or nil.
 func (s *Sink) Merge() *Block { return s.merge }
 
 // Loop returns the loop that owns s.
@@ -121,11 +174,11 @@ func (s *Sink) Loop() *Node { return s.loop }
 // Writer returns the OpEmit or OpFold that writes s, or nil.
 func (s *Sink) Writer() *Node { return s.writer }
 
-// Results returns the columns, or the final accumulators.
-func (s *Sink) Results() []*Node { return s.loop.results[s.first : s.first+len(s.types)] }
+// Results returns the columns, the final accumulators, or the slice that a stream gives.
+func (s *Sink) Results() []*Node { return s.loop.results[s.first : s.first+len(s.results)] }
 
 // Count returns the result of the loop that is the number of rows collected.
-func (s *Sink) Count() *Node { return s.loop.results[s.first+len(s.types)] }
+func (s *Sink) Count() *Node { return s.loop.results[s.first+len(s.results)] }
 
 // Len is like Count, but does not depend on the loop if s is dense.
 func (s *Sink) Len() *Node {
@@ -136,5 +189,5 @@ func (s *Sink) Len() *Node {
 }
 
 func (s *Sink) outputs() []*Node {
-	return s.loop.results[s.first : s.first+len(s.types)+int(bit(s.Collects()))]
+	return s.loop.results[s.first : s.first+len(s.results)+int(bit(s.Collects()))]
 }

@@ -1,6 +1,9 @@
 package ir
 
-import "reflect"
+import (
+	"reflect"
+	"slices"
+)
 
 // A Node is an operation and the value that it computes. The slices that its methods return must
 // not be modified.
@@ -42,7 +45,7 @@ func (n *Node) Arg(i int) *Node { return n.args[i] }
 // Regions returns the blocks that the node runs.
 func (n *Node) Regions() []*Block { return n.regions }
 
-// Results returns the values of an OpIf, OpFor, OpWhile or OpLoop.
+// Results returns the values of an OpIf, OpFor, OpWhile, OpLoop or OpCall.
 func (n *Node) Results() []*Node { return n.results }
 
 // Def returns the node that computes n: the operand of an OpResult, and otherwise n itself.
@@ -82,13 +85,21 @@ func (n *Node) Pos() Pos {
 	return n.sites[0].Pos()
 }
 
+// IsHelper reports whether the node only serves the algorithm behind a pattern.
+func (n *Node) IsHelper() bool {
+	return len(n.sites) > 0 && !slices.ContainsFunc(n.sites, func(s *Site) bool { return !s.helper })
+}
+
 // Pinned reports whether the node may run only where the source would have run it.
 func (n *Node) Pinned() bool { return n.traits&pinned != 0 }
 
 // Asserts reports whether the node is or contains an assertion.
 func (n *Node) Asserts() bool { return n.traits&asserts != 0 }
 
-// Iterates reports whether the node is or contains a loop of any kind.
+// Prints reports whether the node is or contains output.
+func (n *Node) Prints() bool { return n.traits&prints != 0 }
+
+// Iterates reports whether the node is or contains a loop of any kind, or a call.
 func (n *Node) Iterates() bool { return n.traits&iterates != 0 }
 
 // Parallel reports whether the node is or contains a loop with independent iterations.

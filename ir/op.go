@@ -61,6 +61,15 @@ const (
 	OpAddress  // xs, i: where byte Imm of the element is
 	OpView     // xs, start, length: unchecked
 	OpElements // array: a slice of them
+	OpSliceAt  // address, length: unchecked
+	OpWord     // bytes, i: unchecked; the little-endian integer that starts there
+
+	OpBytes   // s: the bytes of a string
+	OpString  // bytes: their string; they are part of another, or constant
+	OpCompare // s, t: -1, 0 or 1
+	OpFind    // s, t: where t first occurs in s, or -1
+	OpSame    // x, y: whether they are one key, as all NaNs are
+	OpHash    // x: a Uint64 that is equal for the same keys
 
 	OpNewVar    // init
 	OpGetVar    // var
@@ -72,12 +81,14 @@ const (
 	OpSeal      // buffer: its memory as a slice; no write follows
 	OpLoad      // buffer, i: as OpIndex
 	OpStore     // buffer, i, x
+	OpPrefetch  // buffer, i: a hint that the element will soon be written; any i will do
 	OpPrint     // at most one value for the format in Text; Imm is 1 at the end of a statement
 	OpAssert    // ok
 
 	OpIf    // cond {then} {else}
 	OpFor   // n, state... {i, state... -> state...}
 	OpWhile // state... {state... -> cond} {state... -> state...}
+	OpCall  // arguments...
 
 	OpTabulate // n {i -> y}
 	OpMap      // n, slices... {elements... -> y}
@@ -86,11 +97,23 @@ const (
 	OpReduce   // n, xs, identity {a, b -> c}
 	OpArgMin   // n, xs: -1 if there is no element
 	OpArgMax
+	OpScan         // n, xs, identity {a, b -> c}
+	OpFoldLeft     // n, xs, start {total, x -> total}
+	OpForeach      // n {i}
+	OpSort         // n, xs {x -> keys...}: bit k of Imm, up to [MaxSortKeys], is set if key k descends
+	OpTopK         // n, xs, k {x -> keys...}: the first k of that sort
+	OpGroupBy      // n, xs {x -> key}
+	OpGroupReduce  // n, xs {x -> key, value} {a, b -> c}
+	OpBucketReduce // n, xs, size, identity {x -> checked index, value} {a, b -> c}
 
-	OpLoop // n, identities... {i, sinks...} {merge}...: what the patterns are lowered to
-	OpEmit // sink, columns...
-	OpFold // sink {accumulators... -> accumulators...}
+	OpLoop  // n, the sinks' operands... {i, sinks...} {merge}...: what the patterns are lowered to
+	OpEmit  // sink, columns...
+	OpFold  // sink {accumulators... -> accumulators...}
+	OpOrder // n, rows: sorted, with Imm as for OpSort; the keys of a tuple are its fields but the last
 )
+
+// MaxSortKeys is the most keys that a sort may have.
+const MaxSortKeys = 32
 
 // traits are facts about an op. Those up to diverges also hold for a node whose regions have them.
 type traits uint16
@@ -98,17 +121,19 @@ type traits uint16
 const (
 	pinned    traits = 1 << iota // may not run where the source would not run it
 	asserts                      // must run even if nothing uses it
-	iterates                     // runs its regions many times
+	prints                       // writes output
+	iterates                     // may take long
 	parallel                     // has independent iterations
 	diverges                     // may never end
+	repeats                      // runs its regions many times
 	commutes                     // the two operands may be swapped
 	reads                        // reads the key that is its first operand
 	writes                       // writes the key that is its first operand
 	allocates                    // is a new key
 	lanewise                     // maps scalars to a scalar
 
-	inherited = pinned | asserts | iterates | parallel | diverges
-	pattern   = pinned | iterates | parallel
+	inherited = pinned | asserts | prints | iterates | parallel | diverges
+	pattern   = pinned | iterates | repeats | parallel
 	variadic  = -1
 )
 
@@ -174,6 +199,15 @@ var opTable = [...]struct {
 	OpAddress:  {"address", 2, 1, 0},
 	OpView:     {"view", 3, 1, 0},
 	OpElements: {"elements", 1, 1, 0},
+	OpSliceAt:  {"sliceat", 2, 0, 0},
+	OpWord:     {"word", 2, 1, 0},
+
+	OpBytes:   {"bytes", 1, 0, 0},
+	OpString:  {"string", 1, 0, 0},
+	OpCompare: {"compare", 2, 20, 0},
+	OpFind:    {"find", 2, 100, 0},
+	OpSame:    {"same", 2, 10, 0},
+	OpHash:    {"hash", 1, 12, 0},
 
 	OpNewVar:    {"newvar", 1, 0, pinned | allocates},
 	OpGetVar:    {"getvar", 1, 0, pinned | reads},
@@ -185,24 +219,35 @@ var opTable = [...]struct {
 	OpSeal:      {"seal", 1, 0, pinned | reads},
 	OpLoad:      {"load", 2, 1, pinned | reads},
 	OpStore:     {"store", 3, 1, pinned | writes},
-	OpPrint:     {"print", variadic, 500, pinned},
+	OpPrefetch:  {"prefetch", 2, 1, pinned | writes},
+	OpPrint:     {"print", variadic, 500, pinned | prints},
 	OpAssert:    {"assert", 1, 1, pinned | asserts},
 
 	OpIf:    {"if", 1, 1, 0},
-	OpFor:   {"for", variadic, 1, pinned | iterates},
-	OpWhile: {"while", variadic, 1, pinned | iterates | diverges},
+	OpFor:   {"for", variadic, 1, pinned | iterates | repeats},
+	OpWhile: {"while", variadic, 1, pinned | iterates | repeats | diverges},
+	OpCall:  {"call", variadic, 50, pinned | iterates | diverges},
 
-	OpTabulate: {"tabulate", 1, 1, pattern},
-	OpMap:      {"map", variadic, 1, pattern},
-	OpFilter:   {"filter", 2, 1, pattern},
-	OpFlatMap:  {"flatmap", 2, 1, pattern},
-	OpReduce:   {"reduce", 3, 1, pattern},
-	OpArgMin:   {"argmin", 2, 1, pattern},
-	OpArgMax:   {"argmax", 2, 1, pattern},
+	OpTabulate:     {"tabulate", 1, 1, pattern},
+	OpMap:          {"map", variadic, 1, pattern},
+	OpFilter:       {"filter", 2, 1, pattern},
+	OpFlatMap:      {"flatmap", 2, 1, pattern},
+	OpReduce:       {"reduce", 3, 1, pattern},
+	OpArgMin:       {"argmin", 2, 1, pattern},
+	OpArgMax:       {"argmax", 2, 1, pattern},
+	OpScan:         {"scan", 3, 1, pattern},
+	OpFoldLeft:     {"foldleft", 3, 1, pattern},
+	OpForeach:      {"foreach", 1, 1, pattern},
+	OpSort:         {"sort", 2, 1, pattern},
+	OpTopK:         {"topk", 3, 1, pattern},
+	OpGroupBy:      {"groupby", 2, 1, pattern},
+	OpGroupReduce:  {"groupreduce", 2, 1, pattern},
+	OpBucketReduce: {"bucketreduce", 4, 1, pattern},
 
-	OpLoop: {"loop", variadic, 1, pattern},
-	OpEmit: {"emit", variadic, 1, pinned | writes},
-	OpFold: {"fold", 1, 0, pinned | writes},
+	OpLoop:  {"loop", variadic, 1, pattern},
+	OpEmit:  {"emit", variadic, 1, pinned | writes},
+	OpFold:  {"fold", 1, 0, pinned | writes},
+	OpOrder: {"order", 2, 5000, pinned | iterates | parallel},
 }
 
 // String returns the name under which op is printed.
@@ -220,7 +265,10 @@ func (op Op) IsLanewise() bool { return op.is(lanewise) }
 // IsMath reports whether op is a transcendental function.
 func (op Op) IsMath() bool { return OpExp <= op && op <= OpPow }
 
+// Allocates reports whether op makes a variable or a buffer.
+func (op Op) Allocates() bool { return op.is(allocates) }
+
 // Iterates reports whether op is a loop of any kind.
-func (op Op) Iterates() bool { return op.is(iterates) }
+func (op Op) Iterates() bool { return op.is(repeats) }
 
 func (op Op) is(t traits) bool { return opTable[op].traits&t != 0 }

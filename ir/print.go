@@ -9,8 +9,16 @@ import (
 
 // String prints the live nodes of g as they would be scheduled.
 func (g *Graph) String() string {
+	text := g.format("program")
+	for i, f := range g.functions {
+		text += f.format("function " + strconv.Itoa(i))
+	}
+	return text
+}
+
+func (g *Graph) format(title string) string {
 	p := printer{Schedule: ScheduleLate(g), names: map[*Node]string{}}
-	p.WriteString("program")
+	p.WriteString(title)
 	p.block(g.root, "")
 	return p.String() + "\n"
 }
@@ -52,13 +60,10 @@ func (p *printer) list(nodes []*Node, typed bool) string {
 }
 
 func (s *Sink) describe() string {
-	switch {
-	case s.Collects():
-		return "collect"
-	case s.commutes:
-		return "reduce"
+	if s.kind == Reducing && !s.commutes {
+		return "ordered reduce"
 	}
-	return "ordered reduce"
+	return sinkNames[s.kind]
 }
 
 func (p *printer) block(b *Block, indent string) {
@@ -121,7 +126,7 @@ func (n *Node) attribute() string {
 	case OpPrint, OpAssert:
 		return fmt.Sprintf("[%q]", n.Text())
 	}
-	if n.imm != 0 {
+	if n.imm != 0 || n.op == OpCall {
 		return fmt.Sprintf("[%d]", n.imm)
 	}
 	return ""

@@ -28,9 +28,13 @@ func (g *Graph) simplify(n *Node) *Node {
 		if !n.args[1].fallible {
 			return x
 		}
-	case OpRare, OpPin:
+	case OpRare:
 		if x.op == OpConst {
 			return x
+		}
+	case OpBytes:
+		if x.op == OpString {
+			return x.args[0]
 		}
 	case OpField:
 		switch x.op {
@@ -58,6 +62,8 @@ func (g *Graph) simplifyAccess(n *Node) *Node {
 		at = g.Apply(OpAdd, xs.args[1], at)
 	case n.op == OpView && g.isConst(at, 0) && rest[0].op == OpLen && rest[0].args[0] == xs:
 		return xs
+	case n.op == OpIndex && xs.op == OpElements && at.op == OpConst && at.imm < uint64(len(xs.args[0].typ.fields)):
+		return g.Field(xs.args[0], int(at.imm))
 	case xs.op != OpAfter:
 		return nil
 	}
@@ -72,10 +78,16 @@ func (g *Graph) knownLen(xs *Node) *Node {
 		return g.Int(int64(xs.Data().Len()))
 	case OpView:
 		return xs.args[2]
+	case OpSliceAt:
+		return xs.args[1]
+	case OpElements:
+		return g.Int(int64(xs.args[0].typ.goType.Len()))
 	case OpAfter:
 		return g.Apply(OpAfter, g.Apply(OpLen, xs.args[0]), xs.args[1])
-	case OpNewBuffer, OpTabulate, OpMap:
+	case OpNewBuffer, OpTabulate, OpMap, OpScan, OpSort, OpOrder:
 		return xs.args[0]
+	case OpBucketReduce:
+		return xs.args[2]
 	case OpBorrow, OpThaw, OpSeal:
 		return g.Apply(OpLen, xs.args[0])
 	case OpResult:

@@ -136,6 +136,11 @@ func (s *Schedule) Sinks(loop *Node) []*Sink {
 	return slices.DeleteFunc(slices.Clone(loop.Sinks()), func(k *Sink) bool { return !s.Live(k.key) })
 }
 
+// Sequential reports whether a loop has a sink that needs all its iterations on one thread.
+func (s *Schedule) Sequential(loop *Node) bool {
+	return slices.ContainsFunc(s.Sinks(loop), func(k *Sink) bool { return k.kind == Folding })
+}
+
 // Columns returns the columns of a sink that are in use.
 func (s *Schedule) Columns(k *Sink) []*Node { return s.feeding(k.Results(), k.Results()) }
 
@@ -154,7 +159,7 @@ func (s *Schedule) Regions(n *Node) []*Block {
 	}
 	regions := []*Block{n.Body()}
 	for _, k := range s.Sinks(n) {
-		if !k.Collects() {
+		if k.merge != nil {
 			regions = append(regions, k.merge)
 		}
 	}
@@ -169,11 +174,13 @@ func (s *Schedule) Args(n *Node) []*Node {
 	case OpWhile:
 		return s.feeding(n.args, n.results)
 	case OpEmit:
-		return append(n.args[:1:1], s.feeding(n.args[1:], n.Sink().Results())...)
+		if n.Sink().Collects() {
+			return append(n.args[:1:1], s.feeding(n.args[1:], n.Sink().Results())...)
+		}
 	case OpLoop:
 		args := n.args[:1:1]
 		for _, k := range s.Sinks(n) {
-			args = append(args, k.identity...)
+			args = append(args, k.operands...)
 		}
 		return args
 	}
@@ -214,6 +221,9 @@ func (s *Schedule) Walk(b *Block, visit func(*Node)) {
 		}
 	}
 }
+
+// Free returns the values from outside n that its regions use.
+func (s *Schedule) Free(n *Node) []*Node { return s.Inputs(n)[len(s.Args(n)):] }
 
 // Inputs returns the values from outside n that it or its regions use. They may repeat.
 func (s *Schedule) Inputs(n *Node) []*Node {

@@ -33,9 +33,10 @@ func (p Pos) Short() string {
 // A Site is a call stack from which a node was staged. Capturing one is cheap; it is resolved to
 // a position only on demand.
 type Site struct {
-	pcs  [16]uintptr
-	once sync.Once
-	pos  Pos
+	pcs    [16]uintptr
+	helper bool
+	once   sync.Once
+	pos    Pos
 }
 
 // Caller captures the stack of its caller.
@@ -44,6 +45,9 @@ func Caller() *Site {
 	runtime.Callers(2, s.pcs[:])
 	return s
 }
+
+// Helper returns a site at the same place, for the nodes of the algorithm behind a pattern.
+func (s *Site) Helper() *Site { return &Site{pcs: s.pcs, helper: true} }
 
 // Pos returns the innermost frame that is outside Kiln and the Go runtime.
 func (s *Site) Pos() Pos {

@@ -17,6 +17,7 @@ const (
 	EmptyInput
 	AssertFailed
 	OutOfMemory
+	StackOverflow
 )
 
 var trapTable = [...]struct {
@@ -33,6 +34,7 @@ var trapTable = [...]struct {
 	EmptyInput:      {"EmptyInput", "an empty slice has no minimum or maximum", 0},
 	AssertFailed:    {"AssertFailed", "assertion failed: ", 0},
 	OutOfMemory:     {"OutOfMemory", "%d elements of %d bytes, with the arrays in use, would pass the memory limit of %d bytes", 3},
+	StackOverflow:   {"StackOverflow", "calls are nested too deeply for the stack of %d bytes", 1},
 }
 
 // String returns the name of the constant.

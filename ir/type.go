@@ -130,6 +130,9 @@ func (t *Type) IsFlat() bool { return t.kind == Slice && t.elem.kind.IsScalar() 
 // IsArray reports whether t is a Go array, of kind Struct or Opaque.
 func (t *Type) IsArray() bool { return t.goType != nil && t.goType.Kind() == reflect.Array }
 
+// IsTuple reports whether t was made by [TupleOf].
+func (t *Type) IsTuple() bool { return t.kind == Struct && t.goType == nil }
+
 // Has reports whether t, or a field of it at any depth, has one of the kinds.
 func (t *Type) Has(kinds ...Kind) bool {
 	return slices.Contains(kinds, t.kind) || slices.ContainsFunc(t.fields, func(f Field) bool { return f.Type.Has(kinds...) })

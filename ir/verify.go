@@ -8,6 +8,11 @@ import (
 
 // Verify checks the invariants of a completed graph: scopes, order, types, effect edges and sinks.
 func Verify(g *Graph) error {
+	for i, f := range g.functions {
+		if err := Verify(f); err != nil {
+			return fmt.Errorf("function %d: %w", i, err)
+		}
+	}
 	v := verifier{visible: make([]bool, len(g.nodes)), written: map[*Sink]bool{}}
 	v.visible[g.world.id] = true
 	return v.block(g.root)
@@ -106,6 +111,12 @@ func wellTyped(n *Node) bool {
 		return args[0].op.is(allocates) && accesses(n, n.typ)
 	case OpStore:
 		return args[0].op.is(allocates) && accesses(n, args[2].typ)
+	case OpWord:
+		return n.Kind().IsInteger() && have(args, SliceOf(Uint8.Type()), integer)
+	case OpCompare, OpFind:
+		return have(args, String.Type(), String.Type())
+	case OpSame:
+		return args[0].typ == args[1].typ && args[0].typ.Storable()
 	case OpSetVar:
 		return args[0].op == OpNewVar && args[0].typ == args[1].typ
 	case OpIf:
@@ -117,23 +128,23 @@ func wellTyped(n *Node) bool {
 		return have(n.regions[0].results, boolean) && have(n.Body().results, TypesOf(args)...)
 	case OpLoop:
 		return args[0].typ == integer && !slices.ContainsFunc(n.Sinks(), func(s *Sink) bool {
-			return !s.Collects() && !have(s.merge.results, s.types...)
+			return s.merge != nil && !have(s.merge.results, TypesOf(s.merge.params[len(s.merge.params)/2:])...)
 		})
 	case OpEmit:
-		return n.Sink().Collects() && have(args[1:], n.Sink().types...)
+		return (n.Sink().Collects() || n.Sink().IsStream()) && have(args[1:], n.Sink().types...)
 	case OpFold:
-		return !n.Sink().Collects() && have(n.regions[0].results, n.Sink().types...)
+		return !n.Sink().Collects() && !n.Sink().IsStream() && have(n.regions[0].results, n.Sink().types...)
 	}
 	return true
 }
 
-// accesses reports whether n addresses a whole element, or a leaf of one, that has type t.
+// accesses reports whether n addresses a whole element, or a field or a leaf of one, that has type t.
 func accesses(n *Node, t *Type) bool {
 	xs := n.args[0].typ
 	if xs.kind != Slice || n.args[1].Kind() != Int64 {
 		return false
 	}
-	return xs.elem == t && n.imm == 0 || slices.ContainsFunc(xs.elem.Leaves(), func(f Field) bool {
+	return xs.elem == t && n.imm == 0 || slices.ContainsFunc(slices.Concat(xs.elem.fields, xs.elem.Leaves()), func(f Field) bool {
 		return f.Type == t && f.Offset == int(n.imm)
 	})
 }

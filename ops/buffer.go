@@ -1,24 +1,27 @@
 package ops
 
 import (
+	"math"
+
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// A Buffer is a mutable array of numbers, bools, or structs of those.
+// A Buffer is a mutable array of numbers, bools, or structs and short arrays of those.
 //
 // As a parameter of a staged function it stands for a []T of the caller's, which is written in
 // place. A Buffer is not a value: it cannot be put in a variable or chosen by a conditional.
-// A parallel body may read a buffer from outside it, but not write it.
-type Buffer[T any] struct{ root, start, length stage.Value }
+// A parallel body may read a buffer from outside it, but only that of [Foreach] may write it.
+type Buffer[T any] struct {
+	root, start, length stage.Value
+	part                *stage.Part
+}
 
 func newBuffer[T any](b stage.Builder, root *ir.Node) Buffer[T] {
-	for _, leaf := range typeOf[T]().Leaves() {
-		if !leaf.Type.Kind().IsScalar() {
-			b.Fail("a Buffer holds numbers, bools and structs of those, but not %v", leaf.Type)
-		}
+	if t := typeOf[T](); t.Has(ir.Slice, ir.String, ir.Opaque) {
+		b.Fail("a Buffer holds numbers, bools and structs of those, but not %v", t)
 	}
-	return Buffer[T]{b.Value(root), b.Value(b.Int(0)), b.Value(b.Apply(ir.OpLen, root))}
+	return Buffer[T]{b.Value(root), b.Value(b.Int(0)), b.Value(b.Apply(ir.OpLen, root)), b.View(nil)}
 }
 
 // NewBuffer returns a buffer of n zeros. A negative n is an error.
@@ -39,35 +42,49 @@ func (buf Buffer[T]) Len() Rep[int] {
 	return result[int](b, args[0])
 }
 
-// locate begins an operation on element i, and returns its checked index in the root.
-func (buf Buffer[T]) locate(i Rep[int]) (stage.Builder, *ir.Node) {
+// locate begins an access to element i, and returns the root and the checked index in that.
+func (buf Buffer[T]) locate(i Rep[int], write bool) (b stage.Builder, root, index *ir.Node) {
 	b, args := begin(buf.start, buf.length, untyped(i))
-	return b, b.Apply(ir.OpAdd, args[0], b.Apply(ir.OpCheckIndex, args[2], args[1]))
+	root = b.Access(buf.root, b.Element(buf.part, untyped(i)), write)
+	return b, root, b.Apply(ir.OpAdd, args[0], b.Apply(ir.OpCheckIndex, args[2], args[1]))
 }
 
 // Get returns element i. An index out of range is an error.
 func (buf Buffer[T]) Get(i Rep[int]) Rep[T] {
-	b, index := buf.locate(i)
-	return result[T](b, b.Apply(ir.OpLoad, b.Node(buf.root), index))
+	b, root, index := buf.locate(i, false)
+	return result[T](b, b.Apply(ir.OpLoad, root, index))
 }
 
 // Set stores x in element i. An index out of range is an error.
 func (buf Buffer[T]) Set(i Rep[int], x Rep[T]) {
-	b, index := buf.locate(i)
-	b.Apply(ir.OpStore, b.Writable(buf.root), index, b.Node(untyped(x)))
+	b, root, index := buf.locate(i, true)
+	b.Apply(ir.OpStore, root, index, b.Node(untyped(x)))
 }
 
 // Slice returns a view of the elements from lo up to hi, which shares them with buf.
 func (buf Buffer[T]) Slice(lo, hi Rep[int]) Buffer[T] {
 	b, args := begin(buf.start, buf.length, untyped(lo), untyped(hi))
 	length := checkedSpan(b, args[2], args[3], args[1])
-	return Buffer[T]{buf.root, b.Value(b.Apply(ir.OpAdd, args[0], args[2])), b.Value(length)}
+	return Buffer[T]{buf.root, b.Value(b.Apply(ir.OpAdd, args[0], args[2])), b.Value(length), b.View(buf.part)}
+}
+
+// Row returns a view of row i, with buf taken as rows of the given width. It is an error if the
+// width is negative, or if buf does not have all of that row.
+func (buf Buffer[T]) Row(i, width Rep[int]) Buffer[T] {
+	b, args := begin(buf.start, buf.length, untyped(i), untyped(width))
+	w := checkedLength(b, args[3])
+	rows := b.Apply(ir.OpDiv, args[1], b.Apply(ir.OpMax, w, b.Int(1)))
+	rows = b.If(b.Apply(ir.OpEq, w, b.Int(0)), yield(b.Int(math.MaxInt)), yield(rows))[0]
+	row := b.Apply(ir.OpCheckIndex, args[2], rows)
+	start := b.Apply(ir.OpAdd, args[0], b.Apply(ir.OpMul, row, w))
+	return Buffer[T]{buf.root, b.Value(start), b.Value(w), b.Row(buf.part, untyped(i), untyped(width))}
 }
 
 // Freeze returns the elements as they are now. Later writes do not change the result, and if
 // there are none, nothing is copied.
 func (buf Buffer[T]) Freeze() Rep[[]T] {
-	return apply[[]T](ir.OpFreeze, buf.root, buf.start, buf.length)
+	b, args := begin(buf.start, buf.length)
+	return result[[]T](b, b.Apply(ir.OpFreeze, b.Access(buf.root, buf.part, false), args[0], args[1]))
 }
 
 // Rep is [Buffer.Freeze]. With Wrap, it lets a Buffer appear in the signature of a staged function.

@@ -7,7 +7,7 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// Eq returns a == b. Structs are compared field by field.
+// Eq returns a == b. Structs and arrays are compared field by field.
 func Eq[T comparable](a, b Rep[T]) Rep[bool] { return compare(ir.OpEq, a, b) }
 
 // Ne returns a != b.
@@ -34,7 +34,11 @@ func comparison(b stage.Builder, op ir.Op, x, y *ir.Node) *ir.Node {
 	switch {
 	case x.Kind().IsScalar():
 		return b.Apply(op, x, y)
-	case x.Kind() != ir.Struct:
+	case x.Kind() == ir.String && (op == ir.OpLt || op == ir.OpLe):
+		return b.Apply(op, b.Apply(ir.OpCompare, x, y), b.Int(0))
+	case x.Kind() == ir.String && op == ir.OpEq:
+		return b.Apply(ir.OpSame, x, y)
+	case x.Kind() == ir.Opaque:
 		b.Fail("values of type %v can be passed along, but not compared", x.Type())
 	case op == ir.OpNe:
 		return b.Apply(ir.OpNot, comparison(b, ir.OpEq, x, y))
@@ -46,6 +50,21 @@ func comparison(b stage.Builder, op ir.Op, x, y *ir.Node) *ir.Node {
 		}
 	}
 	return all
+}
+
+// Hash returns a hash of x, in which every bit depends on all of x. Values that are one key for
+// [GroupReduce] have one hash. It is the same on every target, but may change between releases,
+// and it gives no protection against keys that were chosen to collide.
+func Hash[T comparable](x Rep[T]) Rep[uint64] {
+	b, args := begin(untyped(x))
+	checkKey[T](b)
+	return result[uint64](b, b.Apply(ir.OpHash, args[0]))
+}
+
+func checkKey[K any](b stage.Builder) {
+	if t := typeOf[K](); !t.Storable() {
+		b.Fail("%v cannot be a key; keys are numbers, bools, strings, and structs and short arrays of those", t)
+	}
 }
 
 // And returns whether both a and b hold. Both have been staged already, so unlike Go's && it does

@@ -12,8 +12,21 @@ import (
 // change how floats round, but it does not depend on the number of threads.
 func Reduce[S ~[]T, T any](xs Rep[S], identity Rep[T], f func(a, b Rep[T]) Rep[T]) Rep[T] {
 	b, args := begin(untyped(xs), untyped(identity))
-	n := b.Apply(ir.OpLen, args[0])
-	return result[T](b, b.Pattern(ir.OpReduce, binary(b, stage.Reduction, f), n, args[0], args[1]))
+	return pattern[T](b, ir.OpReduce, binary(b, stage.Reduction, f), over(b, args)...)
+}
+
+// Scan returns the running totals of xs: element i is the [Reduce] of xs[:i+1], and the same
+// rules hold for f and identity.
+func Scan[S ~[]T, T any](xs Rep[S], identity Rep[T], f func(a, b Rep[T]) Rep[T]) Rep[[]T] {
+	b, args := begin(untyped(xs), untyped(identity))
+	return pattern[[]T](b, ir.OpScan, binary(b, stage.Reduction, f), over(b, args)...)
+}
+
+// Fold returns f(... f(f(start, xs[0]), xs[1]) ...). It runs in order, so f may be any function
+// and floats round as in a plain loop. Like the body of a pattern, f may not write outer state.
+func Fold[S ~[]T, T, R any](xs Rep[S], start Rep[R], f func(total Rep[R], x Rep[T]) Rep[R]) Rep[R] {
+	b, args := begin(untyped(xs), untyped(start))
+	return pattern[R](b, ir.OpFoldLeft, binary(b, stage.Parallel, f), over(b, args)...)
 }
 
 // Sum adds up xs, grouping the elements as [Reduce] does.
@@ -52,7 +65,8 @@ func extremeIndex[S any](op ir.Op, xs Rep[S]) Rep[int] {
 
 func reduceWith(b stage.Builder, op ir.Op, xs *ir.Node, identity uint64) *ir.Node {
 	f := func(params []*ir.Node) []*ir.Node { return []*ir.Node{b.Apply(op, params[0], params[1])} }
-	return b.Pattern(ir.OpReduce, f, b.Apply(ir.OpLen, xs), xs, b.Const(xs.Type().Elem(), identity))
+	elem := xs.Type().Elem()
+	return b.Pattern(ir.OpReduce, elem, 0, []ir.Body{f}, b.Apply(ir.OpLen, xs), xs, b.Const(elem, identity))
 }
 
 // unlessEmpty guards the result rather than the input, which leaves the loop free to fuse.

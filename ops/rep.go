@@ -57,3 +57,16 @@ func wrap[S lms.Staged[S, T], T any](r Rep[T]) S {
 }
 
 func one[T any](r Rep[T]) []stage.Value { return []stage.Value{untyped(r)} }
+
+// yield returns the body of a branch whose results are known already.
+func yield(results ...*ir.Node) ir.Body { return func([]*ir.Node) []*ir.Node { return results } }
+
+// pattern stages a pattern with one region.
+func pattern[R any](b stage.Builder, op ir.Op, body ir.Body, args ...*ir.Node) Rep[R] {
+	return result[R](b, b.Pattern(op, typeOf[R](), 0, []ir.Body{body}, args...))
+}
+
+// over returns the operands of a pattern over the slice args[0].
+func over(b stage.Builder, args []*ir.Node) []*ir.Node {
+	return append([]*ir.Node{b.Apply(ir.OpLen, args[0])}, args...)
+}

@@ -32,7 +32,7 @@ func Rows[S ~[]T, T any](xs Rep[S], width Rep[int]) Rep[[]S] {
 	row := func(i []*ir.Node) []*ir.Node {
 		return []*ir.Node{b.Apply(ir.OpView, args[0], b.Apply(ir.OpMul, i[0], w), w)}
 	}
-	return result[[]S](b, b.Pattern(ir.OpTabulate, row, b.Guard(n, even, ir.UnevenRows, total, w)))
+	return pattern[[]S](b, ir.OpTabulate, row, b.Guard(n, even, ir.UnevenRows, total, w))
 }
 
 func checkedLength(b stage.Builder, n *ir.Node) *ir.Node {

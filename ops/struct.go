@@ -138,3 +138,13 @@ func Unpair[A, B any](p Rep[Pair[A, B]]) (Rep[A], Rep[B]) {
 	b, args := begin(untyped(p))
 	return result[A](b, b.Field(args[0], 0)), result[B](b, b.Field(args[0], 1))
 }
+
+func first[A, B any](p Rep[Pair[A, B]]) Rep[A] {
+	a, _ := Unpair(p)
+	return a
+}
+
+func second[A, B any](p Rep[Pair[A, B]]) Rep[B] {
+	_, b := Unpair(p)
+	return b
+}

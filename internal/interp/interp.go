@@ -31,12 +31,14 @@ const valueSize = int64(unsafe.Sizeof(value{})) + 8 // with the scalar's box
 
 type machine struct {
 	Config
-	ctx    context.Context
-	values []value
-	data   map[*ir.Node]value
-	steps  int
-	used   int64 // an estimate of the bytes that are still reachable
-	line   []byte
+	ctx       context.Context
+	functions []*ir.Graph
+	stack     int // bytes that the running calls are charged
+	values    []value
+	data      map[*ir.Node]value
+	steps     int
+	used      int64 // an estimate of the bytes that are still reachable
+	line      []byte
 }
 
 // stop carries an error out of the evaluation.
@@ -44,7 +46,7 @@ type stop struct{ err error }
 
 // Run runs g. Args and results are addressable Go values of the program's types.
 func Run(ctx context.Context, g *ir.Graph, config Config, args, results []reflect.Value) (err error) {
-	m := &machine{Config: config, ctx: ctx, values: make([]value, len(g.Nodes())), data: map[*ir.Node]value{}}
+	m := &machine{Config: config, ctx: ctx, functions: g.Functions(), values: make([]value, len(g.Nodes())), data: map[*ir.Node]value{}}
 	params := make([]value, len(args))
 	for i, arg := range args {
 		params[i] = fromGo(arg)
@@ -132,6 +134,11 @@ func (m *machine) eval(n *ir.Node) value {
 		return value{parts: m.span(n)}
 	case ir.OpElements:
 		return elements(n.Arg(0).Type(), m.get(n.Arg(0)))
+	case ir.OpBytes, ir.OpString, ir.OpCompare, ir.OpFind, ir.OpSame, ir.OpHash:
+		return keyOp(n, m.all(n.Args()))
+	case ir.OpCall:
+		m.call(n)
+		return value{}
 	case ir.OpGuard, ir.OpCheckIndex, ir.OpAssert:
 		m.check(n)
 		return m.get(n.Arg(0))
@@ -195,6 +202,24 @@ func (m *machine) control(n *ir.Node) {
 			m.block(n.Body())
 			m.forget(before, n)
 		}
+	}
+}
+
+// maxStack is the bytes of stack that calls may take, at a word for each node.
+const maxStack = 4 << 20
+
+func (m *machine) call(n *ir.Node) {
+	body, args, caller := m.functions[n.Imm()], m.all(n.Args()), m.values
+	frame, before := 64+8*len(body.Nodes()), m.used
+	if m.stack += frame; m.stack > maxStack {
+		trap(n, ir.StackOverflow, "", maxStack)
+	}
+	m.values = make([]value, len(body.Nodes()))
+	results := m.block(body.Root(), args...)
+	m.values, m.stack = caller, m.stack-frame
+	m.keep(before, value{parts: results})
+	for i, v := range results {
+		m.values[n.Results()[i].ID()] = v
 	}
 }
 

@@ -1,5 +1,6 @@
-// Package prelude is the math functions, as code that builds their graphs. Written once, they
-// are vectorised and printed for every target like any other arithmetic.
+// Package prelude is the math functions, string operations, hash tables and sorts, as code that
+// builds their graphs. Written once, they are specialised to their types, vectorised and printed
+// for every target like any other code.
 package prelude
 
 import "github.com/kiln-dsl/kiln/ir"

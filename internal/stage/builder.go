@@ -53,20 +53,30 @@ func (b Builder) Value(n *ir.Node) Value { return Value{node: n, scope: b.progra
 // Node returns the node of v, which must be in scope.
 func (b Builder) Node(v Value) *ir.Node {
 	ours := v.scope != nil && v.scope.program == b.program
+	captured := v.scope != nil && b.program.calledFrom(v.scope.program)
 	switch {
-	case ours && v.scope.closed:
+	case (ours || captured) && v.scope.closed:
 		b.Fail("the value made at %v is used outside its block, which began at %v; "+
 			"return it from the block, or store it in a Var", v.site.Pos(), v.scope.opened.Pos())
 	case v.literal != nil:
 		return v.literal.node(b.Graph)
 	case v.node == nil:
 		b.Fail("a zero Rep, Var or Buffer is used; make one with ops.Const, ops.NewVar or ops.NewBuffer")
+	case captured:
+		return b.capture(v)
 	case !ours:
 		b.Fail("the value made at %v belongs to another program", v.site.Pos())
 	case v.node.Op() == ir.OpParam && b.program.borrowed[v.node]:
 		b.Fail("a parameter that is a Buffer is also used as a value")
 	}
 	return v.node
+}
+
+// Resume is [Builder.Node] for a value that a function of the user's has just made. New nodes
+// belong to the operation's line again.
+func (b Builder) Resume(v Value) *ir.Node {
+	b.At(b.site)
+	return b.Node(v)
 }
 
 // Nodes returns the node of each value.
@@ -78,12 +88,11 @@ func (b Builder) Nodes(values ...Value) []*ir.Node {
 	return nodes
 }
 
-// Writable returns the node of a variable or buffer that is about to be written.
-func (b Builder) Writable(state Value) *ir.Node {
-	n := b.Node(state)
-	if b.program.scope.fence > state.scope.depth {
-		b.Fail("a parallel body writes the Var or Buffer made outside it at %v; "+
-			"use a reduction, or ops.For to run in order", state.site.Pos())
+// Writable returns the node of a variable that is about to be set.
+func (b Builder) Writable(cell Value) *ir.Node {
+	n := b.Node(cell)
+	if b.program.scope.fence > cell.scope.depth {
+		b.Fail("a parallel body writes the Var made outside it at %v; use a reduction, or ops.For to run in order", cell.site.Pos())
 	}
 	return n
 }
@@ -108,6 +117,7 @@ type Mode uint8
 const (
 	InOrder   Mode = iota
 	Parallel       // they may not write outer state
+	Disjoint       // as Parallel, but each may write its own part of a buffer
 	Reduction      // as Parallel, and how many there are is unspecified
 )
 
@@ -116,17 +126,21 @@ func (b Builder) Body(mode Mode, f func(params []Value) []Value) ir.Body {
 	return func(params []*ir.Node) []*ir.Node {
 		p := b.program
 		outer := p.scope
-		inner := &scope{p, outer.depth + 1, outer.fence, b.site, outer.reduces || mode == Reduction, false}
+		inner := &scope{program: p, outer: outer, depth: outer.depth + 1, fence: outer.fence, opened: b.site, mode: mode}
+		inner.reduces = outer.reduces || mode == Reduction
 		if mode != InOrder {
 			inner.fence = inner.depth
 		}
 		if inner.depth > MaxDepth {
-			b.Fail("blocks are nested more than %d deep; a Go function that stages a call to itself never ends", MaxDepth)
+			b.Fail("blocks are nested more than %d deep; a Go function that stages a call to itself never ends, unless ops.Func made it", MaxDepth)
 		}
 		p.scope = inner
 		args := make([]Value, len(params))
 		for i, param := range params {
 			args[i] = b.Value(param)
+		}
+		if mode == Disjoint {
+			inner.index, inner.uses = args[0], map[*ir.Node]*usage{}
 		}
 		values := f(args)
 		b.expect(inner)

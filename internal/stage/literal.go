@@ -68,6 +68,8 @@ func constant(g *ir.Graph, v reflect.Value) *ir.Node {
 		return g.Const(t, v.Uint())
 	case t.Kind().IsFloat():
 		return g.Const(t, ir.FloatBits(t.Kind(), v.Float()))
+	case t.Kind() == ir.String:
+		return g.Apply(ir.OpString, g.Data(reflect.ValueOf([]byte(v.String()))))
 	case t.Kind() == ir.Slice:
 		return g.Data(v)
 	case t.Kind() == ir.Struct:

@@ -16,23 +16,30 @@ const (
 )
 
 type program struct {
-	ctx      context.Context
-	graph    *ir.Graph
-	scope    *scope
-	active   atomic.Bool
-	binding  bool              // the parameters are being wrapped, so they can still be borrowed
-	borrowed map[*ir.Node]bool // parameters
+	ctx       context.Context
+	graph     *ir.Graph
+	scope     *scope
+	active    atomic.Bool
+	binding   bool              // the parameters are being wrapped, so they can still be borrowed
+	borrowed  map[*ir.Node]bool // parameters
+	callee                      // if it is the body of a function
+	instances []*instance       // of the functions, if it is not
 }
 
 // A scope is one run of a staging closure. It need not have a block of its own, since a branch on
 // a constant is staged in line.
 type scope struct {
 	program *program
+	outer   *scope
 	depth   int
 	fence   int      // the depth of the innermost parallel body
 	opened  *ir.Site // nil for the outermost
+	mode    Mode
 	reduces bool
 	closed  bool
+
+	index Value               // of a Disjoint body
+	uses  map[*ir.Node]*usage // by that body, of each buffer from outside it
 }
 
 // A Program is a staged function.
@@ -54,7 +61,7 @@ func Run(ctx context.Context, g *ir.Graph, params []*ir.Type, f Function) (stage
 		if value := recover(); value != nil {
 			err = recovered(value)
 		}
-		p.graph, p.borrowed, p.ctx = nil, nil, nil // a stray Rep must not keep these alive
+		p.graph, p.borrowed, p.ctx, p.instances = nil, nil, nil, nil // a stray Rep must not keep these alive
 	}()
 
 	b := p.begin(ir.Caller())

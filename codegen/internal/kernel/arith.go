@@ -52,6 +52,15 @@ func (t *translator) saturate(to ir.Kind, x *kir.Expr) *kir.Expr {
 	return choose(kir.Apply(ir.OpLe, high, x), like(y, greatest), y)
 }
 
+// isShortShift reports whether n shifts by a count that has been masked to less than the width.
+func isShortShift(n *ir.Node) bool {
+	if n.Op() != ir.OpShl && n.Op() != ir.OpShr || n.Arg(1).Op() != ir.OpAnd {
+		return false
+	}
+	mask := n.Arg(1).Arg(1)
+	return mask.Op() == ir.OpConst && mask.Imm() < uint64(n.Kind().Bits())
+}
+
 func (t *translator) shift(op ir.Op, x, count *kir.Expr) *kir.Expr {
 	k := x.Type.Kind
 	last := uint64(k.Bits() - 1)

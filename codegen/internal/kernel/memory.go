@@ -51,11 +51,23 @@ func (t *translator) carry(hint string, start []value) []value {
 // release forgets all but the first carried addresses.
 func (t *translator) release(keep int) { t.carried = t.carried[:keep] }
 
+// nextBuffer returns the number of a scratch buffer that no other code uses.
+func (t *translator) nextBuffer() *kir.Expr {
+	if a := t.activation; a != nil {
+		a.used++
+		return kir.Apply(ir.OpAdd, a.firstBuffer, kir.Number(a.used-1))
+	}
+	t.Plan.Buffers++
+	return kir.Number(t.Plan.Buffers - 1)
+}
+
 // newColumn picks a scratch buffer that no carried slice points into.
 func (t *translator) newColumn(elem *ir.Type) column {
-	c := column{buffer: kir.Number(t.Plan.Buffers), elem: elem}
-	last := kir.Number(t.Plan.Buffers + len(t.carried))
-	t.Plan.Buffers += 1 + len(t.carried)
+	c := column{buffer: t.nextBuffer(), elem: elem}
+	last := c.buffer
+	for range t.carried {
+		last = t.nextBuffer()
+	}
 	if len(t.carried) > 0 {
 		c.buffer = t.Var("buffer", c.buffer)
 		t.Count(c.buffer, last, 1, func() {
@@ -127,7 +139,7 @@ func (t *translator) open(s *ir.Sink) *sink {
 		}
 		t.sinks[s] = t.newList(each(t.Columns(s), func(c *ir.Node) *ir.Type { return c.Type().Elem() }), pos)
 	} else {
-		identity := each(s.Identity(), t.value)
+		identity := each(s.Operands(), t.value)
 		t.sinks[s] = &sink{identity: identity, accumulators: t.carry("acc", identity)}
 	}
 	return t.sinks[s]

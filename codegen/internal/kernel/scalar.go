@@ -16,10 +16,11 @@ type value []*kir.Expr
 type translator struct {
 	*Unit
 	kir.Builder
-	values  map[*ir.Node]value
-	sinks   map[*ir.Sink]*sink
-	carried []*kir.Expr // the addresses that enclosing loops hold from one iteration to the next
-	line    ir.Pos
+	values     map[*ir.Node]value
+	sinks      map[*ir.Sink]*sink
+	carried    []*kir.Expr // the addresses that enclosing loops hold from one iteration to the next
+	line       ir.Pos
+	activation *activation // nil in a kernel
 }
 
 func typeOf(t *ir.Type) kir.Type { return kir.Type{Kind: t.Kind()} }
@@ -100,6 +101,10 @@ func (t *translator) node(n *ir.Node) {
 		t.assign(accumulators, t.call(n.Regions()[0], accumulators...))
 	case ir.OpStore:
 		t.Set(kir.Load(typeOf(n.Arg(2).Type()), t.address(n, t.scalar(n.Arg(1)))), t.scalar(n.Arg(2)))
+	case ir.OpPrefetch:
+		t.Add(kir.Prefetch{Address: t.address(n, t.scalar(n.Arg(1)))})
+	case ir.OpCall:
+		t.callFunction(n)
 	case ir.OpAssert:
 		t.check(t.scalar(n.Arg(0)), plan.Site{Pos: n.Pos(), Trap: ir.AssertFailed, Text: n.Text()})
 	case ir.OpPrint:
@@ -110,12 +115,19 @@ func (t *translator) node(n *ir.Node) {
 }
 
 func (t *translator) expression(n *ir.Node) value {
+	if isShortShift(n) {
+		return value{kir.Apply(n.Op(), t.scalar(n.Arg(0)), kir.Cast(ir.OpConvert, n.Kind(), t.scalar(n.Arg(1))))}
+	}
 	if n.Op().IsLanewise() {
 		return value{t.arithmetic(n.Op(), n.Kind(), each(n.Args(), t.scalar))}
 	}
 	switch n.Op() {
 	case ir.OpConst:
 		return t.value(n)
+	case ir.OpData:
+		return words(kir.Frame, t.slot(n))
+	case ir.OpSliceAt:
+		return value{kir.Cast(ir.OpBitcast, kir.Pointer.Kind, t.scalar(n.Arg(0))), t.scalar(n.Arg(1))}
 	case ir.OpLen:
 		return t.value(n.Arg(0))[1:]
 	case ir.OpView:
@@ -123,7 +135,7 @@ func (t *translator) expression(n *ir.Node) value {
 		return value{start, t.scalar(n.Arg(2))}
 	case ir.OpAddress:
 		return value{kir.Cast(ir.OpBitcast, n.Kind(), t.address(n, t.scalar(n.Arg(1))))}
-	case ir.OpIndex, ir.OpLoad:
+	case ir.OpIndex, ir.OpLoad, ir.OpWord:
 		address := t.address(n, t.scalar(n.Arg(1)))
 		if n.Kind() == ir.Slice {
 			return words(t.Let(address), plan.Value{Type: n.Type()}) // Go's header starts with the same two
@@ -214,8 +226,8 @@ func (t *translator) sequential(n *ir.Node) {
 		})
 	} else {
 		t.Loop(func() {
-			t.poll(n)
 			t.BreakUnless(run(n.Regions()[0])[0][0])
+			t.poll(n)
 			t.assign(state, run(n.Body()))
 		})
 	}

@@ -156,8 +156,12 @@ func (p *vectorPlan) block(b *ir.Block, c context) {
 		garbage := c.masked && n.Pinned() || slices.ContainsFunc(p.s.Inputs(n), func(v *ir.Node) bool { return p.masked[v.Def()] })
 		p.masked[n] = c.masked && garbage
 		switch {
-		case n.Observable():
+		case n.Prints():
 			p.refuse("it prints")
+		case n.Op() == ir.OpCall:
+			p.refuse("it calls a function")
+		case c.weight > 1 && (n.Op() == ir.OpStore || n.Op() == ir.OpPrefetch):
+			p.refuse("its inner loop writes memory")
 		case n.Op() == ir.OpNewBuffer:
 			p.refuse("it allocates in each iteration")
 		case !p.scalar(n):
@@ -212,7 +216,7 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		} else {
 			p.count(op.Cost(), c)
 		}
-	case op == ir.OpIndex, op == ir.OpLoad, op == ir.OpAddress:
+	case isRead(op):
 		p.read(n, c)
 	case op == ir.OpStore:
 		p.ordered = true
@@ -226,7 +230,7 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.innerLoop(n, c)
 	case op == ir.OpEmit, op == ir.OpFold:
 		p.write(n, c)
-	case op == ir.OpView:
+	case op == ir.OpView, op == ir.OpSliceAt:
 		p.raise(n, varying)
 	case op == ir.OpCheckIndex && !p.linearCheck(n):
 		p.inVectors(n.Args()...)
@@ -234,6 +238,10 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 	case op != ir.OpAssert:
 		p.raise(n, p.shape(n.Arg(0)))
 	}
+}
+
+func isRead(op ir.Op) bool {
+	return op == ir.OpIndex || op == ir.OpLoad || op == ir.OpWord || op == ir.OpAddress
 }
 
 func (p *vectorPlan) read(n *ir.Node, c context) {
@@ -290,7 +298,7 @@ func (p *vectorPlan) innerLoop(n *ir.Node, c context) {
 				p.refuse("it makes an array in each iteration")
 				return
 			}
-			p.join(s.Results(), s.Identity(), true)
+			p.join(s.Results(), s.Operands(), true)
 		}
 		trips, known := n.Arg(0).Int()
 		c.inner = c.inner || !known || trips >= innerWeight

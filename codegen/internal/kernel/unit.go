@@ -15,6 +15,8 @@ type Unit struct {
 	Plan        *plan.Plan // gains the kernels' symbols, sites and buffers
 	Kernels     []kir.Kernel
 	Functions   []kir.Function
+	Callees     []*Unit // of the functions
+	calls       *calls
 	vectorBytes int
 	slot        func(*ir.Node) plan.Value
 	vectors     map[*ir.Node]*vectorPlan
@@ -36,9 +38,13 @@ func (u *Unit) Vectorization(loop *ir.Node) (lanes, interleave int, refusal stri
 	return p.lanes, p.interleave, p.refusal
 }
 
+func (u *Unit) newTranslator() *translator {
+	return &translator{Unit: u, values: map[*ir.Node]value{}, sinks: map[*ir.Sink]*sink{}}
+}
+
 // add builds a kernel that starts by reading its inputs from the frame, and returns its number.
 func (u *Unit) add(kind string, inputs []*ir.Node, build func(*translator)) int {
-	t := &translator{Unit: u, values: map[*ir.Node]value{}, sinks: map[*ir.Sink]*sink{}}
+	t := u.newTranslator()
 	for _, v := range inputs {
 		if _, done := t.values[v]; !done && v.Op() != ir.OpConst {
 			t.values[v] = t.let(words(kir.Frame, u.slot(v)))

@@ -197,7 +197,7 @@ func (v *vectorizer) node(n *ir.Node) {
 	case op.IsLanewise():
 		args := each(n.Args(), v.vector)
 		v.vectors[n] = v.build(func(part int) *kir.Expr { return v.arithmetic(op, n.Kind(), partOf(args, part)) })
-	case op == ir.OpIndex, op == ir.OpLoad, op == ir.OpAddress:
+	case isRead(op):
 		v.vectors[n] = v.read(n)
 	case op == ir.OpStore:
 		v.write(n)

@@ -23,7 +23,7 @@ func (v *vectorizer) innerLoop(n *ir.Node) {
 	l := &innerLoop{vectorizer: v, node: n}
 	if n.Op() == ir.OpLoop {
 		for _, s := range v.Sinks(n) {
-			v.accumulators[s] = v.declare("acc", each(s.Identity(), v.vector))
+			v.accumulators[s] = v.declare("acc", each(s.Operands(), v.vector))
 			v.bindVectors(s.Results(), v.accumulators[s])
 		}
 	} else {

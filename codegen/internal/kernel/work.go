@@ -28,6 +28,7 @@ func (u *Unit) Work(loop *ir.Node) (w plan.Work) {
 				continue
 			}
 			inner := times
+			w.Irregular = w.Irregular || n.Op() == ir.OpCall
 			if n.Op().Iterates() {
 				var trips *ir.Node
 				if n.Op() != ir.OpWhile {

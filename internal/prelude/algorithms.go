@@ -1,0 +1,93 @@
+package prelude
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// Algorithms writes out the streams, sorts, hashes and string operations of a fused graph as loops
+// over buffers. The results do not depend on threads, which only guides the choice between
+// equivalent methods. Lower must turn variables into values.
+func Algorithms(g *ir.Graph, threads int, lower func(*ir.Graph) *ir.Graph) *ir.Graph {
+	w := &writer{Copier: ir.NewCopier(ir.ScheduleLate(g), ir.NewGraph()), threads: threads, serial: g.IsFunction()}
+	w.builder, w.diverted, w.Rewrite = builder{w.To}, map[*ir.Sink]func([]expr){}, w.rewrite
+	if !slices.ContainsFunc(g.Nodes(), needsAlgorithm) {
+		return g
+	}
+	return lower(w.Run())
+}
+
+type writer struct {
+	*ir.Copier
+	builder
+	threads  int
+	serial   bool                          // the current block runs on one thread
+	diverted map[*ir.Sink]func(row []expr) // what becomes of the writes of a sink
+}
+
+func needsAlgorithm(n *ir.Node) bool {
+	switch n.Op() {
+	case ir.OpLoop:
+		return slices.ContainsFunc(n.Sinks(), (*ir.Sink).IsStream)
+	case ir.OpOrder, ir.OpHash, ir.OpSame, ir.OpCompare, ir.OpFind:
+		return true
+	}
+	return false
+}
+
+func (w *writer) rewrite(n *ir.Node) bool {
+	if n.Op() == ir.OpEmit || n.Op() == ir.OpFold {
+		divert := w.diverted[n.Sink()]
+		if divert != nil {
+			divert(w.all(w.Values(w.From.Args(n)[1:])))
+		}
+		return divert != nil
+	}
+	if n.Op() == ir.OpLoop {
+		w.loop(n)
+		return true
+	}
+	if !needsAlgorithm(n) {
+		return false
+	}
+	w.asHelper(n)
+	var y expr
+	switch args := w.all(w.Values(n.Args())); n.Op() {
+	case ir.OpOrder:
+		y = w.sort(args[1], n.Imm())
+	case ir.OpHash:
+		y = w.hash(args[0])
+	case ir.OpSame:
+		y = w.same(args[0], args[1])
+	case ir.OpCompare:
+		y = w.compareText(args[0], args[1])
+	default:
+		y = w.findText(args[0], args[1])
+	}
+	w.Bind(n, y.node)
+	return true
+}
+
+// asHelper has new nodes keep the lines of n, without being reported as loops of the user's.
+func (w *writer) asHelper(n *ir.Node) {
+	var sites []*ir.Site
+	for _, s := range n.Sites() {
+		sites = append(sites, s.Helper())
+	}
+	w.To.At(sites...)
+}
+
+// onOneThread builds what will be inside a parallel loop.
+func (w *writer) onOneThread(build func()) {
+	outer := w.serial
+	w.serial = true
+	build()
+	w.serial = outer
+}
+
+// threadCount is data rather than a constant, so that one compiled library serves every count.
+func (w *writer) threadCount() expr {
+	return w.of(w.To.Data(reflect.ValueOf([]int{w.threads}))).apply(ir.OpIndex, w.int(0))
+}

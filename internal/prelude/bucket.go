@@ -1,0 +1,94 @@
+package prelude
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// buckets keeps a table of totals for each chunk, and merges the tables in order. If the tables
+// are so large that there are too few of them to keep the threads busy, it fills those same
+// tables from rows that have been partitioned by cell, which gives the same bits.
+type buckets struct {
+	feed
+	size, stride expr // the cells of a table, and the distance between two tables
+	direct       expr // the chunks fill their own tables
+	most         expr // tables
+	tables       cut
+	cells        buffer
+}
+
+const (
+	rowsPerCell  = 5       // fewer would spend more on merging a table than on filling it
+	freeCells    = 1 << 16 // cost nothing to merge, however few the rows
+	cachedBytes  = 256 << 10
+	lookAhead    = 48 // rows
+	paddingBytes = 128
+)
+
+func (s *buckets) limit(chunks expr) expr {
+	s.size = s.operand(0)
+	s.stride = s.size.offset(paddingBytes / max(s.value().Size(), 1)) // no two threads write one cache line
+	affordable := s.source.size.over(rowsPerCell).max(s.int(freeCells)).div(s.size.max(s.int(1)))
+	s.most = affordable.clamp(1, maxChunks).bitLen().offset(-1).exp2().min(chunks)
+
+	// Beside other sinks, whose rounding depends on the chunks, the choice must not depend on threads.
+	const supposedThreads, partitionCost = 12, 40
+	threads := s.int(supposedThreads)
+	if s.alone {
+		threads = s.threadCount()
+	}
+	s.direct = threads.min(chunks).le(s.most.scale(1 + partitionCost/(s.source.cost+12)))
+	if size, known := s.size.node.Int(); s.serial || known && size <= freeCells/64 {
+		s.direct = s.bool(true)
+	}
+	return s.direct.then(s.most, chunks)
+}
+
+func (s *buckets) open(chunks cut) []*ir.Sink {
+	s.tables = cutInto(chunks.total, s.direct.then(chunks.pieces, s.most))
+	count := s.tables.pieces.mul(s.stride).max(s.size) // the size, if that overflows
+	s.cells = s.buffer(s.value(), count)
+	s.parallel(count, func(i expr) { s.cells.set(i, s.operand(1)) })
+	return nil
+}
+
+func (s *buckets) update(cell, value expr) { s.cells.set(cell, s.combine(s.cells.get(cell), value)) }
+
+func (s *buckets) begin(chunk expr) consumer {
+	table := chunk.mul(s.stride)
+	take := func(_, rows expr) {
+		update := func(row expr) { s.update(table.add(row.field(0)), row.field(1)) }
+		s.either(s.size.exceeds(cachedBytes/max(s.value().Size(), 1)), func() {
+			s.forEach(s.int(0), rows.len(), func(j expr) {
+				s.cells.prefetch(table.add(rows.at(j.offset(lookAhead).min(rows.len().offset(-1))).field(0)))
+				update(rows.at(j))
+			})
+		}, func() { s.forRows(rows, update) })
+	}
+	return consumer{func() expr { return s.direct }, take, func() {}}
+}
+
+func (s *buckets) finish() expr {
+	s.when(s.direct.not(), s.fillByPartition)
+	cells := s.cells.seal()
+	return s.tabulate(s.value(), s.size, func(k expr) expr {
+		total := s.variable(cells.at(k))
+		s.forEach(s.int(1), s.tables.pieces.offset(-1), func(table expr) {
+			total.set(s.combine(total.get(), cells.at(table.mul(s.stride).add(k))))
+		})
+		return total.get()
+	})
+}
+
+func (s *buckets) fillByPartition() {
+	const partBits = 9
+	rows := s.replay(ir.TupleOf(s.sink.Types()...), func(i expr, row []expr) expr {
+		return s.tuple(i.div(s.tables.each).mul(s.stride).add(row[0]), row[1])
+	})
+	count, sorted := s.cells.cells.len(), s.buffer(rows.typ().Elem(), rows.len())
+	shift := count.bitLen().offset(-partBits).max(s.int(0))
+	parts := s.partition(rows, sorted, s.int(0), count.shiftBy(ir.OpShr, shift).offset(1), func(i expr) expr {
+		return rows.at(i).field(0).shiftBy(ir.OpShr, shift)
+	})
+	s.parallel(parts.count, func(k expr) {
+		start, n := parts.part(k)
+		s.forEach(start, n, func(i expr) { s.update(sorted.get(i).field(0), sorted.get(i).field(1)) })
+	})
+}

@@ -1,0 +1,70 @@
+package prelude
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// groups has each chunk total its rows in a table that fits the cache. If the keys of any chunk
+// do not fit, it gives that up and takes the rows themselves. Either are then partitioned by hash,
+// in order, and each part is totalled in a table of its own.
+type groups struct {
+	feed
+	most     expr   // entries of a chunk
+	overflow buffer // one Bool. Chunks race to set it, but whether any does depends on the rows alone
+	partial  list   // the entries of all chunks
+}
+
+func (s *groups) limit(chunks expr) expr { return chunks }
+
+func (s *groups) open(chunks cut) []*ir.Sink {
+	if s.serial {
+		return nil
+	}
+	const least, most = 1<<12 - 1, 1<<14 - 1
+	s.most = chunks.each.over(4).clamp(least, most)
+	if s.source.irregular {
+		s.most = s.int(most)
+	}
+	s.overflow, s.partial = s.zeros(ir.Bool.Type(), s.int(1)), s.list(s.entryType())
+	return []*ir.Sink{s.partial.sink}
+}
+
+func (s *groups) begin(expr) consumer {
+	if s.serial {
+		return consumer{func() expr { return s.bool(false) }, nil, func() {}}
+	}
+	t := s.newTable(s.buffer(s.entryType(), s.most), s.int(0), s.most)
+	fits := func() expr { return s.overflow.get(s.int(0)).not() }
+	take := func(_, rows expr) {
+		s.forRows(rows, func(row expr) {
+			t.add(s.entry(row.fields()), func(insert func()) {
+				s.either(t.count.get().lt(s.most), insert, func() { s.overflow.set(s.int(0), s.bool(true)) })
+			})
+		})
+	}
+	return consumer{fits, take, func() { s.when(fits(), func() { t.forEntries(s.partial.append) }) }}
+}
+
+func (s *groups) finish() expr {
+	const rowsPerPart, mostPartBits = 1 << 15, 9
+	everyRow := func() expr { return s.replay(s.entryType(), func(_ expr, row []expr) expr { return s.entry(row) }) }
+	out := s.list(ir.TupleOf(s.sink.Types()...))
+	total := func(entries buffer, start, n expr, row func(i expr) expr) {
+		t := s.newTable(entries, start, n)
+		s.forEach(start, n, func(i expr) { t.add(row(i), func(insert func()) { insert() }) })
+		t.forEntries(func(entry expr) { out.append(s.tuple(entry.field(0), entry.field(1))) })
+	}
+	if s.serial {
+		rows := everyRow()
+		s.parallel(s.int(1), func(expr) { total(s.buffer(s.entryType(), rows.len()), s.int(0), rows.len(), rows.at) }, out.sink)
+		return out.slice()
+	}
+	rows := s.choose(s.overflow.get(s.int(0)), everyRow, s.partial.slice)
+	bits, sorted := rows.len().over(rowsPerPart).bitLen().min(s.int(mostPartBits)), s.buffer(s.entryType(), rows.len())
+	parts := s.partition(rows, sorted, s.int(0), bits.exp2(), func(i expr) expr {
+		return s.hashOf(rows.at(i)).shr(1).shiftBy(ir.OpShr, s.int(63).sub(bits)).to(ir.Int64)
+	})
+	s.parallel(parts.count, func(k expr) {
+		start, n := parts.part(k)
+		total(sorted, start, n, sorted.get) // the entries overwrite rows that have been read
+	}, out.sink)
+	return out.slice()
+}

@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"iter"
+	"reflect"
+
+	"github.com/kiln-dsl/kiln/internal/stage"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// Func returns a function like f that is compiled once and called, where f itself would be staged
+// again at every use. Its parameters and results are Reps or other staged types. It may call itself:
+//
+//	var fib func(n ops.Rep[int]) ops.Rep[int]
+//	fib = ops.Func(func(n ops.Rep[int]) ops.Rep[int] { ... fib(ops.SubC(n, 1)) ... })
+//
+// f may use Reps from outside it, but no Var or Buffer. The patterns in it run on the thread that
+// calls it. Calls that nest too deeply for the stack are an error. Func may be called outside any
+// program, and its result used in many.
+func Func[F any](f F) F {
+	fn, c := reflect.ValueOf(f), new(stage.Callable)
+	if fn.Kind() != reflect.Func || fn.IsNil() || fn.Type().IsVariadic() {
+		panic("ops.Func needs a function that is neither nil nor variadic")
+	}
+	t := fn.Type()
+	c.Params, c.Results = carriedTypes(t.Ins()), carriedTypes(t.Outs())
+	c.Body = func(params []stage.Value) []stage.Value { return unwrapAll(fn.Call(wrapAll(t.In, params))) }
+	return reflect.MakeFunc(t, func(in []reflect.Value) []reflect.Value {
+		args := unwrapAll(in)
+		return wrapAll(t.Out, stage.Begin(args...).Call(c, args))
+	}).Interface().(F)
+}
+
+func carriedTypes(staged iter.Seq[reflect.Type]) (types []*ir.Type) {
+	for t := range staged {
+		carried, ok := stage.Carried(t)
+		if !ok {
+			panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type")
+		}
+		types = append(types, ir.TypeOf(carried))
+	}
+	return types
+}
+
+func wrapAll(typeOf func(int) reflect.Type, values []stage.Value) (wrapped []reflect.Value) {
+	for i, v := range values {
+		wrapped = append(wrapped, stage.Wrap(typeOf(i), v))
+	}
+	return wrapped
+}
+
+func unwrapAll(wrapped []reflect.Value) (values []stage.Value) {
+	for _, x := range wrapped {
+		v, _ := stage.Unwrap(x.Interface())
+		values = append(values, v)
+	}
+	return values
+}
