@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 
 	"go.uber.org/zap"
@@ -72,37 +73,53 @@ func compile(ctx context.Context, src *source, opts []Option) (*Program, error) 
 	if err != nil {
 		return nil, err
 	}
+	candidates := targets
+	if c.target != "" {
+		candidates = []string{c.target}
+	}
 	var p *Program
-	if c.target != targetInterp {
-		p, err = compileNative(ctx, src, c)
+	var passedOver []string // why the better targets cannot be used
+	for _, c.target = range candidates {
+		if c.target == targetInterp {
+			p, err = compileInterpreted(ctx, src, c)
+		} else {
+			p, err = compileGenerated(ctx, src, c)
+		}
+		if !errors.Is(err, ErrUnavailable) {
+			break
+		}
+		passedOver = append(passedOver, strings.TrimPrefix(err.Error(), "kiln: "))
 	}
-	if c.target == "" && errors.Is(err, ErrUnavailable) {
-		warnSlow(c.Logger, err)
-		c.target = targetInterp
+	if err != nil {
+		return nil, err
 	}
-	if c.target == targetInterp {
-		p, err = compileInterpreted(ctx, src, c)
+	if len(passedOver) > 0 {
+		warnSlow(c.Logger, c.target, passedOver)
 	}
-	if err == nil && c.handle != nil {
+	if c.handle != nil {
 		*c.handle = p
 	}
-	return p, err
+	return p, nil
 }
 
 var warnedSlow sync.Once
 
 // warnSlow is the one message that Kiln writes unasked.
-func warnSlow(log *zap.Logger, cause error) {
+func warnSlow(log *zap.Logger, target string, causes []string) {
 	warnedSlow.Do(func() {
 		if !log.Core().Enabled(zap.FatalLevel) {
 			log = stderrLogger(zap.WarnLevel)
 		}
-		log.Warn("using the interpreter, which is far slower: " + cause.Error())
+		choice := "using the go target, which is slower: "
+		if target == targetInterp {
+			choice = "using the interpreter, which is far slower: "
+		}
+		log.Warn(choice + strings.Join(causes, "; and "))
 	})
 }
 
-func compileNative(ctx context.Context, src *source, c *config) (*Program, error) {
-	if err := runtime.Available(c.Config); err != nil {
+func compileGenerated(ctx context.Context, src *source, c *config) (*Program, error) {
+	if err := runtime.Available(codegen.Target(c.target), c.Config); err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
 	staged, err := src.stage(ctx, ir.NewGraph())
@@ -113,13 +130,16 @@ func compileNative(ctx context.Context, src *source, c *config) (*Program, error
 	if err != nil {
 		return nil, err
 	}
-	code := codegen.Generate(g, c.vectorBytes)
-	executable, err := runtime.Load(ctx, code, irTypes(src.params), irTypes(src.results), c.Config)
+	signature := runtime.Signature{Params: irTypes(src.params), Results: irTypes(src.results), Mutable: staged.Mutable}
+	executable, err := runtime.Load(ctx, c.generate(g), signature, c.Config)
 	if err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
-	c.target = targetC
 	return newProgram(src, c, staged, executable), nil
+}
+
+func (c *config) generate(g *ir.Graph) *codegen.Program {
+	return codegen.Generate(g, codegen.Target(c.target), c.vectorBytes)
 }
 
 func compileInterpreted(ctx context.Context, src *source, c *config) (*Program, error) {

@@ -41,7 +41,7 @@ func (p *Program) Explain() *Explanation {
 	if p.config.fuse {
 		e.Refusals = fusion.Refusals(g)
 	}
-	code := codegen.Generate(g, p.config.vectorBytes)
+	code := p.config.generate(g)
 	e.Loops, e.Code, e.GraphJSON, e.GraphDOT = code.Loops(), code.Source(), code.Plan().JSON(), code.Plan().DOT()
 	return e
 }

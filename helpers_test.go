@@ -38,7 +38,7 @@ var (
 	nan     = math.NaN()
 	inf     = math.Inf(1)
 	negZero = math.Copysign(0, -1)
-	targets = []string{"interp", "c"}
+	targets = []string{"interp", "c", "go"}
 )
 
 func itself[T any](x Rep[T]) Rep[T] { return x }

@@ -35,7 +35,8 @@ func (in *interpreted) Call(ctx context.Context, args, results []unsafe.Pointer,
 				continue
 			}
 			if old, s := golayout.At(results[i], leaf.Offset), golayout.At(v.Addr().UnsafePointer(), leaf.Offset); old.Cap >= s.Len {
-				golayout.Copy(old.Data, s.Data, s.Len*leaf.Type.Elem().Size())
+				bytes := s.Len * leaf.Type.Elem().Size()
+				copy(unsafe.Slice((*byte)(old.Data), bytes), unsafe.Slice((*byte)(s.Data), bytes))
 				s.Data, s.Cap = old.Data, old.Cap
 			}
 		}

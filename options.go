@@ -6,11 +6,14 @@ import (
 	"io"
 	"os"
 	goruntime "runtime"
+	"slices"
 	"strconv"
+	"strings"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
@@ -26,17 +29,17 @@ type config struct {
 	handle      **Program
 }
 
-// The targets.
-const (
-	targetC      = "c"
-	targetInterp = "interp"
-)
+const targetInterp = "interp"
+
+// targets are in order of preference.
+var targets = []string{string(codegen.C), string(codegen.Go), targetInterp}
 
 // maxThreads bounds the workers that a typing mistake can start.
 const maxThreads = 1024
 
-// Target names what runs the program, as KILN_TARGET does: "c" for native code, or "interp" for
-// the reference interpreter, which is slow and needs nothing. By default Kiln takes the best that works.
+// Target names what runs the program, as KILN_TARGET does: "c" for native code, "go" for scalar Go
+// in a worker process, which needs only the go command, or "interp" for the reference interpreter,
+// which is slow and needs nothing. By default Kiln takes the first of these that works.
 func Target(name string) Option { return func(c *config) { c.target = name } }
 
 // Threads sets how many threads a call may use, as KILN_THREADS does. The default, also given by
@@ -85,8 +88,8 @@ func newConfig(opts []Option) (*config, error) {
 	c.target = cmp.Or(c.target, os.Getenv("KILN_TARGET"))
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("CC"))
 	c.CacheDir = cmp.Or(c.CacheDir, os.Getenv("KILN_CACHE"))
-	if c.target != "" && c.target != targetC && c.target != targetInterp {
-		return nil, fmt.Errorf("kiln: unknown target %q; the targets are %s and %s", c.target, targetC, targetInterp)
+	if c.target != "" && !slices.Contains(targets, c.target) {
+		return nil, fmt.Errorf("kiln: unknown target %q; the targets are %s", c.target, strings.Join(targets, ", "))
 	}
 
 	threads, err := setting("the number of threads", "KILN_THREADS", int64(c.Threads), maxThreads)

@@ -4,10 +4,12 @@ import (
 	"context"
 	goruntime "runtime"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // An executable is a program on some target. Args and results point to Go values. With reuse set,
@@ -79,6 +81,15 @@ func (p *Program) call(ctx context.Context, args, results []unsafe.Pointer, reus
 
 // Target returns the name of the target that runs the program.
 func (p *Program) Target() string { return p.config.target }
+
+// CopyTime returns how long all calls so far have spent in copying arguments to a worker process
+// and results from it. Only the Go target has one.
+func (p *Program) CopyTime() time.Duration {
+	if e, ok := p.shared.executable.(*runtime.Executable); ok {
+		return e.CopyTime()
+	}
+	return 0
+}
 
 // Close unloads the compiled code once the running calls have returned; it does not wait for
 // them. Later calls fail with [ErrClosed]. A program that becomes unreachable is closed in time.

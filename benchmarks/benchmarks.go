@@ -77,6 +77,7 @@ type Result struct {
 	Median    time.Duration // of Runs calls, after two to warm up
 	Min       time.Duration
 	Runs      int
+	Copying   time.Duration // the mean that a call spends in copying to and from a worker process
 	Plain     time.Duration // the median for plain Go, on one thread
 	Checksum  float64       // the sum of r[i] * (1 + i%101) over the result in row-major order
 	Tolerance float64       // how far another implementation's checksum may be from it, relatively
@@ -110,11 +111,13 @@ func Run(ctx context.Context, name string, data Data, opts ...kiln.Option) (r Re
 	if err != nil {
 		return r, err
 	}
+	copied := p.CopyTime()
 	times, err := measure(5, 31, t.kiln)
 	if err != nil {
 		return r, err
 	}
 	r.Median, r.Min, r.Runs = times[len(times)/2], times[0], len(times)
+	r.Copying = (p.CopyTime() - copied) / time.Duration(r.Runs)
 
 	var want any
 	if times, err = measure(3, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/kiln-dsl/kiln/codegen/internal/cprint"
+	"github.com/kiln-dsl/kiln/codegen/internal/goprint"
 	"github.com/kiln-dsl/kiln/codegen/internal/kernel"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/ir"
@@ -23,9 +24,19 @@ func Expand(g *ir.Graph, prelude func(g *ir.Graph, op ir.Op, args []*ir.Node) *i
 	return c.Run()
 }
 
+// A Target is a language that kernels are printed in.
+type Target string
+
+// The targets.
+const (
+	C  Target = "c"
+	Go Target = "go"
+)
+
 // A Program is generated code, and the plan for running it.
 type Program struct {
 	plan   *plan.Plan
+	target Target
 	source string
 	loops  []Loop
 }
@@ -58,12 +69,20 @@ func (l Loop) String() string {
 	return fmt.Sprintf("%s(%s; arrays made: %d; %s)", text, threads, l.Arrays, vectors)
 }
 
-// Generate writes C for a machine whose vectors are 16 or 32 bytes wide. A width of 0 gives
-// scalar code.
-func Generate(g *ir.Graph, vectorBytes int) *Program {
+// Generate writes code for a machine whose vectors are 16 or 32 bytes wide. A width of 0 gives
+// scalar code, as Go always is.
+func Generate(g *ir.Graph, target Target, vectorBytes int) *Program {
+	if target == Go {
+		vectorBytes = 0
+	}
 	p := newPlanner(ir.ScheduleLate(g), vectorBytes)
 	p.program(g)
-	program := &Program{plan: p.Plan, source: cprint.Print(p.Kernels, p.Functions, vectorBytes)}
+	program := &Program{plan: p.Plan, target: target}
+	if target == Go {
+		program.source = goprint.Print(p.Kernels, p.Functions)
+	} else {
+		program.source = cprint.Print(p.Kernels, p.Functions, vectorBytes)
+	}
 	program.report(p.Unit, g.Root(), Loop{}, p.parallel)
 	for _, u := range p.Callees {
 		program.report(u, u.Graph().Root(), Loop{}, nil)
@@ -93,7 +112,10 @@ func (p *Program) report(u *kernel.Unit, b *ir.Block, around Loop, parallel map[
 	}
 }
 
-// Source returns the C code of the kernels.
+// Target returns the language of the source.
+func (p *Program) Target() Target { return p.target }
+
+// Source returns the code of the kernels.
 func (p *Program) Source() string { return p.source }
 
 // Loops describes the loops, each before those inside it.

@@ -35,7 +35,7 @@ func (p *planner) slot(v *ir.Node) plan.Value {
 		words[0] = v.Imm()
 	case ir.OpData:
 		words = [2]uint64{uint64(v.Data().Pointer()), uint64(v.Data().Len())}
-		p.Plan.Data = append(p.Plan.Data, v.Data())
+		p.Plan.Data = append(p.Plan.Data, plan.Constant{Value: at, Slice: v.Data()})
 	}
 	p.Plan.Frame = append(p.Plan.Frame, words[:at.Words()]...)
 	p.slots[v] = at
@@ -215,7 +215,7 @@ func (p *planner) step(t task, used map[*ir.Node]int) (step *plan.Step, outputs 
 		p.addWhole(step, n)
 	}
 	if step.Outputs = p.slotsOf(outputs); step.Graphs == nil {
-		step.Targets = []string{"c"}
+		step.Targets = []string{string(C), string(Go)}
 	}
 	return step, outputs
 }

@@ -47,6 +47,7 @@ var ways = []struct {
 	{"c on 3 threads", []kiln.Option{kiln.Target("c"), kiln.Threads(3)}},
 	{"c without fusion", []kiln.Option{kiln.Target("c"), kiln.NoFusion()}},
 	{"c without vectors", []kiln.Option{kiln.Target("c"), kiln.NoVectors()}},
+	{"go on 3 threads", []kiln.Option{kiln.Target("go"), kiln.Threads(3)}},
 }
 
 func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {

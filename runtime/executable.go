@@ -3,9 +3,8 @@ package runtime
 
 import (
 	"context"
-	"errors"
 	"io"
-	"sync"
+	"time"
 	"unsafe"
 
 	"go.uber.org/zap"
@@ -13,7 +12,7 @@ import (
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/ir"
-	"github.com/kiln-dsl/kiln/runtime/internal/native"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 )
 
 // A Config says how to build and run a program. Only the strings may be left zero.
@@ -26,61 +25,77 @@ type Config struct {
 	Logger      *zap.Logger
 }
 
-// An Executable is a loaded program.
-type Executable struct {
-	config  Config
-	plan    *plan.Plan
-	library native.Library
-	kernels []native.Kernel
-	params  [][]ir.Field // the leaves of each
-	results [][]column
-	frames  sync.Pool
+// A Signature is the types of a program's parameters and results, before they were split.
+type Signature struct {
+	Params, Results []*ir.Type
+	Mutable         []bool // for each parameter, whether it is a buffer
 }
 
-// Load builds and loads a program whose parameters and results had the given types before they
-// were split.
-func Load(ctx context.Context, program *codegen.Program, params, results []*ir.Type, config Config) (*Executable, error) {
-	library, err := loadLibrary(ctx, program.Source(), config)
+// An Executable is a loaded program.
+type Executable struct{ target target }
+
+// A target is a way to run a program. Its methods are those of [Executable].
+type target interface {
+	call(ctx context.Context, args, results []unsafe.Pointer, reuse bool) error
+	copyTime() time.Duration
+	close() error
+}
+
+// A program is what every target needs to know.
+type program struct {
+	config  Config
+	plan    *plan.Plan
+	lowered *engine.Plan
+	sites   []plan.Site  // the plan's, and then those that lowering added
+	params  [][]ir.Field // the leaves of each
+	results [][]column
+}
+
+// Available returns an error if it is plain, without running anything, that [Load] would fail.
+func Available(target codegen.Target, config Config) (err error) {
+	if target == codegen.Go {
+		_, err = findGo()
+	} else {
+		_, err = findCompiler(config)
+	}
+	return err
+}
+
+// Load builds and loads a program.
+func Load(ctx context.Context, code *codegen.Program, signature Signature, config Config) (*Executable, error) {
+	p := &program{config: config, plan: code.Plan(), results: make([][]column, len(signature.Results))}
+	p.lowered, p.sites = lower(p.plan)
+	for _, t := range signature.Params {
+		p.params = append(p.params, t.Leaves())
+	}
+	values := p.plan.Root.Results
+	for i, t := range signature.Results {
+		p.results[i], values = columnsOf(t.Leaves(), false, values)
+	}
+
+	var t target
+	var err error
+	if code.Target() == codegen.Go {
+		t, err = loadGo(ctx, p, code.Source(), signature)
+	} else {
+		t, err = loadC(ctx, p, code.Source())
+	}
 	if err != nil {
 		return nil, err
 	}
-	e := &Executable{config: config, plan: program.Plan(), library: library}
-	for _, t := range params {
-		e.params = append(e.params, t.Leaves())
-	}
-	e.results = make([][]column, len(results))
-	values := e.plan.Root.Results
-	for i, t := range results {
-		e.results[i], values = columnsOf(t.Leaves(), false, values)
-	}
-	for _, name := range e.plan.Kernels {
-		k, err := library.Kernel(name)
-		if err != nil {
-			return nil, errors.Join(err, library.Close())
-		}
-		e.kernels = append(e.kernels, k)
-	}
-	return e, nil
+	return &Executable{t}, nil
 }
 
 // Call runs the program on the Go values at args, and stores Go values at results. With reuse set,
 // a slice of scalars that is in a result already is filled, if it has the capacity; the caller
 // has checked that it overlaps nothing.
 func (e *Executable) Call(ctx context.Context, args, results []unsafe.Pointer, reuse bool) error {
-	f, ok := e.frames.Get().(*frame)
-	if !ok {
-		f = newFrame(e)
-	}
-	unwatch := func() bool { return true }
-	if ctx.Done() != nil {
-		unwatch = context.AfterFunc(ctx, func() { f.fail(ctx.Err()) })
-	}
-	err := f.call(args, results, reuse)
-	if unwatch() { // else the watcher may yet write to the frame
-		e.frames.Put(f)
-	}
-	return err
+	return e.target.call(ctx, args, results, reuse)
 }
 
+// CopyTime returns the time that all calls so far have spent in getting arguments to the kernels,
+// and results back from them, if those run in another process.
+func (e *Executable) CopyTime() time.Duration { return e.target.copyTime() }
+
 // Close unloads the program. No call may be running or follow.
-func (e *Executable) Close() error { return e.library.Close() }
+func (e *Executable) Close() error { return e.target.close() }

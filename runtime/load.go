@@ -4,78 +4,79 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/runtime/internal/cache"
-	"github.com/kiln-dsl/kiln/runtime/internal/native"
-	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
 
-// ErrUnavailable is wrapped by the error of [Load] if no native code can be made or run here.
-var ErrUnavailable = errors.New("the c target is unavailable")
+// ErrUnavailable is wrapped by the error of [Load] if the target's code cannot be made or run here.
+var ErrUnavailable = errors.New("target is unavailable")
 
-func unavailable(cause error) error { return fmt.Errorf("%w: %w", ErrUnavailable, cause) }
-
-// A loader turns C into a loaded library. It works without the cache if it must.
-type loader struct {
-	cc    *toolchain.Compiler
-	cache *cache.Cache
-	dirs  []string // where temporary files may go, in order of preference
-	log   *zap.Logger
+func unavailable(target codegen.Target, cause error) error {
+	return fmt.Errorf("the %s %w: %w", target, ErrUnavailable, cause)
 }
 
-// Available returns an error if it is plain, without running anything, that [Load] would fail.
-func Available(config Config) error {
-	_, err := findCompiler(config)
-	return err
+// A builder is a toolchain that makes a file of some source.
+type builder[Source any] interface {
+	Key(Source) string
+	Build(ctx context.Context, dir string, source Source) ([]byte, error)
 }
 
-func findCompiler(config Config) (*toolchain.Compiler, error) {
-	if err := native.Unsupported(); err != nil {
-		return nil, unavailable(err)
-	}
-	cc, err := toolchain.Find(config.Compiler)
+// A loader turns source into code that is ready to run. It works without the cache if it must.
+type loader[Source any, Loaded io.Closer] struct {
+	target  codegen.Target
+	builder builder[Source]
+	open    func(path string) (Loaded, error)
+	suffix  string // of the file that is opened
+	trivial Source // which any toolchain that works can build
+
+	tool, product, advice string // for messages
+
+	dirs []string // where temporary files may go, in order of preference
+	log  *zap.Logger
+}
+
+// load also returns a function that opens the same code again.
+func (l *loader[Source, Loaded]) load(ctx context.Context, source Source, config Config) (loaded Loaded, again func() (Loaded, error), err error) {
+	temp, _ := filepath.Abs(os.TempDir()) // tools run in other directories; after an error, "" means the same
+	l.dirs, l.log = []string{temp}, config.Logger
+	key := l.builder.Key(source)
+	var image []byte
+	again = func() (Loaded, error) { return l.openCopy(key, image) }
+
+	store, err := cache.Open(config.CacheDir)
 	if err != nil {
-		return nil, unavailable(err)
-	}
-	return cc, nil
-}
-
-func loadLibrary(ctx context.Context, source string, config Config) (native.Library, error) {
-	cc, err := findCompiler(config)
-	if err != nil {
-		return 0, err
-	}
-	l := loader{cc: cc, dirs: []string{os.TempDir()}, log: config.Logger}
-	key := cc.Key(source)
-	if l.cache, err = cache.Open(config.CacheDir); err != nil {
 		l.log.Warn("compiling without a cache", zap.Error(err))
 	} else {
-		l.dirs = append(l.dirs, l.cache.Dir)
-		if image, ok := l.cache.Get(key); ok {
-			if library, err := l.open(key, image); err == nil {
+		l.dirs = append(l.dirs, store.Dir)
+		var found bool
+		if image, found = store.Get(key); found {
+			if loaded, err = again(); err == nil {
 				l.log.Debug("cache hit", zap.String("key", key))
-				return library, nil
+				return loaded, again, nil
 			}
 		}
 	}
 
 	start := time.Now()
-	library, image, err := l.build(ctx, key, source)
-	if err != nil {
-		return 0, l.diagnose(ctx, err)
+	if loaded, image, err = l.build(ctx, key, source); err != nil {
+		return loaded, nil, l.diagnose(ctx, err)
 	}
-	l.log.Debug("compiled", zap.String("key", key), zap.String("compiler", cc.Path), zap.Duration("took", time.Since(start)))
-	if l.cache != nil {
-		if err := l.cache.Put(key, image); err != nil {
+	l.log.Debug("compiled", zap.String("key", key), zap.String("compiler", l.tool), zap.Duration("took", time.Since(start)))
+	if store != nil {
+		if err := store.Put(key, image); err != nil {
 			l.log.Warn("the cache cannot be written", zap.Error(err))
 		}
 	}
-	return library, nil
+	return loaded, again, nil
 }
 
 // anywhere tries f in each directory, since one may be full, read-only or closed to executables.
@@ -90,43 +91,48 @@ func anywhere[T any](dirs []string, f func(dir string) (T, error)) (result T, er
 	return result, err
 }
 
-func (l *loader) build(ctx context.Context, key, source string) (native.Library, []byte, error) {
+func (l *loader[Source, Loaded]) build(ctx context.Context, key string, source Source) (loaded Loaded, image []byte, err error) {
 	dir, err := anywhere(l.dirs, func(dir string) (string, error) { return os.MkdirTemp(dir, "kiln-build-") })
 	if err != nil {
-		return 0, nil, unavailable(fmt.Errorf("there is no directory to build in (%w); set TMPDIR or KILN_CACHE to one that can be written", err))
+		return loaded, nil, unavailable(l.target, fmt.Errorf("there is no directory to build in (%w); set TMPDIR or KILN_CACHE to one that can be written", err))
 	}
 	defer l.remove(dir)
-	image, err := l.cc.Build(ctx, dir, source)
-	if err != nil {
-		return 0, nil, err
+	if image, err = l.builder.Build(ctx, dir, source); err == nil {
+		loaded, err = l.openCopy(key, image)
 	}
-	library, err := l.open(key, image)
-	return library, image, err
+	return loaded, image, err
 }
 
-// open loads a private copy, so nothing that later happens to the cache can reach running code.
+// openCopy opens a private copy, so nothing that later happens to the cache can reach running code.
 // The copy is named by its content, because the system takes a path that it knows for the same library.
-func (l *loader) open(key string, image []byte) (native.Library, error) {
-	return anywhere(l.dirs, func(dir string) (native.Library, error) {
-		path, err := cache.WriteTemp(dir, "kiln-"+key[:32]+"-*.so", image)
+func (l *loader[Source, Loaded]) openCopy(key string, image []byte) (Loaded, error) {
+	return anywhere(l.dirs, func(dir string) (loaded Loaded, err error) {
+		syscall.ForkLock.RLock() // a child forked now would hold the file open for writing, so that it could not run
+		path, err := cache.WriteTemp(dir, "kiln-"+key[:32]+"-*"+l.suffix, image)
+		syscall.ForkLock.RUnlock()
 		if err != nil {
-			return 0, err
+			return loaded, err
 		}
 		defer l.remove(path)
-		return native.Open(path)
+		if err := os.Chmod(path, 0o700); err != nil {
+			return loaded, err
+		}
+		return l.open(path)
 	})
 }
 
-func (l *loader) remove(path string) {
+func (l *loader[Source, Loaded]) remove(path string) {
 	if err := os.RemoveAll(path); err != nil {
 		l.log.Warn("a temporary file is left behind", zap.Error(err))
 	}
 }
 
-// diagnose tells a compiler that does not work from one that objects to this program.
-func (l *loader) diagnose(ctx context.Context, failure error) error {
-	const probe = "typedef int v __attribute__((vector_size(16)));\nv probe(v x) { return __builtin_convertvector(x, v); }\n"
-	library, _, err := l.build(ctx, l.cc.Key(probe), probe)
+// diagnose tells a toolchain that does not work from one that objects to this program.
+func (l *loader[Source, Loaded]) diagnose(ctx context.Context, failure error) error {
+	loaded, _, err := l.build(ctx, l.builder.Key(l.trivial), l.trivial)
+	if err == nil {
+		defer func() { _ = loaded.Close() }() // there is a better error to return
+	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -134,9 +140,9 @@ func (l *loader) diagnose(ctx context.Context, failure error) error {
 		return err
 	case err != nil:
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		return unavailable(fmt.Errorf("%s cannot build a trivial library (%s); install a recent gcc or clang, or name one in CC", l.cc.Path, reason))
+		return unavailable(l.target, fmt.Errorf("%s cannot build a trivial %s (%s); %s", l.tool, l.product, reason, l.advice))
 	}
-	l.log.Error("the C compiler failed", zap.Error(failure))
-	return errors.Join(fmt.Errorf("%s works, but failed on the generated code, which is either too large or shows a bug in Kiln; "+
-		"KILN_LOG=debug shows what it said", l.cc.Path), library.Close())
+	l.log.Error("the compiler failed", zap.Error(failure))
+	return fmt.Errorf("%s works, but failed on the generated code, which is either too large or shows a bug in Kiln; "+
+		"KILN_LOG=debug shows what it said", l.tool)
 }

@@ -2,8 +2,10 @@ package runtime
 
 import (
 	"context"
+	"sync"
 	"unsafe"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/kiln-dsl/kiln/runtime/internal/cache"
@@ -20,12 +22,24 @@ type Machine struct {
 
 // ThisMachine returns the description.
 func ThisMachine() Machine {
-	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: 16, MemoryLimit: memory.MachineLimit()}
+	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: 16, MemoryLimit: machineLimit()}
 	if cpuid.CPU.Supports(cpuid.AVX2) {
 		m.VectorBytes = 32 // also with AVX-512, as gcc and clang prefer by default
 	}
 	return m
 }
+
+// machineLimit is three quarters of the memory of the cgroup or the machine, whichever has less.
+var machineLimit = sync.OnceValue(func() int64 {
+	total, err := memlimit.FromSystem()
+	if err != nil {
+		total = 4 << 30
+	}
+	if cgroup, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, cgroup)
+	}
+	return int64(total / 4 * 3)
+})
 
 // Allocate returns uninitialised memory for scalars, which the collector frees.
 func Allocate(bytes int) unsafe.Pointer { return memory.Uninitialized(bytes) }
@@ -38,6 +52,18 @@ func Compiler(ctx context.Context, config Config) (path, version string, err err
 	}
 	version, err = cc.Version(ctx)
 	return cc.Path, version, err
+}
+
+// GoCommand returns the path and the version of the go command that builds the Go target's workers.
+func GoCommand(ctx context.Context) (path, version string, err error) {
+	g, err := findGo()
+	if err != nil {
+		return "", "", err
+	}
+	if version, err = g.Version(ctx); g.Level != "" {
+		version += ", GOAMD64=" + g.Level
+	}
+	return g.Path, version, err
 }
 
 // CacheUsage describes the cache of compiled kernels.

@@ -40,7 +40,7 @@ func benchCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy files in `DIR`, instead of making them")
-	flags.StringVar(&b.target, "target", "", "run on target `T`: c or interp")
+	flags.StringVar(&b.target, "target", "", "run on target `T`: c, go or interp")
 	flags.IntVar(&b.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVar(&b.peersFile, "peers", "", "add ratios to the timings in `FILE`, which has one JSON object a line")
 	flags.BoolVar(&b.json, "json", false, "print one JSON object a line")
@@ -107,7 +107,7 @@ func newRecord(name string, r benchmarks.Result) record {
 	return record{
 		Workload: name, Peer: "kiln", Seconds: seconds(r.Median), MinSeconds: seconds(r.Min),
 		FirstSeconds: seconds(r.First), Runs: r.Runs, Checksum: r.Checksum, Version: version,
-		Target: r.Target, CompileSeconds: seconds(r.Compile), GoSeconds: seconds(r.Plain),
+		Target: r.Target, CompileSeconds: seconds(r.Compile), CopySeconds: seconds(r.Copying), GoSeconds: seconds(r.Plain),
 	}
 }
 
@@ -125,15 +125,22 @@ func (b *bench) compare(row *record, tolerance float64) error {
 }
 
 func (b *bench) printTable(rows []record) {
-	const own, peer = "%-13s %-6s %10s %10s %10s %8s", "  %-8s %10s %8s"
+	const own, apart, peer = "%-13s %-6s %10s %10s %10s %8s", "  %10s %10s %8s", "  %-8s %10s %8s"
 	ms := func(seconds float64) string { return fmt.Sprintf("%.1f ms", 1000*seconds) }
 	times := func(ratio float64) string { return fmt.Sprintf("%.2fx", ratio) }
 	fmt.Printf(own, "app", "target", "compile", "kiln", "plain Go", "speed-up")
+	copies := rows[0].CopySeconds > 0
+	if copies {
+		fmt.Printf(apart, "copying", "kernels", "speed-up")
+	}
 	if b.peers != nil {
 		fmt.Printf(peer, "peer", "its time", "speed-up")
 	}
 	for _, r := range rows {
 		fmt.Printf("\n"+own, r.Workload, r.Target, ms(r.CompileSeconds), ms(r.Seconds), ms(r.GoSeconds), times(r.GoSeconds/r.Seconds))
+		if kernels := r.Seconds - r.CopySeconds; copies {
+			fmt.Printf(apart, ms(r.CopySeconds), ms(kernels), times(r.GoSeconds/kernels))
+		}
 		if r.FastestPeer != "" {
 			fmt.Printf(peer, r.FastestPeer, ms(r.PeerSeconds), times(r.Ratio))
 		} else if b.peers != nil {

@@ -48,14 +48,16 @@ func doctorCommand() *cobra.Command {
 			report("memory limit", size(m.MemoryLimit), nil)
 			path, version, err := runtime.Compiler(cmd.Context(), runtime.Config{Compiler: os.Getenv("CC")})
 			report("C compiler", path+": "+version, err)
+			path, version, err = runtime.GoCommand(cmd.Context())
+			report("go command", path+": "+version, err)
 			usage, err := runtime.InspectCache(os.Getenv("KILN_CACHE"))
 			if err != nil {
-				err = fmt.Errorf("%w; every compile will run the C compiler; set KILN_CACHE to a directory of your own", err)
+				err = fmt.Errorf("%w; every compile will run a compiler; set KILN_CACHE to a directory of your own", err)
 			}
 			report("cache", describe(usage), err)
 
 			var failed error
-			for _, target := range []string{"c", "interp"} {
+			for _, target := range []string{"c", "go", "interp"} {
 				_, err := workingTarget(cmd.Context(), kiln.Target(target))
 				if report("target "+target, "works", err); err != nil {
 					failed = errors.New("not every target works here")

@@ -6,11 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/benchmarks"
 )
 
 func explainCommand() *cobra.Command {
 	var summary, ir, code, json, dot bool
+	var target string
 	cmd := &cobra.Command{
 		Use:   "explain NAME",
 		Short: "Show what the compiler makes of a benchmark app",
@@ -18,11 +20,11 @@ func explainCommand() *cobra.Command {
 			"fused and vectorised or why not. The apps are " + strings.Join(benchmarks.Names(), ", ") + ".",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := benchmarks.Compile(cmd.Context(), args[0])
+			p, err := benchmarks.Compile(cmd.Context(), args[0], kiln.Target(target))
 			if err != nil {
 				return err
 			}
-			e, all := p.Explain(), cmd.Flags().NFlag() == 0
+			e, all := p.Explain(), !summary && !ir && !code && !json && !dot
 			section := func(wanted bool, title, text string) {
 				if all && text != "" {
 					fmt.Printf("== %s\n%s\n", title, text)
@@ -45,6 +47,7 @@ func explainCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
+	flags.StringVar(&target, "target", "", "compile for target `T`: c, go or interp")
 	flags.BoolVar(&summary, "summary", false, "only the loops, and why they were not fused or vectorised")
 	flags.BoolVar(&ir, "ir", false, "only the IR after each pass")
 	flags.BoolVar(&code, "code", false, "only the generated code")

@@ -3,7 +3,7 @@
 // Usage:
 //
 //	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--peers FILE] [--json]
-//	kiln explain NAME [--summary] [--ir] [--code] [--json] [--dot]
+//	kiln explain NAME [--target T] [--summary] [--ir] [--code] [--json] [--dot]
 //	kiln doctor
 //	kiln cache [clear]
 package main

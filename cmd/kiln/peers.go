@@ -26,6 +26,7 @@ type record struct {
 
 	Target         string  `json:"target"`
 	CompileSeconds float64 `json:"compile_seconds"`
+	CopySeconds    float64 `json:"copy_seconds,omitempty"` // the part of Seconds that is not the kernels'
 	GoSeconds      float64 `json:"go_seconds"`
 	FastestPeer    string  `json:"fastest_peer,omitempty"`
 	PeerSeconds    float64 `json:"peer_seconds,omitempty"`

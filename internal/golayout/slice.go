@@ -26,13 +26,6 @@ func Make(elem *ir.Type, n int) Slice {
 	return Slice{reflect.MakeSlice(reflect.SliceOf(t), n, n).UnsafePointer(), n, n}
 }
 
-// Copy copies bytes that hold no pointers.
-func Copy(dst, src unsafe.Pointer, bytes int) {
-	if bytes > 0 && dst != src {
-		copy(unsafe.Slice((*byte)(dst), bytes), unsafe.Slice((*byte)(src), bytes))
-	}
-}
-
 // A Span is a range of addresses.
 type Span struct{ Start, End uintptr }
 

@@ -1,5 +1,5 @@
-// Package plan defines the execution graph and the kernel ABI: what package codegen hands to
-// package runtime.
+// Package plan defines the execution graph and the requests that kernels make: what package codegen
+// hands to package runtime. The runtime's package engine defines how a kernel is called.
 package plan
 
 import (
@@ -30,14 +30,20 @@ func (v Value) Words() int {
 
 // A Plan is everything about a compiled program but the code of its kernels.
 type Plan struct {
-	Frame   []uint64        // the slots as a call starts, constants included
-	Data    []reflect.Value // the constant slices that Frame points to
+	Frame   []uint64 // the slots as a call starts, constants included
+	Data    []Constant
 	Params  []Value
 	Pos     ir.Pos // of a result, for errors in handing those over
 	Root    *Graph
 	Kernels []string // the symbols, by number
 	Sites   []Site
 	Buffers int // scratch buffers for each worker
+}
+
+// A Constant is a slice whose address and length are in the frame from the start.
+type Constant struct {
+	Value
+	Slice reflect.Value
 }
 
 // A Graph is a sequence of waves. The steps of one wave do not depend on each other.

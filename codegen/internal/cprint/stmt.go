@@ -4,7 +4,6 @@ package cprint
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/kiln-dsl/kiln/codegen/internal/kir"
@@ -136,14 +135,8 @@ func (p *printer) stmt(depth int, s kir.Stmt) {
 	case kir.Call:
 		p.call(depth, s)
 	case kir.Line:
-		p.line(depth, "// %s", commentText(s.Pos.Short()))
+		p.line(depth, "// %s", s.Text())
 	}
-}
-
-// commentText escapes whatever could end a comment or continue it. The text ends in a line number.
-func commentText(s string) string {
-	quoted := strconv.QuoteToASCII(s)
-	return quoted[1 : len(quoted)-1]
 }
 
 func (p *printer) branch(depth int, s kir.Branch) {

@@ -57,7 +57,7 @@ type Expr struct {
 	Stride, Bytes int
 }
 
-// What every kernel is given. See plan.Context.
+// What every kernel is given. See the Context of the runtime's engine.
 var (
 	Frame   = &Expr{Form: Variable, Type: Pointer, Name: "frame"}
 	Partial = &Expr{Form: Variable, Type: Pointer, Name: "partial"}

@@ -72,7 +72,14 @@ func (Prefetch) stmt() {}
 func (Call) stmt()     {}
 func (Line) stmt()     {}
 
-// A Kernel is a function with the ABI of package plan.
+// Text returns the position with whatever could end a comment or continue it escaped. It ends in
+// a line number.
+func (l Line) Text() string {
+	quoted := strconv.QuoteToASCII(l.Pos.Short())
+	return quoted[1 : len(quoted)-1]
+}
+
+// A Kernel is a function that the runtime's engine calls.
 type Kernel struct {
 	Name string
 	Body []Stmt

@@ -64,3 +64,13 @@ func Uninitialized(bytes int) unsafe.Pointer {
 	}
 	return unsafe.Pointer(data)
 }
+
+// Pointer reads a word as an address. What it points to must be alive for other reasons.
+func Pointer(word *uint64) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(word)) }
+
+// Copy copies bytes without telling the collector.
+func Copy(dst, src unsafe.Pointer, bytes int) {
+	if bytes > 0 && dst != src {
+		copy(unsafe.Slice((*byte)(dst), bytes), unsafe.Slice((*byte)(src), bytes))
+	}
+}

@@ -4,22 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
 )
-
-// MachineLimit returns the bytes that all calls together may hold: three quarters of the memory
-// of the cgroup or the machine, whichever has less.
-var MachineLimit = sync.OnceValue(func() int64 {
-	total, err := memlimit.FromSystem()
-	if err != nil {
-		total = 4 << 30
-	}
-	if cgroup, err := memlimit.FromCgroup(); err == nil {
-		total = min(total, cgroup)
-	}
-	return int64(total / 4 * 3)
-})
 
 // held is the bytes that all budgets have charged.
 var held atomic.Int64
@@ -30,9 +15,10 @@ const Small = 16 << 10
 // maxSpare is how many freed blocks a budget keeps at hand.
 const maxSpare = 8
 
-// A Budget allocates for one call at a time, within a limit. It is safe for concurrent use.
+// A Budget allocates for one call at a time, within limits. It is safe for concurrent use.
 type Budget struct {
-	Limit int64
+	Limit       int64
+	SharedLimit int64 // on all budgets together
 
 	mu    sync.Mutex
 	used  int64
@@ -51,7 +37,7 @@ func (b *Budget) Alloc(n int64, elemSize int) *Block {
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if held.Add(int64(size)) > MachineLimit() || b.used+n*int64(elemSize) > b.Limit {
+	if held.Add(int64(size)) > b.SharedLimit || b.used+n*int64(elemSize) > b.Limit {
 		held.Add(-int64(size))
 		return nil
 	}

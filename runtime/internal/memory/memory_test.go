@@ -18,10 +18,13 @@ func TestSizeClasses(t *testing.T) {
 }
 
 func TestBudget(t *testing.T) {
-	b := Budget{Limit: 1 << 20}
+	b := Budget{Limit: 1 << 20, SharedLimit: 1 << 20}
 	first := b.Alloc(1<<16, 8)
 	if first == nil || b.Alloc(1<<16+1, 8) != nil || b.Alloc(1<<62, 8) != nil {
 		t.Fatal("the limit is not kept")
+	}
+	if other := (&Budget{Limit: 1 << 20, SharedLimit: 1 << 20}); other.Alloc(1<<16+1, 8) != nil {
+		t.Fatal("the shared limit is not kept")
 	}
 	b.Free(first)
 	if b.Alloc(1<<16, 8) != first {

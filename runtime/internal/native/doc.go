@@ -6,6 +6,3 @@ package native
 
 // A Library is a loaded shared library.
 type Library uintptr
-
-// A Kernel is the address of a function with the ABI of package plan.
-type Kernel uintptr

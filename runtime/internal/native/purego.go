@@ -3,11 +3,12 @@
 package native
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
 
-	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 )
 
 // Unsupported returns why this binary cannot load native code, or nil.
@@ -19,21 +20,26 @@ func Open(path string) (Library, error) {
 	return Library(handle), err
 }
 
-// Kernel looks up a symbol.
-func (l Library) Kernel(name string) (Kernel, error) {
+// Kernel looks up a symbol. The context of a call, and all it leads to, must be on the heap, which
+// does not move.
+func (l Library) Kernel(name string) (engine.Kernel, error) {
 	address, err := purego.Dlsym(uintptr(l), name)
-	return Kernel(address), err
+	callback := callback()
+	return func(c *engine.Context, lo, hi int64) {
+		c.Callback = callback
+		purego.SyscallN(address, uintptr(unsafe.Pointer(c)), uintptr(lo), uintptr(hi))
+	}, err
 }
+
+// callback returns the C function through which kernels make requests. It is never freed.
+var callback = sync.OnceValue(func() uintptr {
+	return purego.NewCallback(func(c *engine.Context, site, x, y, z int64) int64 {
+		if c.Request(site, x, y, z) {
+			return 1
+		}
+		return 0
+	})
+})
 
 // Close unloads the library.
 func (l Library) Close() error { return purego.Dlclose(uintptr(l)) }
-
-// Call runs the kernel. The context, and all it leads to, must be on the heap, which does not move.
-func (k Kernel) Call(c *plan.Context, lo, hi int64) {
-	purego.SyscallN(uintptr(k), uintptr(unsafe.Pointer(c)), uintptr(lo), uintptr(hi))
-}
-
-// Callback returns a C function pointer for [plan.Context.Host]. It is never freed.
-func Callback(host func(c *plan.Context, site, x, y, z int64) int64) uintptr {
-	return purego.NewCallback(host)
-}

@@ -5,7 +5,7 @@ package native
 import (
 	"errors"
 
-	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 )
 
 // Unsupported returns why this binary cannot load native code.
@@ -17,13 +17,7 @@ func Unsupported() error {
 func Open(string) (Library, error) { return 0, Unsupported() }
 
 // Kernel fails.
-func (Library) Kernel(string) (Kernel, error) { return 0, Unsupported() }
+func (Library) Kernel(string) (engine.Kernel, error) { return nil, Unsupported() }
 
 // Close fails.
 func (Library) Close() error { return Unsupported() }
-
-// Call panics.
-func (Kernel) Call(*plan.Context, int64, int64) { panic(Unsupported()) }
-
-// Callback panics.
-func Callback(func(c *plan.Context, site, x, y, z int64) int64) uintptr { panic(Unsupported()) }

@@ -1,4 +1,3 @@
-// Package toolchain finds and runs the C compiler.
 package toolchain
 
 import (
@@ -12,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klauspost/cpuid/v2"
 )
@@ -73,27 +71,8 @@ func (c *Compiler) Key(source string) string {
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
-// timeLimit ends a compiler that hangs.
-const timeLimit = 5 * time.Minute
-
 func (c *Compiler) run(ctx context.Context, dir, input string, args ...string) (output string, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("no answer within %v", timeLimit))
-	defer cancel()
-	cmd := exec.CommandContext(ctx, c.Path, slices.Concat(c.args, args)...)
-	cmd.Stdin, cmd.WaitDelay = strings.NewReader(input), time.Second
-	if dir != "" {
-		cmd.Env = append(os.Environ(), "TMPDIR="+dir)
-	}
-	killChildrenToo(cmd)
-	out, err := cmd.CombinedOutput()
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	output = strings.TrimSpace(string(out))
-	if err != nil && output != "" {
-		err = fmt.Errorf("%w: %.1000s", err, output)
-	}
-	return output, err
+	return run(ctx, command{path: c.Path, args: slices.Concat(c.args, args), temp: dir, input: input})
 }
 
 // Version returns the first line of what the compiler says about itself.

@@ -1,12 +1,9 @@
-package runtime
+package engine
 
-import (
-	"github.com/kiln-dsl/kiln/internal/plan"
-	"github.com/kiln-dsl/kiln/runtime/internal/pool"
-)
+import "github.com/kiln-dsl/kiln/runtime/internal/pool"
 
 // run runs a graph, and reports whether the call is still going.
-func (f *frame) run(g *plan.Graph) bool {
+func (f *Frame) run(g *Graph) bool {
 	for _, wave := range g.Waves {
 		f.runKernels(wave.Steps)
 		for _, step := range wave.Steps {
@@ -23,14 +20,14 @@ func (f *frame) run(g *plan.Graph) bool {
 }
 
 // runKernels runs the kernels among the steps side by side.
-func (f *frame) runKernels(steps []*plan.Step) {
+func (f *Frame) runKernels(steps []*Step) {
 	count, heavyChunks := 0, 0
 	for _, step := range steps {
 		if step.Graphs != nil {
 			continue
 		}
 		if count == len(f.tasks) {
-			f.tasks = append(f.tasks, &task{frame: f})
+			f.tasks = append(f.tasks, &task{Frame: f})
 		}
 		t := f.tasks[count]
 		if count++; t.prepare(step) {
@@ -39,7 +36,7 @@ func (f *frame) runKernels(steps []*plan.Step) {
 	}
 	tasks, workers := f.tasks[:count], 1
 	if heavyChunks > 1 {
-		workers = f.config.Threads
+		workers = f.Threads
 	}
 	pool.Run(workers, tasks)
 
@@ -52,7 +49,7 @@ func (f *frame) runKernels(steps []*plan.Step) {
 }
 
 // adopt gives each block that left the workers to the outputs that point into it, or else frees it.
-func (f *frame) adopt(workers []*worker, tasks []*task) {
+func (f *Frame) adopt(workers []*worker, tasks []*task) {
 	old := len(f.blocks)
 	for _, w := range workers {
 		if w != nil {
@@ -81,12 +78,12 @@ func (f *frame) adopt(workers []*worker, tasks []*task) {
 	f.blocks = claimed
 }
 
-func (f *frame) runControl(step *plan.Step) {
+func (f *Frame) runControl(step *Step) {
 	if step.Whole != nil && f.estimate(step.Work) < chunkWork {
-		f.runKernels([]*plan.Step{step.Whole})
+		f.runKernels([]*Step{step.Whole})
 		return
 	}
-	yield := func(g *plan.Graph) bool {
+	yield := func(g *Graph) bool {
 		if !f.run(g) {
 			return false
 		}
@@ -94,14 +91,14 @@ func (f *frame) runControl(step *plan.Step) {
 		f.release(g.Release)
 		return true
 	}
-	holds := func(slot plan.Slot) bool { return uint8(f.slots[slot]) != 0 }
-	switch first := step.Graphs[0]; step.Kind {
-	case plan.If:
+	holds := func(slot Slot) bool { return uint8(f.slots[slot]) != 0 }
+	switch first := step.Graphs[0]; step.Control {
+	case If:
 		if !holds(step.Operand) {
 			first = step.Graphs[1]
 		}
 		yield(first)
-	case plan.For:
+	case For:
 		f.move(step.Outputs, step.Start)
 		for i := range int64(f.slots[step.Operand]) {
 			if f.slots[step.Index] = uint64(i); !yield(first) {

@@ -2,27 +2,6 @@ package plan
 
 import "github.com/kiln-dsl/kiln/ir"
 
-// A Context is what a kernel is called with. Every kernel has the C signature
-//
-//	void kernel(context *c, int64_t lo, int64_t hi);
-//
-// and sees this struct as five pointers. Kernels store addresses only in memory that Go's
-// collector does not scan; the runtime keeps what they point to alive.
-type Context struct {
-	Frame   *uint64 // the slots of the call
-	Partial *uint64 // the words of this chunk's partial results; for a merge, those of chunk 0
-	Buffers *Buffer // this worker's scratch buffers
-	Stop    *uint32 // not zero once the call has failed or been cancelled
-	Host    uintptr // int64_t host(context *c, int64_t site, int64_t a, int64_t b, int64_t c)
-}
-
-// A Buffer is scratch memory that belongs to one allocation in a kernel, and is used again each
-// time that allocation runs.
-type Buffer struct {
-	Address  uintptr
-	Capacity int64 // in elements
-}
-
 // A Request is what a kernel wants when it calls the host. The kernel returns at once if the
 // host's answer is not zero.
 type Request uint8

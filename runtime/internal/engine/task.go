@@ -1,12 +1,11 @@
-package runtime
+package engine
 
 import (
 	"math"
 	"slices"
 	"unsafe"
 
-	"github.com/kiln-dsl/kiln/internal/golayout"
-	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/runtime/internal/memory"
 	"github.com/kiln-dsl/kiln/runtime/internal/pool"
 )
 
@@ -20,15 +19,15 @@ const (
 
 // A task is one run of a kernel.
 type task struct {
-	*frame
-	step           *plan.Step
+	*Frame
+	step           *Step
 	size, perChunk int64
 	chunks         int
 	partials       []uint64
 }
 
 // prepare allocates what is known beforehand, and reports whether each chunk is worth a thread.
-func (t *task) prepare(step *plan.Step) (heavy bool) {
+func (t *task) prepare(step *Step) (heavy bool) {
 	t.step, t.size, t.perChunk, t.chunks = step, 0, 0, 1
 	loop := step.Loop
 	if loop == nil {
@@ -41,14 +40,14 @@ func (t *task) prepare(step *plan.Step) (heavy bool) {
 		n := t.product(array.Factors)
 		t.slots[array.Count] = uint64(n)
 		for _, column := range array.Columns {
-			t.newArray(column, n, array.Pos)
+			t.newArray(column, n, array.Site)
 		}
 	}
 	return heavy
 }
 
 // product saturates. A negative factor counts as zero: it is a length that is about to fail its check.
-func (f *frame) product(factors []plan.Slot) int64 {
+func (f *Frame) product(factors []Slot) int64 {
 	product := int64(1)
 	for _, slot := range factors {
 		switch factor := int64(f.slots[slot]); {
@@ -65,7 +64,7 @@ func (f *frame) product(factors []plan.Slot) int64 {
 
 func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }
 
-func (f *frame) estimate(w plan.Work) (additions float64) {
+func (f *Frame) estimate(w Work) (additions float64) {
 	for _, term := range w.Terms {
 		additions += term.Coefficient * float64(f.product(term.Factors))
 	}
@@ -75,9 +74,9 @@ func (f *frame) estimate(w plan.Work) (additions float64) {
 	return additions
 }
 
-func (t *task) cut(loop *plan.Loop) (heavy bool) {
+func (t *task) cut(loop *Loop) (heavy bool) {
 	most := maxChunks
-	if loop.Merge >= 0 && slices.ContainsFunc(loop.Partial, plan.Value.IsSlice) {
+	if loop.Merge >= 0 && slices.ContainsFunc(loop.Partial, func(v Value) bool { return v.IsSlice }) {
 		most = maxArrayChunks
 	}
 	chunks := min(t.estimate(t.step.Work)*float64(t.size)/chunkWork, float64(most))
@@ -102,7 +101,7 @@ func (t *task) Run(worker, chunk int) {
 		return
 	}
 	lo, words := int64(chunk)*t.perChunk, t.partials[chunk*loop.Words:]
-	w.Partial = &words[0]
+	w.Partial = unsafe.Pointer(&words[0])
 	w.run(t.step.Kernel, lo, lo+min(t.perChunk, t.size-lo), words, loop.Partial)
 }
 
@@ -111,7 +110,7 @@ func (t *task) finishLoop() {
 	loop := t.step.Loop
 	if loop.Merge >= 0 {
 		w := t.worker(0)
-		w.Partial = &t.partials[0]
+		w.Partial = unsafe.Pointer(&t.partials[0])
 		w.run(loop.Merge, 0, int64(t.chunks), t.slots, loop.Merged)
 	}
 	for i := range loop.Lists {
@@ -119,7 +118,7 @@ func (t *task) finishLoop() {
 	}
 }
 
-func (t *task) join(list *plan.List) {
+func (t *task) join(list *List) {
 	if t.chunks == 1 {
 		t.slots[list.Count] = t.partials[list.PartLength]
 		for i, column := range list.Columns {
@@ -134,10 +133,10 @@ func (t *task) join(list *plan.List) {
 	total, workers := j.starts[t.chunks], 1
 	t.slots[list.Count] = uint64(total)
 	for _, column := range list.Columns {
-		t.newArray(column, total, list.Pos)
+		t.newArray(column, total, list.Site)
 	}
 	if total >= chunkWork {
-		workers = t.config.Threads
+		workers = t.Threads
 	}
 	if t.running() {
 		pool.Run(workers, []*joining{j})
@@ -147,7 +146,7 @@ func (t *task) join(list *plan.List) {
 // A joining copies each chunk's part of a list to its place in the whole.
 type joining struct {
 	*task
-	list   *plan.List
+	list   *List
 	starts []int64
 }
 
@@ -156,7 +155,7 @@ func (j *joining) Run(_, chunk int) {
 	start, rows := int(j.starts[chunk]), int(j.starts[chunk+1]-j.starts[chunk])
 	for i := 0; i < len(j.list.Columns) && rows > 0; i++ {
 		column := j.list.Columns[i]
-		size, part := column.Type.Elem().Size(), &j.partials[chunk*j.step.Loop.Words+int(j.list.Parts[i])]
-		golayout.Copy(unsafe.Add(pointer(&j.slots[column.Slot]), start*size), pointer(part), rows*size)
+		size, part := column.ElemSize, &j.partials[chunk*j.step.Loop.Words+int(j.list.Parts[i])]
+		memory.Copy(unsafe.Add(memory.Pointer(&j.slots[column.Slot]), start*size), memory.Pointer(part), rows*size)
 	}
 }

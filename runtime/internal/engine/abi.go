@@ -1,0 +1,33 @@
+package engine
+
+import "unsafe"
+
+// A Kernel runs the iterations from lo up to hi. In C it is
+//
+//	void kernel(context *c, int64_t lo, int64_t hi);
+//
+// Kernels hold addresses as integers, and store them only in memory that Go's collector does not
+// scan; the engine keeps what they point to alive.
+type Kernel = func(c *Context, lo, hi int64)
+
+// A Context is what a kernel is called with. The type has no name, so that generated Go can spell
+// it without importing this package. C sees the first five fields.
+type Context = struct {
+	Frame    unsafe.Pointer // the slots of the call
+	Partial  unsafe.Pointer // the words of this chunk's partial results; for a merge, those of chunk 0
+	Buffers  unsafe.Pointer // this worker's scratch buffers
+	Stop     *uint32        // not zero once the call has failed or been cancelled
+	Callback uintptr        // Request for C: int64_t host(context *c, int64_t site, int64_t x, int64_t y, int64_t z)
+	Request  func(site, x, y, z int64) (stopped bool)
+}
+
+// A buffer is scratch memory that belongs to one allocation in a kernel, and is used again each
+// time that allocation runs.
+type buffer struct {
+	address  uintptr
+	capacity int64 // in elements
+}
+
+// A Host words the failures of a call and writes its output. Failures may come from several
+// threads at once. The details of a failed allocation are the elements, their size and the limit.
+type Host func(site int, x, y, z int64)

@@ -1,0 +1,103 @@
+package runtime
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
+)
+
+// lower returns a plan in the engine's form, in which types are sizes and positions are sites,
+// and those sites.
+func lower(p *plan.Plan) (*engine.Plan, []plan.Site) {
+	l := &lowering{slices.Clone(p.Sites)}
+	lowered := &engine.Plan{Root: l.graph(p.Root), Buffers: p.Buffers}
+	for i, site := range l.sites {
+		s := engine.Site{Request: engine.Fail}
+		switch {
+		case site.Request == plan.Grow:
+			s, l.sites[i].Trap = engine.Site{Request: engine.Grow, ElemSize: site.Type.Size()}, ir.OutOfMemory
+		case site.Request == plan.Print && site.Last:
+			s.Request = engine.PrintLast
+		case site.Request == plan.Print:
+			s.Request = engine.Print
+		}
+		lowered.Sites = append(lowered.Sites, s)
+	}
+	return lowered, l.sites
+}
+
+type lowering struct{ sites []plan.Site }
+
+func each[A, B any](xs []A, f func(A) B) (ys []B) {
+	for _, x := range xs {
+		ys = append(ys, f(x))
+	}
+	return ys
+}
+
+func lowerSlots(slots []plan.Slot) []engine.Slot {
+	return each(slots, func(s plan.Slot) engine.Slot { return engine.Slot(s) })
+}
+
+func lowerValues(values []plan.Value) []engine.Value {
+	return each(values, func(v plan.Value) engine.Value {
+		if v.IsSlice() {
+			return engine.Value{Slot: engine.Slot(v.Slot), IsSlice: true, ElemSize: v.Type.Elem().Size()}
+		}
+		return engine.Value{Slot: engine.Slot(v.Slot)}
+	})
+}
+
+func (l *lowering) graph(g *plan.Graph) *engine.Graph {
+	waves := each(g.Waves, func(w plan.Wave) engine.Wave {
+		return engine.Wave{Steps: each(w.Steps, l.step), Release: lowerSlots(w.Release)}
+	})
+	return &engine.Graph{Waves: waves, Results: lowerValues(g.Results), Release: lowerSlots(g.Release)}
+}
+
+var controls = map[plan.StepKind]engine.Control{plan.If: engine.If, plan.For: engine.For, plan.While: engine.While}
+
+func (l *lowering) step(s *plan.Step) *engine.Step {
+	if s == nil {
+		return nil
+	}
+	terms := each(s.Work.Terms, func(t plan.Term) engine.Term {
+		// The plan may be printed as Go, which has no constant for infinity.
+		return engine.Term{Coefficient: min(t.Coefficient, math.MaxFloat64), Factors: lowerSlots(t.Factors)}
+	})
+	return &engine.Step{
+		Outputs: lowerValues(s.Outputs), Work: engine.Work{Terms: terms, Irregular: s.Work.Irregular}, Operand: engine.Slot(s.Operand),
+		Kernel: s.Kernel, Heavy: s.Heavy, Loop: l.loop(s.Loop),
+		Control: controls[s.Kind], Graphs: each(s.Graphs, l.graph), Start: lowerValues(s.Start), Index: engine.Slot(s.Index), Whole: l.step(s.Whole),
+	}
+}
+
+func (l *lowering) loop(loop *plan.Loop) *engine.Loop {
+	if loop == nil {
+		return nil
+	}
+	return &engine.Loop{
+		Align: loop.Align, Arrays: each(loop.Arrays, l.array), Lists: each(loop.Lists, l.list),
+		Partial: lowerValues(loop.Partial), Words: loop.Words, Merged: lowerValues(loop.Merged), Merge: loop.Merge,
+	}
+}
+
+func (l *lowering) array(a plan.Array) engine.Array {
+	return engine.Array{Factors: lowerSlots(a.Factors), Columns: lowerValues(a.Columns), Count: engine.Slot(a.Count), Site: l.allocation(a.Pos)}
+}
+
+func (l *lowering) list(list plan.List) engine.List {
+	return engine.List{
+		Columns: lowerValues(list.Columns), Count: engine.Slot(list.Count),
+		Parts: lowerSlots(list.Parts), PartLength: engine.Slot(list.PartLength), Site: l.allocation(list.Pos),
+	}
+}
+
+// allocation adds a site at which the engine may run out of memory.
+func (l *lowering) allocation(pos ir.Pos) int {
+	l.sites = append(l.sites, plan.Site{Request: plan.Fail, Pos: pos, Trap: ir.OutOfMemory})
+	return len(l.sites) - 1
+}

@@ -1,0 +1,147 @@
+package runtime
+
+import (
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/kiln-dsl/kiln/internal/golayout"
+	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
+	"github.com/kiln-dsl/kiln/runtime/internal/mirror"
+	"github.com/kiln-dsl/kiln/runtime/internal/process"
+	"github.com/kiln-dsl/kiln/runtime/internal/wire"
+)
+
+// A remoteCaller makes calls in a worker. The slices in its own slots are in this process, and
+// those in the shared slots are in the worker.
+type remoteCaller struct {
+	caller
+	target    *goTarget
+	worker    *worker
+	link      *process.Link
+	shared    []uint64
+	arguments *mirror.Mirror // of the running call
+	expiry    *time.Timer
+}
+
+func workerError(cause error) error { return fmt.Errorf("kiln: %w", cause) }
+
+func newRemoteCaller(t *goTarget, w *worker) (*remoteCaller, error) {
+	link, err := w.Connect()
+	if err != nil {
+		return nil, err
+	}
+	area, err := link.Reserve(wire.Frame, wire.FrameBytes(len(w.frame)))
+	if err != nil {
+		link.Close()
+		return nil, err
+	}
+	c := &remoteCaller{target: t, worker: w, link: link}
+	c.caller = caller{program: t.program, space: c, slots: make([]uint64, len(w.frame))}
+	c.stop, c.shared = wire.SplitFrame(area.Bytes)
+	copy(c.shared, w.frame)
+	return c, nil
+}
+
+// call returns an error only if the link is of no more use.
+func (c *remoteCaller) call(results []unsafe.Pointer, reuse bool) error {
+	start := time.Now()
+	defer func() { c.arguments = nil }()
+	if err := c.copyArguments(); err != nil || c.failed() {
+		return err
+	}
+	running, err := c.run()
+	if err != nil {
+		return err
+	}
+	c.restoreBuffers()
+	if !c.failed() {
+		c.locateResults()
+		c.deliver(results, reuse)
+	}
+	c.target.copying.Add(int64(time.Since(start) - running))
+	return nil
+}
+
+func (c *remoteCaller) copyArguments() error {
+	roots := make([]mirror.Array, len(c.args))
+	for i, arg := range c.args {
+		roots[i] = mirror.Array{Data: arg, Len: 1, Elem: c.target.shapes[i]}
+	}
+	c.arguments = mirror.New(roots, c.failed)
+	area, err := c.link.Reserve(wire.Inputs, c.arguments.Size())
+	if err != nil {
+		return err
+	}
+	c.arguments.Write(area.Bytes, area.Remote)
+
+	params := c.plan.Params
+	for _, leaves := range c.params {
+		for k, leaf := range leaves {
+			v := params[k]
+			copy(c.shared[v.Slot:][:v.Words()], c.slots[v.Slot:])
+			if leaf.Text || v.IsSlice() || leaf.Type.Kind() == ir.Opaque {
+				c.shared[v.Slot] = c.arguments.Forward(c.slots[v.Slot])
+			}
+		}
+		params = params[len(leaves):]
+	}
+	return nil
+}
+
+// run has the worker run the program, and returns how long that took.
+func (c *remoteCaller) run() (time.Duration, error) {
+	err := c.link.Send(wire.Message{Kind: wire.Call, Args: [4]int64{int64(c.config.Threads), c.config.MemoryLimit, machineLimit()}})
+	for err == nil {
+		var m wire.Message
+		if m, err = c.link.Receive(); err != nil {
+			break
+		}
+		switch m.Kind {
+		case wire.Request:
+			site := int(m.Args[0])
+			if c.host(site, m.Args[1], m.Args[2], m.Args[3]); c.lowered.Sites[site].Request == engine.PrintLast {
+				err = c.link.Send(wire.Message{Kind: wire.Resume})
+			}
+		case wire.Short:
+			_, err = c.link.Reserve(wire.Results, int(m.Args[0]))
+		case wire.Done:
+			return time.Duration(m.Args[0]), nil
+		}
+	}
+	return 0, err
+}
+
+func (c *remoteCaller) restoreBuffers() {
+	for i, arg := range c.args {
+		if c.target.mutable[i] {
+			buffer := golayout.At(arg, 0)
+			c.arguments.Restore(buffer.Data, buffer.Len*c.params[i][0].Type.Elem().Size())
+		}
+	}
+}
+
+// locateResults sets the slots of the results, whose elements the worker has copied out.
+func (c *remoteCaller) locateResults() {
+	copy(c.slots, c.shared)
+	rest := c.link.Area(wire.Results).Bytes
+	for _, v := range c.lowered.Root.Results {
+		if v.IsSlice {
+			_, room := wire.ResultBytes(v, c.slots)
+			c.slots[v.Slot], rest = uint64(uintptr(unsafe.Pointer(unsafe.SliceData(rest)))), rest[room:]
+		}
+	}
+}
+
+func (c *remoteCaller) original(address uint64) unsafe.Pointer {
+	if p := c.arguments.Original(address); p != nil {
+		return p
+	}
+	return c.worker.constants.Original(address)
+}
+
+func (*remoteCaller) borrowed(plan.Value) bool { return false }
+
+func (*remoteCaller) surrender(plan.Value, int) bool { return false }
