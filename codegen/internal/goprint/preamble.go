@@ -40,7 +40,7 @@ func keep(memory any) { kept.Store(&memory) }
 // that it knew would be multiplied first, so one hides them.
 var (
 	one   = float32(1)
-	fuses = (one+0x1p-12)*(one+0x1p-12)-one != 0x1p-11
+	fuses = (one+0x1p-12)*(one+0x1p-12) + -1 != 0x1p-11
 )
 
 func fma32(x, y, z float32) float32 {
