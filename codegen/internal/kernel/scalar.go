@@ -261,8 +261,10 @@ func (t *translator) loop(n *ir.Node) {
 func (t *translator) iterate(n *ir.Node, lo, hi *kir.Expr) {
 	i := t.Var("i", lo)
 	t.vectorize(n, i, hi)
-	t.Count(i, hi, 1, func() {
-		t.poll(n)
-		t.call(n.Body(), value{i})
+	t.inBlocks(t.singleSums(n), i, hi, func(end *kir.Expr) {
+		t.Count(i, end, 1, func() {
+			t.poll(n)
+			t.call(n.Body(), value{i})
+		})
 	})
 }

@@ -1,0 +1,48 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// sumBlock is how many terms a scalar loop adds up before it adds them to the total. The lanes of
+// vectors keep each chain of roundings short; without them a long float32 sum loses several digits.
+const sumBlock = 256
+
+// singleSums returns the sums of float32 in a loop that is long, and has no vectors.
+func (t *translator) singleSums(loop *ir.Node) (sums []*ir.Sink) {
+	if trips, known := loop.Arg(0).Int(); known && trips <= sumBlock || t.vectors[loop].lanes > 0 {
+		return nil
+	}
+	addsSingles := func(r *ir.Node) bool { return r.Op() == ir.OpAdd && r.Kind() == ir.Float32 }
+	for _, s := range t.Sinks(loop) {
+		if !s.Collects() && s.Commutes() && slices.ContainsFunc(s.Merge().Results(), addsSingles) {
+			sums = append(sums, s)
+		}
+	}
+	return sums
+}
+
+// inBlocks has run advance i to hi a block at a time, and starts the sums afresh for each.
+func (t *translator) inBlocks(sums []*ir.Sink, i, hi *kir.Expr, run func(end *kir.Expr)) {
+	if len(sums) == 0 {
+		run(hi)
+		return
+	}
+	t.Loop(func() {
+		t.BreakUnless(kir.Apply(ir.OpLt, i, hi))
+		totals := each(sums, func(s *ir.Sink) []value {
+			total := t.declare("total", t.sinks[s].accumulators)
+			t.assign(t.sinks[s].accumulators, t.sinks[s].identity)
+			return total
+		})
+		length := t.arithmetic(ir.OpMin, ir.Int64, value{t.Let(kir.Apply(ir.OpSub, hi, i)), kir.Number(sumBlock)})
+		run(t.Let(kir.Apply(ir.OpAdd, i, length)))
+		for k, s := range sums {
+			block := t.sinks[s].accumulators
+			t.assign(block, t.call(s.Merge(), slices.Concat(totals[k], block)...))
+		}
+	})
+}
