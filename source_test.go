@@ -61,6 +61,24 @@ func TestImports(t *testing.T) {
 	}
 }
 
+// A worker of the Go target is built from these packages alone, and each import slows every build.
+func TestWorkerImportsLittle(t *testing.T) {
+	t.Parallel()
+	const prefix = module + "/runtime/internal/"
+	allowed := []string{"errors", "io", "math", "math/bits", "runtime", "slices", "strings", "sync", "sync/atomic", "syscall", "time", "unsafe"}
+	var own []string
+	for _, name := range []string{"engine", "memory", "pool", "serve", "wire"} {
+		own = append(own, prefix+name)
+	}
+	for _, p := range loadModule() {
+		for path := range p.Imports {
+			if slices.Contains(own, p.PkgPath) && !slices.Contains(own, path) && !slices.Contains(allowed, path) {
+				t.Errorf("%s imports %s", p.PkgPath, path)
+			}
+		}
+	}
+}
+
 type moduleImporter struct{}
 
 func (moduleImporter) Import(path string) (*types.Package, error) {

@@ -2,10 +2,10 @@ package kiln_test
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -74,7 +74,7 @@ func TestBrokenCompiler(t *testing.T) {
 			_, err := kiln.Compile1(t.Context(), sumOfSquares, test.cc, kiln.Target("c"))
 			wantIs(t, err, kiln.ErrUnavailable)
 			wantError(t, err, test.message, "install")
-			if f, _ := compileAndCheck(t, test.cc); f.Target() != "interp" {
+			if f, _ := compileAndCheck(t, test.cc); f.Target() != "go" {
 				t.Errorf("fell back on %s", f.Target())
 			}
 		})
@@ -178,15 +178,41 @@ func TestSettings(t *testing.T) {
 	}
 }
 
-func TestFileNameStaysText(t *testing.T) {
+// oddText would end a string, a comment or a format, in C or in Go.
+const oddText = "\"'`%n%!s*/\\\n??/\x00é\ufeff\u2028\xff"
+
+func TestTextStaysText(t *testing.T) {
 	t.Parallel()
-	f := must(kiln.Compile1(t.Context(), oddlyPlaced, kiln.Target("c")))
-	want(t, 2)(f.Call(t.Context(), 3))
-	if trap, ok := errors.AsType[*kiln.Trap](failure(f.Call(t.Context(), 0))); !ok || !strings.Contains(trap.Error(), `"é%n??\.go:7`) {
-		t.Errorf("got the trap %v", trap)
-	}
+	eachTarget(t, func(t *testing.T, target kiln.Option) {
+		var printed strings.Builder
+		f := must(kiln.Compile1(t.Context(), func(x Int) Rep[oddRow] {
+			Print(oddText, Const(oddText))
+			Assert(Lt(x, Const(9)), oddText)
+			return Struct(FieldOf(func(r *oddRow) *int { return &r.Größe }).Is(oddlyPlaced(x)),
+				FieldOf(func(r *oddRow) *string { return &r.Text }).Is(Const(oddText)))
+		}, target, kiln.Output(&printed)))
+		want(t, oddRow{3, oddText})(f.Call(t.Context(), 3))
+		want(t, oddText+" "+oddText+"\n")(printed.String(), nil)
+		wantError(t, failure(f.Call(t.Context(), 9)), oddText)
+		for x, place := range []string{`"é%n??\.go:7`, "+build never.go:1", "line other.go:2", `go:embed *\:3`} {
+			wantError(t, failure(f.Call(t.Context(), -x)), place+": integer division by zero")
+		}
+		if directive := regexp.MustCompile(`//(go:|line | ?\+build)`).FindString(f.Explain().Code); directive != "" && f.Target() == "go" {
+			t.Errorf("a file name became the directive %s", directive)
+		}
+	})
 }
 
+type oddRow struct {
+	Größe int `kiln:"*/\"%n\\"`
+	Text  string
+}
+
+// oddlyPlaced divides by zero, each time in another file, if x is from 0 down to -3.
 func oddlyPlaced(x Int) Int {
-	return /*line "é%n??\.go:7*/ Div(Const(6), x)
+	a := /*line "é%n??\.go:7*/ Div(Const(6), x)
+	b := /*line +build never.go:1*/ Div(Const(4), AddC(x, 1))
+	c := /*line line other.go:2*/ Div(Const(4), AddC(x, 2))
+	d := /*line go:embed *\:3*/ Div(Const(4), AddC(x, 3))
+	return Add(Add(a, b), Add(c, d))
 }

@@ -1,6 +1,6 @@
-// Package kilntest helps to test staged functions. It runs them on the reference interpreter and
-// as native code, with and without fusion and vectors and on several threads, and fails the test
-// unless all agree:
+// Package kilntest helps to test staged functions. It runs them on the reference interpreter, as
+// native code with and without fusion and vectors and on several threads, and on the Go target, and
+// fails the test unless all agree:
 //
 //	f := kilntest.Compile1(t, sumOfSquares)
 //	f.WantLoops(1)
@@ -38,16 +38,18 @@ type variant struct {
 	output bytes.Buffer
 }
 
+// A test is skipped if a way is unavailable, unless that is optional.
 var ways = []struct {
-	name string
-	opts []kiln.Option
+	name     string
+	opts     []kiln.Option
+	optional bool
 }{
-	{"the interpreter", []kiln.Option{kiln.Target("interp")}},
-	{"c on 1 thread", []kiln.Option{kiln.Target("c"), kiln.Threads(1)}},
-	{"c on 3 threads", []kiln.Option{kiln.Target("c"), kiln.Threads(3)}},
-	{"c without fusion", []kiln.Option{kiln.Target("c"), kiln.NoFusion()}},
-	{"c without vectors", []kiln.Option{kiln.Target("c"), kiln.NoVectors()}},
-	{"go on 3 threads", []kiln.Option{kiln.Target("go"), kiln.Threads(3)}},
+	{name: "the interpreter", opts: []kiln.Option{kiln.Target("interp")}},
+	{name: "c on 1 thread", opts: []kiln.Option{kiln.Target("c"), kiln.Threads(1)}},
+	{name: "c on 3 threads", opts: []kiln.Option{kiln.Target("c"), kiln.Threads(3)}},
+	{name: "c without fusion", opts: []kiln.Option{kiln.Target("c"), kiln.NoFusion()}},
+	{name: "c without vectors", opts: []kiln.Option{kiln.Target("c"), kiln.NoVectors()}},
+	{name: "go on 3 threads", opts: []kiln.Option{kiln.Target("go"), kiln.Threads(3)}, optional: true},
 }
 
 func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
@@ -58,9 +60,13 @@ func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
 		v := &variant{name: way.name}
 		own := []kiln.Option{kiln.Verify(), kiln.Output(&v.output), kiln.Handle(&p)}
 		fn, err := kiln.Compile[F](t.Context(), staged, slices.Concat(opts, way.opts, own)...)
-		if errors.Is(err, kiln.ErrUnavailable) {
+		switch unavailable := errors.Is(err, kiln.ErrUnavailable); {
+		case unavailable && way.optional:
+			t.Logf("leaving out %s: %v", way.name, err)
+			continue
+		case unavailable:
 			t.Skip(err)
-		} else if err != nil {
+		case err != nil:
 			t.Fatalf("compiling for %s: %v", way.name, err)
 		}
 		t.Cleanup(func() {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,8 +15,14 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kiln": main}) }
 
 func TestScripts(t *testing.T) {
+	// Scripts have no home, and would otherwise compile the standard library for each worker.
+	buildCache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
 		env.Setenv("KILN_CACHE", filepath.Join(env.WorkDir, "cache"))
+		env.Setenv("GOCACHE", strings.TrimSpace(string(buildCache)))
 		return nil
 	}})
 }

@@ -36,6 +36,10 @@ const GoAdvice = "install Go " + goVersion + " or later, and put it on the PATH 
 
 // FindGo looks for the go command on the PATH, and then in GOROOT.
 func FindGo(module *Module) (*Go, error) {
+	level, err := amd64Level()
+	if err != nil {
+		return nil, err
+	}
 	candidates := []string{"go"}
 	//nolint:staticcheck // Where this binary was built is only a last guess.
 	if root := cmp.Or(os.Getenv("GOROOT"), runtime.GOROOT()); root != "" {
@@ -44,23 +48,25 @@ func FindGo(module *Module) (*Go, error) {
 	for _, name := range candidates {
 		if path, err := exec.LookPath(name); err == nil {
 			info, err := os.Stat(path)
-			return &Go{path, level(), module, info}, err
+			return &Go{path, level, module, info}, err
 		}
 	}
 	return nil, errors.New("the go command was not found; " + GoAdvice)
 }
 
-// level prefers v3, below which each fused multiply-add asks whether the processor has it.
-func level() string {
+// amd64Level prefers v3, below which each fused multiply-add asks whether the processor has it.
+func amd64Level() (string, error) {
 	switch named := os.Getenv("GOAMD64"); {
 	case runtime.GOARCH != "amd64":
-		return ""
+		return "", nil
+	case slices.Contains([]string{"v1", "v2", "v3", "v4"}, named):
+		return named, nil
 	case named != "":
-		return named
+		return "", fmt.Errorf("GOAMD64 is %q, but must be v1, v2, v3 or v4", named)
 	case cpuid.CPU.X64Level() >= 3:
-		return "v3"
+		return "v3", nil
 	}
-	return "v1"
+	return "v1", nil
 }
 
 // identity tells apart the toolchains and settings that would compile a package differently.
