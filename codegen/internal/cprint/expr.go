@@ -10,12 +10,6 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-var operators = map[ir.Op]string{
-	ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*", ir.OpDiv: "/", ir.OpRem: "%",
-	ir.OpAnd: "&", ir.OpOr: "|", ir.OpXor: "^", ir.OpShl: "<<", ir.OpShr: ">>",
-	ir.OpEq: "==", ir.OpNe: "!=", ir.OpLt: "<", ir.OpLe: "<=",
-}
-
 // operand is expr, in parentheses if it needs them.
 func (p *printer) operand(x *kir.Expr) string {
 	text := p.expr(x)
@@ -86,7 +80,7 @@ func (p *printer) infix(x *kir.Expr) string {
 	case x.Op == ir.OpNot:
 		return "~" + p.operand(x.Args[0])
 	}
-	return p.operand(x.Args[0]) + " " + operators[x.Op] + " " + p.operand(x.Args[1])
+	return p.operand(x.Args[0]) + " " + kir.Operators[x.Op] + " " + p.operand(x.Args[1])
 }
 
 func (p *printer) scalarOp(x *kir.Expr) string {

@@ -10,12 +10,6 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-var operators = map[ir.Op]string{
-	ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*", ir.OpDiv: "/", ir.OpRem: "%",
-	ir.OpAnd: "&", ir.OpOr: "|", ir.OpXor: "^", ir.OpShl: "<<", ir.OpShr: ">>",
-	ir.OpEq: "==", ir.OpNe: "!=", ir.OpLt: "<", ir.OpLe: "<=",
-}
-
 var boolOperators = map[ir.Op]string{ir.OpAnd: "&&", ir.OpOr: "||", ir.OpXor: "!=", ir.OpEq: "==", ir.OpNe: "!="}
 
 var mathFunctions = map[ir.Op]string{ir.OpSqrt: "Sqrt", ir.OpFloor: "Floor", ir.OpCeil: "Ceil", ir.OpTrunc: "Trunc"}
@@ -77,7 +71,7 @@ func (p *printer) variable(x *kir.Expr) string {
 
 // operand returns the text of x, in parentheses if it needs them.
 func operand(x *kir.Expr, text func(*kir.Expr) string) string {
-	if _, infix := operators[x.Op]; x.Form == kir.Offset || x.Form == kir.Applied && (infix && !rounds(x) || x.Op == ir.OpNeg) {
+	if _, infix := kir.Operators[x.Op]; x.Form == kir.Offset || x.Form == kir.Applied && (infix && !rounds(x) || x.Op == ir.OpNeg) {
 		return "(" + text(x) + ")"
 	}
 	return text(x)
@@ -139,7 +133,7 @@ func (p *printer) applied(x *kir.Expr) string {
 func isConstant(x *kir.Expr) bool { return x.Form == kir.Constant }
 
 func (p *printer) infix(x *kir.Expr) string {
-	a, b, operator := x.Args[0], x.Args[1], operators[x.Op]
+	a, b, operator := x.Args[0], x.Args[1], kir.Operators[x.Op]
 	if a.Type == kir.Bool {
 		operator = boolOperators[x.Op]
 	}

@@ -27,7 +27,7 @@ type column struct {
 	elem    *ir.Type
 }
 
-const bufferBytes = 16 // the size of a plan.Buffer
+const bufferBytes = 16 // the size of a buffer of the runtime's engine
 
 func (c column) start() *kir.Expr {
 	return kir.Load(kir.Pointer, kir.Address(kir.Buffers, c.buffer, bufferBytes, 0))

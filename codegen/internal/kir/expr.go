@@ -57,6 +57,13 @@ type Expr struct {
 	Stride, Bytes int
 }
 
+// Operators are the infix ops, as C and Go both spell them.
+var Operators = map[ir.Op]string{
+	ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*", ir.OpDiv: "/", ir.OpRem: "%",
+	ir.OpAnd: "&", ir.OpOr: "|", ir.OpXor: "^", ir.OpShl: "<<", ir.OpShr: ">>",
+	ir.OpEq: "==", ir.OpNe: "!=", ir.OpLt: "<", ir.OpLe: "<=",
+}
+
 // What every kernel is given. See the Context of the runtime's engine.
 var (
 	Frame   = &Expr{Form: Variable, Type: Pointer, Name: "frame"}
