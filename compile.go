@@ -139,7 +139,7 @@ func compileGenerated(ctx context.Context, src *source, c *config) (*Program, er
 }
 
 func (c *config) generate(g *ir.Graph) *codegen.Program {
-	return codegen.Generate(g, codegen.Target(c.target), c.vectorBytes)
+	return codegen.Generate(g, codegen.Options{Target: codegen.Target(c.target), VectorBytes: c.vectorBytes, StackBytes: c.stackBytes})
 }
 
 func compileInterpreted(ctx context.Context, src *source, c *config) (*Program, error) {

@@ -110,7 +110,7 @@ func TestFusion(t *testing.T) {
 		}, total, 2, 0, "effects"},
 		{"printing", func(xs Ints) Int {
 			return Sum(Map(xs, func(x Int) Int { Print(x); return x }))
-		}, total, 2, 1, "prints"},
+		}, total, 2, 0, "prints"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()

@@ -24,6 +24,7 @@ type config struct {
 	runtime.Config
 	target      string
 	vectorBytes int
+	stackBytes  int
 	fuse        bool
 	verify      bool
 	handle      **Program
@@ -79,7 +80,7 @@ func Handle(p **Program) Option { return func(c *config) { c.handle = p } }
 
 func newConfig(opts []Option) (*config, error) {
 	machine := runtime.ThisMachine()
-	c := &config{vectorBytes: machine.VectorBytes, fuse: true}
+	c := &config{vectorBytes: machine.VectorBytes, stackBytes: machine.StackBytes, fuse: true}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(c)

@@ -153,7 +153,9 @@ func TestFold(t *testing.T) {
 
 func TestGather(t *testing.T) {
 	t.Parallel()
-	f := kilntest.Compile2(t, func(ss Rep[[]string], indices Ints) Rep[[]string] { return Gather(ss, indices) })
+	f := kilntest.Compile2(t, func(ss Rep[[]string], indices Ints) Rep[[]string] {
+		return Gather(Map(ss, itself), indices)
+	})
 	want(t, []string{"c", "a", "c"})(f.Call([]string{"a", "b", "c"}, []int{2, 0, 2}))
 	wantTrap(t, failure(f.Call([]string{"a"}, []int{1})), kiln.IndexOutOfRange)
 }

@@ -16,6 +16,13 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
+type record struct {
+	Key   int
+	Items []int
+}
+
+var recordKey = FieldOf(func(r *record) *int { return &r.Key })
+
 func TestStagingErrors(t *testing.T) {
 	t.Parallel()
 	var stale Int

@@ -5,8 +5,8 @@ package benchmarks
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +29,10 @@ type trial struct {
 	plain func() any
 }
 
-var apps = []app{pipelineApp, blackScholesApp, softmaxApp, mandelbrotApp}
+var apps = []app{
+	pipelineApp, blackScholesApp, softmaxApp, mandelbrotApp, jacobiApp,
+	denseApp("100", 100), denseApp("1m", 1e6), sparseApp("100", 100), sparseApp("1m", 1e6), sortApp,
+}
 
 // Names lists the apps.
 func Names() []string {
@@ -65,22 +68,25 @@ func Compile(ctx context.Context, name string, opts ...kiln.Option) (*kiln.Progr
 
 // Data says where the inputs come from.
 type Data struct {
-	Dir    string // holds them as APP_NAME.npy; if it is empty, they are generated
+	Dir    string // holds them as APP_NAME.npy, where APP ends before any _; if it is empty, they are generated
 	Shrink int    // generated inputs are this many times smaller than the standard ones
 }
 
 // A Result is the timing of one app. Allocating the result is part of every time.
 type Result struct {
-	Target    string
-	Compile   time.Duration
-	First     time.Duration // compiling, and the first call
-	Median    time.Duration // of Runs calls, after two to warm up
-	Min       time.Duration
-	Runs      int
-	Copying   time.Duration // the mean that a call spends in copying to and from a worker process
-	Plain     time.Duration // the median for plain Go, on one thread
-	Checksum  float64       // the sum of r[i] * (1 + i%101) over the result in row-major order
-	Tolerance float64       // how far another implementation's checksum may be from it, relatively
+	Target  string
+	Compile time.Duration
+	First   time.Duration // compiling, and the first call
+	Median  time.Duration // of Runs calls, after two to warm up
+	Min     time.Duration
+	Runs    int
+	Copying time.Duration // the mean that a call spends in copying to and from a worker process
+	Plain   time.Duration // the median for plain Go, on one thread
+
+	// Checksum is the sum of r[i] * (1 + i%101) over the result in row-major order, where the i of
+	// a group is its key. For a sort it is the sum of r[i] * (i+1), modulo 2^64.
+	Checksum  json.Number
+	Tolerance float64 // how far another implementation's checksum may be from it, relatively
 }
 
 // Run compiles an app, checks it against plain Go, and times both.
@@ -141,51 +147,4 @@ func measure(least, most int, f func() (any, error)) ([]time.Duration, error) {
 	}
 	slices.Sort(times)
 	return times, nil
-}
-
-// check compares every element, and returns the checksum. Integers must be equal. A float that is
-// far below the others may be a difference of them, so its error is measured against their mean.
-func check(got, want any, tolerance float64) (checksum float64, err error) {
-	xs, _ := flatten(got)
-	ys, exact := flatten(want)
-	if len(xs) != len(ys) {
-		return 0, fmt.Errorf("the result has %d elements, but plain Go gives %d", len(xs), len(ys))
-	}
-	if exact {
-		tolerance = 0
-	}
-	mean := 0.0
-	for _, y := range ys {
-		if !math.IsNaN(y - y) {
-			mean += math.Abs(y) / float64(len(ys))
-		}
-	}
-	for i, x := range xs {
-		y := ys[i]
-		if agree := x == y || math.IsNaN(x) && math.IsNaN(y) || math.Abs(x-y) <= tolerance*max(min(math.Abs(x), math.Abs(y)), mean); !agree {
-			return 0, fmt.Errorf("element %d of the result is %v, but plain Go gives %v", i, x, y)
-		}
-		checksum += x * float64(1+i%101)
-	}
-	return checksum, nil
-}
-
-func flatten(result any) (cells []float64, exact bool) {
-	switch r := result.(type) {
-	case float64:
-		return []float64{r}, false
-	case []float32:
-		return widen(r), false
-	case [][]int32:
-		return widen(slices.Concat(r...)), true
-	}
-	return result.([]float64), false
-}
-
-func widen[T float32 | int32](xs []T) []float64 {
-	wide := make([]float64, len(xs))
-	for i, x := range xs {
-		wide[i] = float64(x)
-	}
-	return wide
 }

@@ -20,6 +20,7 @@ func TestAppsAreRightAndFused(t *testing.T) {
 	// For each loop, whether it is vectorised.
 	shapes := map[string][]bool{
 		"pipeline": {true}, "blackscholes": {true}, "softmax": {false, true, true, true}, "mandelbrot": {false, true},
+		"jacobi": {false, true},
 	}
 	for _, a := range apps {
 		t.Run(a.name, func(t *testing.T) {
@@ -40,7 +41,7 @@ func TestAppsAreRightAndFused(t *testing.T) {
 			for _, loop := range e.Loops {
 				shape = append(shape, loop.Lanes > 0)
 			}
-			if !slices.Equal(shape, shapes[a.name]) || !e.Loops[0].Parallel {
+			if !slices.Equal(shape, shapes[a.name]) || !strings.Contains(e.GraphJSON, `"parallel"`) {
 				t.Errorf("the loops are\n%v", e)
 			}
 		})
@@ -48,11 +49,12 @@ func TestAppsAreRightAndFused(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	if sum, err := check([]float32{1, 2}, []float32{1, 2.000001}, 1e-5); sum != 5 || err != nil {
+	if sum, err := check([]float32{1, 2}, []float32{1, 2.000001}, 1e-5); sum != "5" || err != nil {
 		t.Errorf("got %v, %v; want 5", sum, err)
 	}
 	for _, pair := range [][2]any{
 		{1.0, 1.001}, {1.0, math.NaN()}, {math.Inf(1), 1.0}, {[]float64{1}, []float64{1, 1}}, {[][]int32{{1e9}}, [][]int32{{1e9 + 1}}},
+		{[]int64{1 << 60}, []int64{1<<60 + 1}}, {[]group{{First: 1}}, []group{{First: 2}}}, {[]group{{Second: 1}}, []group{{Second: 2}}},
 	} {
 		if _, err := check(pair[0], pair[1], 1e-5); err == nil {
 			t.Errorf("%v passes for %v", pair[0], pair[1])

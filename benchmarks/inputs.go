@@ -28,6 +28,7 @@ type inputs struct {
 
 func newInputs(app string, data Data) *inputs {
 	data.Shrink = max(data.Shrink, 1)
+	app, _, _ = strings.Cut(app, "_") // the forms of one app share their files
 	return &inputs{Data: data, app: app, random: rand.New(rand.NewPCG(2011, 0))}
 }
 
@@ -46,7 +47,32 @@ func (in *inputs) normalMatrix(name string, rows, width int, deviation float64) 
 	return generate(rows/in.Shrink*width, func() float32 { return float32(deviation * in.random.NormFloat64()) }), width
 }
 
-func generate[T float32 | float64](n int, next func() T) []T {
+func (in *inputs) uniformMatrix(name string, rows, width int) (cells []float64, _ int) {
+	if in.Dir != "" {
+		return read[float64](in, name, "<f8", 2)
+	}
+	return generate(rows/in.Shrink*width, in.random.Float64), width
+}
+
+func (in *inputs) integers(name string, n int, next func() int64) []int64 {
+	if in.Dir != "" {
+		xs, _ := read[int64](in, name, "<i8", 1)
+		return xs
+	}
+	return generate(n/in.Shrink, next)
+}
+
+// distinct shrinks a large number of keys along with the rows.
+func (in *inputs) distinct(n int) int {
+	if in.Dir != "" {
+		return n
+	}
+	return min(n, max(n/in.Shrink, 100))
+}
+
+type cell interface{ float32 | float64 | int64 }
+
+func generate[T cell](n int, next func() T) []T {
 	xs := kiln.Make[T](n)
 	for i := range xs {
 		xs[i] = next()
@@ -55,7 +81,7 @@ func generate[T float32 | float64](n int, next func() T) []T {
 }
 
 // read returns the cells of an array, and its last dimension.
-func read[T float32 | float64](in *inputs, name, dtype string, rank int) (cells []T, width int) {
+func read[T cell](in *inputs, name, dtype string, rank int) (cells []T, width int) {
 	path := filepath.Join(in.Dir, in.app+"_"+name+".npy")
 	f, err := os.Open(path)
 	if err != nil {
@@ -69,7 +95,7 @@ func read[T float32 | float64](in *inputs, name, dtype string, rank int) (cells 
 	return cells, width
 }
 
-func readNPY[T float32 | float64](f *os.File, dtype string, rank int) (cells []T, width int, err error) {
+func readNPY[T cell](f *os.File, dtype string, rank int) (cells []T, width int, err error) {
 	header, start, err := readHeader(f)
 	if err != nil {
 		return nil, 0, fmt.Errorf("not a whole .npy file of version 1: %w", err)

@@ -69,19 +69,26 @@ func (l Loop) String() string {
 	return fmt.Sprintf("%s(%s; arrays made: %d; %s)", text, threads, l.Arrays, vectors)
 }
 
-// Generate writes code for a machine whose vectors are 16 or 32 bytes wide. A width of 0 gives
-// scalar code, as Go always is.
-func Generate(g *ir.Graph, target Target, vectorBytes int) *Program {
-	if target == Go {
-		vectorBytes = 0
+// Options describe the code to generate.
+type Options struct {
+	Target      Target
+	VectorBytes int // 16 or 32; or 0 for scalar code, as Go always is
+	StackBytes  int // the most that nested calls may take
+}
+
+// Generate writes the kernels and the plan of a program.
+func Generate(g *ir.Graph, o Options) *Program {
+	if o.Target == Go {
+		o.VectorBytes = 0
 	}
-	p := newPlanner(ir.ScheduleLate(g), vectorBytes)
-	p.program(g)
-	program := &Program{plan: p.Plan, target: target}
-	if target == Go {
+	p := newPlanner(ir.ScheduleLate(g), o.VectorBytes)
+	p.AddFunctions(g.Functions(), o.StackBytes)
+	p.program(g.Root())
+	program := &Program{plan: p.Plan, target: o.Target}
+	if o.Target == Go {
 		program.source = goprint.Print(p.Kernels, p.Functions)
 	} else {
-		program.source = cprint.Print(p.Kernels, p.Functions, vectorBytes)
+		program.source = cprint.Print(p.Kernels, p.Functions, o.VectorBytes)
 	}
 	program.report(p.Unit, g.Root(), Loop{}, p.parallel)
 	for _, u := range p.Callees {

@@ -49,17 +49,13 @@ func (p *planner) slotsOf(nodes []*ir.Node) (values []plan.Value) {
 	return values
 }
 
-func (p *planner) program(g *ir.Graph) {
-	root := g.Root()
+func (p *planner) program(root *ir.Block) {
 	p.Plan.Params = p.slotsOf(root.Params())
-	p.AddFunctions(g.Functions(), stackBytes)
 	p.Plan.Root = p.graph(root)
 	if i := slices.IndexFunc(root.Results(), func(r *ir.Node) bool { return r.Kind() == ir.Slice }); i >= 0 {
 		p.Plan.Pos = root.Results()[i].Pos()
 	}
 }
-
-const stackBytes = 4 << 20
 
 // quickCost is the greatest cost of a node that is not worth a step.
 const quickCost = 1 << 12

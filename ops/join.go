@@ -12,6 +12,10 @@ type HashTable[K comparable, T any] struct {
 	rows []Pair[K, T]
 }
 
+func (HashTable[K, T]) fields() (ends Field[HashTable[K, T], []int], rows Field[HashTable[K, T], []Pair[K, T]]) {
+	return FieldOf(func(t *HashTable[K, T]) *[]int { return &t.ends }), FieldOf(func(t *HashTable[K, T]) *[]Pair[K, T] { return &t.rows })
+}
+
 // Rep returns the table, so that Index satisfies lms.Staged.
 func (ix Index[K, T]) Rep() Rep[HashTable[K, T]] { return ix.table }
 
@@ -24,8 +28,8 @@ func NewIndex[S ~[]T, T any, K comparable](xs Rep[S], key func(Rep[T]) Rep[K]) I
 	buckets := powerOfTwoAbove(Len(rows))
 	bucket := func(row Rep[Pair[K, T]]) Rep[int] { return bucketOf(first(row), buckets) }
 	sizes := GroupReduceDense(rows, buckets, bucket, func(Rep[Pair[K, T]]) Rep[int] { return Const(1) }, Const(0), Add)
-	b, args := begin(untyped(Scan(sizes, Const(0), Add)), untyped(SortBy(rows, Ascending(bucket))))
-	return Index[K, T]{result[HashTable[K, T]](b, b.New(ir.OpStruct, typeOf[HashTable[K, T]](), 0, args...))}
+	endsField, rowsField := HashTable[K, T]{}.fields()
+	return Index[K, T]{Struct(endsField.Is(Scan(sizes, Const(0), Add)), rowsField.Is(SortBy(rows, Ascending(bucket))))}
 }
 
 func powerOfTwoAbove(n Rep[int]) Rep[int] {
@@ -42,8 +46,8 @@ func bucketOf[K comparable](key Rep[K], buckets Rep[int]) Rep[int] {
 // Lookup returns the elements that have the key, in their order. It fuses with what uses it, so
 // a count or a sum of the matches stores nothing.
 func (ix Index[K, T]) Lookup(key Rep[K]) Rep[[]T] {
-	b, args := begin(untyped(ix.table))
-	ends, rows := result[[]int](b, b.Field(args[0], 0)), result[[]Pair[K, T]](b, b.Field(args[0], 1))
+	endsField, rowsField := HashTable[K, T]{}.fields()
+	ends, rows := endsField.Get(ix.table), rowsField.Get(ix.table)
 	bucket := bucketOf(key, Max(Len(ends), Const(1)))
 	endOf := func(k Rep[int]) Rep[int] {
 		exists := And(Ge(k, Const(0)), Lt(k, Len(ends)))

@@ -17,12 +17,13 @@ import (
 type Machine struct {
 	CPU         string
 	VectorBytes int   // the width of the vectors to generate
+	StackBytes  int   // what nested calls may take of the stack of a thread
 	MemoryLimit int64 // the bytes that all running calls together may hold
 }
 
 // ThisMachine returns the description.
 func ThisMachine() Machine {
-	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: 16, MemoryLimit: machineLimit()}
+	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: 16, StackBytes: threadStack() / 2, MemoryLimit: machineLimit()}
 	if cpuid.CPU.Supports(cpuid.AVX2) {
 		m.VectorBytes = 32 // also with AVX-512, as gcc and clang prefer by default
 	}

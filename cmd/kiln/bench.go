@@ -117,15 +117,22 @@ func (b *bench) compare(row *record, tolerance float64) error {
 	if !ok {
 		return nil
 	}
-	if agree := math.Abs(row.Checksum-peer.Checksum) <= tolerance*math.Abs(peer.Checksum); b.data != "" && !agree {
+	if b.data != "" && !agree(row.Checksum, peer.Checksum, tolerance) {
 		return fmt.Errorf("the checksum is %v, but that of %s is %v", row.Checksum, peer.Peer, peer.Checksum)
 	}
 	row.FastestPeer, row.PeerSeconds, row.Ratio = peer.Peer, peer.Seconds, peer.Seconds/max(row.Seconds, 1e-6)
 	return nil
 }
 
+// agree compares digits if there is no tolerance, since a float cannot hold a checksum of 64 bits.
+func agree(got, want json.Number, tolerance float64) bool {
+	x, errX := got.Float64()
+	y, errY := want.Float64()
+	return got == want || tolerance > 0 && errX == nil && errY == nil && math.Abs(x-y) <= tolerance*math.Abs(y)
+}
+
 func (b *bench) printTable(rows []record) {
-	const own, apart, peer = "%-13s %-6s %10s %10s %10s %8s", "  %10s %10s %8s", "  %-8s %10s %8s"
+	const own, apart, peer = "%-18s %-6s %10s %10s %10s %8s", "  %10s %10s %8s", "  %-8s %10s %8s"
 	ms := func(seconds float64) string { return fmt.Sprintf("%.1f ms", 1000*seconds) }
 	times := func(ratio float64) string { return fmt.Sprintf("%.2fx", ratio) }
 	fmt.Printf(own, "app", "target", "compile", "kiln", "plain Go", "speed-up")

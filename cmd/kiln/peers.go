@@ -15,14 +15,14 @@ import (
 
 // A record is one line of timings. The first group of fields is what every peer reports.
 type record struct {
-	Workload     string  `json:"workload"`
-	Peer         string  `json:"peer"`
-	Seconds      float64 `json:"seconds"`
-	MinSeconds   float64 `json:"min_seconds"`
-	FirstSeconds float64 `json:"first_seconds"`
-	Runs         int     `json:"runs"`
-	Checksum     float64 `json:"checksum"`
-	Version      string  `json:"version"`
+	Workload     string      `json:"workload"`
+	Peer         string      `json:"peer"`
+	Seconds      float64     `json:"seconds"`
+	MinSeconds   float64     `json:"min_seconds"`
+	FirstSeconds float64     `json:"first_seconds"`
+	Runs         int         `json:"runs"`
+	Checksum     json.Number `json:"checksum"`
+	Version      string      `json:"version"`
 
 	Target         string  `json:"target"`
 	CompileSeconds float64 `json:"compile_seconds"`

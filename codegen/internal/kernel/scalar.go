@@ -21,6 +21,7 @@ type translator struct {
 	carried    []*kir.Expr // the addresses that enclosing loops hold from one iteration to the next
 	line       ir.Pos
 	activation *activation // nil in a kernel
+	facts      facts       // of the interior that is being written
 }
 
 func typeOf(t *ir.Type) kir.Type { return kir.Type{Kind: t.Kind()} }
@@ -86,6 +87,9 @@ func (t *translator) at(n *ir.Node) {
 }
 
 func (t *translator) node(n *ir.Node) {
+	if t.settle(n) {
+		return
+	}
 	t.at(n)
 	switch n.Op() {
 	case ir.OpIf:
@@ -202,10 +206,17 @@ func (t *translator) branch(n *ir.Node) {
 }
 
 // quickLoop is the greatest cost of a loop that need not notice cancellation.
-const quickLoop = 1 << 14
+const quickLoop = 1 << 16
 
 func (t *translator) poll(loop *ir.Node) {
-	if cost, exact := t.Cost(loop); !exact || cost > quickLoop {
+	cost, exact := t.Cost(loop)
+	if loop.Op() != ir.OpWhile && loop.Arg(0).Op() == ir.OpMin {
+		if most, known := loop.Arg(0).Arg(1).Int(); known && most <= quickLoop {
+			cost, exact = t.BlockCost(loop.Body())
+			cost *= int(most)
+		}
+	}
+	if !exact || cost > quickLoop {
 		t.Add(kir.Poll{})
 	}
 }
@@ -257,11 +268,29 @@ func (t *translator) loop(n *ir.Node) {
 	}
 }
 
-// iterate runs a loop, whose sinks are open, from lo up to hi: in vectors while they fit.
+// iterate runs a loop, whose sinks are open, from lo up to hi.
 func (t *translator) iterate(n *ir.Node, lo, hi *kir.Expr) {
-	i := t.Var("i", lo)
-	t.vectorize(n, i, hi)
-	t.inBlocks(t.singleSums(n), i, hi, func(end *kir.Expr) {
+	i, in := t.Var("i", lo), findInterior(t.Schedule, n)
+	if in == nil {
+		t.advance(n, i, hi)
+		return
+	}
+	start, end := t.bounds(in, lo, hi)
+	limit := t.Var("limit", start)
+	t.Loop(func() { // twice at most, so that the code for the borders is written once
+		t.advance(n, i, limit)
+		t.BreakUnless(kir.Apply(ir.OpLt, limit, hi))
+		t.facts = in.facts
+		t.advance(n, i, end)
+		t.facts = nil
+		t.Set(limit, hi)
+	})
+}
+
+// advance runs the iterations from i up to limit: in vectors while they fit.
+func (t *translator) advance(n *ir.Node, i, limit *kir.Expr) {
+	t.vectorize(n, i, limit)
+	t.inBlocks(t.singleSums(n), i, limit, func(end *kir.Expr) {
 		t.Count(i, end, 1, func() {
 			t.poll(n)
 			t.call(n.Body(), value{i})

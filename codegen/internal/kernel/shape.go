@@ -22,6 +22,7 @@ type vectorPlan struct {
 
 	s      *ir.Schedule
 	loop   *ir.Node
+	facts  facts
 	shapes map[*ir.Node]shape
 	masked map[*ir.Node]bool // values that are garbage in lanes that are masked off
 	spread []*ir.Sink        // the reductions around the body that get an accumulator in each lane
@@ -54,8 +55,8 @@ const (
 	innerWeight = 8
 )
 
-func planVectors(s *ir.Schedule, loop *ir.Node, vectorBytes int) *vectorPlan {
-	p := &vectorPlan{s: s, loop: loop, shapes: map[*ir.Node]shape{}, masked: map[*ir.Node]bool{}}
+func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *vectorPlan {
+	p := &vectorPlan{s: s, loop: loop, facts: known, shapes: map[*ir.Node]shape{}, masked: map[*ir.Node]bool{}}
 	if vectorBytes == 0 {
 		p.refuse("vectors are turned off")
 	}
@@ -116,7 +117,10 @@ func (p *vectorPlan) shape(v *ir.Node) shape {
 func (p *vectorPlan) differs(v *ir.Node) bool { return p.shape(v) != uniform }
 
 // scalar reports whether n runs once for all lanes.
-func (p *vectorPlan) scalar(n *ir.Node) bool { return !slices.ContainsFunc(p.s.Inputs(n), p.differs) }
+func (p *vectorPlan) scalar(n *ir.Node) bool {
+	f, known := p.facts[n]
+	return known && f.operand == nil || !slices.ContainsFunc(p.s.Inputs(n), p.differs)
+}
 
 // raise never lowers a shape, so that the passes come to an end.
 func (p *vectorPlan) raise(v *ir.Node, to shape) {
@@ -170,10 +174,10 @@ func (p *vectorPlan) block(b *ir.Block, c context) {
 	}
 }
 
-// isLinear reports whether n adds a uniform value to a linear one.
+// isLinear reports whether n adds a uniform value to a linear one, or is known to equal one.
 func (p *vectorPlan) isLinear(n *ir.Node) bool {
 	if n.Op() != ir.OpAdd && n.Op() != ir.OpSub {
-		return false
+		return p.facts[n].operand != nil
 	}
 	x, y := p.shape(n.Arg(0)), p.shape(n.Arg(1))
 	return x == linear && y == uniform || n.Op() == ir.OpAdd && x == uniform && y == linear

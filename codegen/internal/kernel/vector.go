@@ -25,10 +25,8 @@ const smallBody = 40
 
 // vectorize advances i towards limit in whole vectors, if the loop allows.
 func (t *translator) vectorize(loop *ir.Node, i, limit *kir.Expr) {
-	if t.vectors[loop] == nil {
-		t.vectors[loop] = planVectors(t.Schedule, loop, t.vectorBytes)
-	}
-	p := t.vectors[loop]
+	p := planVectors(t.Schedule, loop, t.facts, t.vectorBytes)
+	t.vectors[loop] = p // that of the interior, if there is one, as it comes last
 	if p.lanes == 0 {
 		return
 	}

@@ -1,0 +1,87 @@
+package benchmarks
+
+import (
+	"context"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/ops"
+)
+
+type group = ops.Pair[int64, float64]
+
+func keyOf(row ops.Rep[group]) ops.Rep[int64] {
+	key, _ := ops.Unpair(row)
+	return key
+}
+
+func valueOf(row ops.Rep[group]) ops.Rep[float64] {
+	_, value := ops.Unpair(row)
+	return value
+}
+
+// denseSums adds up the values of each key below n.
+func denseSums(keys ops.Rep[[]int64], values ops.Rep[[]float64], n ops.Rep[int]) ops.Rep[[]float64] {
+	return ops.GroupReduceDense(ops.Zip(keys, values, ops.MakePair), n, keyOf, valueOf, ops.Const(0.0), ops.Add)
+}
+
+// sparseSums adds up the values of each key, of which nothing is known.
+func sparseSums(keys ops.Rep[[]int64], values ops.Rep[[]float64]) ops.Rep[[]group] {
+	return ops.GroupReduce(ops.Zip(keys, values, ops.MakePair), keyOf, valueOf, ops.Add)
+}
+
+func plainDenseSums(keys []int64, values []float64, n int) []float64 {
+	sums := make([]float64, n)
+	for i, key := range keys {
+		sums[key] += values[i]
+	}
+	return sums
+}
+
+func plainSparseSums(keys []int64, values []float64) (groups []group) {
+	sums := map[int64]float64{}
+	for i, key := range keys {
+		sums[key] += values[i]
+	}
+	for key, sum := range sums {
+		groups = append(groups, group{First: key, Second: sum})
+	}
+	return groups
+}
+
+const groupRows = 20e6
+
+func denseApp(size string, n int) app {
+	return app{"groupby_" + size, 1e-9, func(ctx context.Context, opts []kiln.Option) (*kiln.Program, binder, error) {
+		f, err := kiln.Compile3(ctx, denseSums, opts...)
+		if err != nil {
+			return nil, nil, err
+		}
+		return f.Program, func(in *inputs) trial {
+			n := in.distinct(n)
+			keys := in.integers("key_"+size, groupRows, func() int64 { return in.random.Int64N(int64(n)) })
+			values := in.uniform("value", groupRows, 0, 1)
+			return trial{
+				func() (any, error) { return f.Call(ctx, keys, values, n) },
+				func() any { return plainDenseSums(keys, values, n) },
+			}
+		}, nil
+	}}
+}
+
+func sparseApp(size string, n int) app {
+	return app{"groupby_" + size + "_sparse", 1e-9, func(ctx context.Context, opts []kiln.Option) (*kiln.Program, binder, error) {
+		f, err := kiln.Compile2(ctx, sparseSums, opts...)
+		if err != nil {
+			return nil, nil, err
+		}
+		return f.Program, func(in *inputs) trial {
+			distinct := generate(in.distinct(n), func() int64 { return in.random.Int64N(1 << 62) })
+			keys := in.integers("key_"+size+"_sparse", groupRows, func() int64 { return distinct[in.random.IntN(len(distinct))] })
+			values := in.uniform("value", groupRows, 0, 1)
+			return trial{
+				func() (any, error) { return f.Call(ctx, keys, values) },
+				func() any { return plainSparseSums(keys, values) },
+			}
+		}, nil
+	}}
+}

@@ -1,0 +1,235 @@
+package random
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/ir"
+	. "github.com/kiln-dsl/kiln/ops"
+)
+
+var (
+	firstSeed = flag.Int("seed", 0, "the seed of the first program")
+	count     = flag.Int("programs", 120, "how many programs to run")
+	targets   = flag.String("targets", "c,go", "what to compare with the interpreter")
+	shrinking = flag.Bool("shrink", true, "shrink a program that fails")
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// A trial is a program and the seed of its inputs.
+type trial struct {
+	program *term
+	seed    int
+}
+
+// A variant is some programs as one function, since starting a compiler takes as long as compiling one.
+type variant struct {
+	*kiln.Func2[int, input, result]
+	output bytes.Buffer
+}
+
+func compile(ctx context.Context, trials []trial, opts ...kiln.Option) (v *variant, err error) {
+	v = new(variant)
+	v.Func2, err = kiln.Compile2(ctx, func(which Int, in Rep[input]) Result {
+		var choose func(lo, hi int) Result
+		choose = func(lo, hi int) Result {
+			if hi-lo == 1 {
+				return trials[lo].program.stage(arguments(in)).Interface().(Result)
+			}
+			mid := (lo + hi) / 2
+			return If(Lt(which, Const(mid)), func() Result { return choose(lo, mid) }, func() Result { return choose(mid, hi) })
+		}
+		return choose(0, len(trials))
+	}, append(opts, kiln.Output(&v.output), kiln.MemoryLimit(1<<30))...)
+	return v, err
+}
+
+// An outcome is what one call showed. Package fmt tells all floats apart but NaNs.
+type outcome struct {
+	which int
+	in    input
+	seen  string
+	err   error
+}
+
+func (v *variant) run(ctx context.Context, which int, in input) outcome {
+	v.output.Reset()
+	r, err := v.Call(ctx, which, in)
+	return outcome{which, in, fmt.Sprintf("%v %v %v %v %q %#v %v\n%s", r.Number, r.Float, r.Ints, r.Floats, r.Texts, append([]record{}, r.Records...), r.Rows, &v.output), err}
+}
+
+func mustFail(err error) bool {
+	trap, ok := errors.AsType[*kiln.Trap](err)
+	return ok && (trap.Kind == kiln.AssertFailed || filepath.Base(trap.Pos.File) == "strict_test.go" && trap.Kind != kiln.OutOfMemory)
+}
+
+func isTrap(err error, kinds ...ir.TrapKind) bool {
+	trap, ok := errors.AsType[*kiln.Trap](err)
+	return ok && (kinds == nil || slices.Contains(kinds, trap.Kind))
+}
+
+func disagreement(got, want outcome) error {
+	switch {
+	case got.err != nil && (want.err == nil || !isTrap(got.err)), got.err == nil && mustFail(want.err):
+		return fmt.Errorf("the error is %v, but the interpreter's is %v", got.err, want.err) //nolint:errorlint // either may be nil
+	case want.err != nil || got.seen == want.seen:
+		return nil
+	}
+	at := 0
+	for at < min(len(got.seen), len(want.seen)) && got.seen[at] == want.seen[at] {
+		at++
+	}
+	at = max(at-40, 0)
+	return fmt.Errorf("from byte %d it gives\n%.200s\nbut the interpreter gives\n%.200s", at, got.seen[at:], want.seen[at:])
+}
+
+type statistics struct{ calls, traps int }
+
+// check runs the trials in every way, and returns the first disagreement.
+func check(t *testing.T, trials []trial, stats *statistics) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("the compiler panicked: %v", value)
+		}
+	}()
+	reference, err := compile(t.Context(), trials, kiln.Target("interp"))
+	if err != nil {
+		return err
+	}
+	var expected []outcome
+	for which, tr := range trials {
+		for _, length := range lengths(tr.seed, tr.program.nesting()) {
+			o := reference.run(t.Context(), which, newInput(tr.seed, length))
+			if stats.calls++; o.err != nil {
+				stats.traps++
+			}
+			if !isTrap(o.err, kiln.OutOfMemory) {
+				expected = append(expected, o)
+			}
+		}
+	}
+	for target := range strings.SplitSeq(*targets, ",") {
+		for _, fusion := range []kiln.Option{nil, kiln.NoFusion()} {
+			for _, threads := range []int{1, 2, 7} {
+				opts := []kiln.Option{kiln.Target(target), fusion, kiln.Threads(threads)}
+				if threads == 1 {
+					opts = append(opts, kiln.Verify())
+				}
+				if err := compare(t, trials, expected, opts); err != nil {
+					return fmt.Errorf("%s on %d threads, fusion %v: %w", target, threads, fusion == nil, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func compare(t *testing.T, trials []trial, expected []outcome, opts []kiln.Option) (err error) {
+	v, err := compile(t.Context(), trials, opts...)
+	if errors.Is(err, kiln.ErrUnavailable) && os.Getenv("KILN_CI") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, v.Close()) }()
+	for _, want := range expected {
+		if err := disagreement(v.run(t.Context(), want.which, want.in), want); err != nil {
+			return fmt.Errorf("at length %d %w", len(want.in.Ints), err)
+		}
+	}
+	return nil
+}
+
+// report finds a trial that fails alone, and shrinks it.
+func report(t *testing.T, trials []trial, failure error) {
+	fails := func(trials ...trial) bool { return check(t, trials, new(statistics)) != nil }
+	for len(trials) > 1 {
+		switch half := len(trials) / 2; {
+		case fails(trials[:half]...):
+			trials = trials[:half]
+		case fails(trials[half:]...):
+			trials = trials[half:]
+		default:
+			t.Fatalf("the %d programs from seed %d on fail only together: %v", len(trials), trials[0].seed, failure)
+		}
+	}
+	tr := trials[0]
+	if *shrinking {
+		tr.program = shrink(tr.program, func(less *term) bool { return fails(trial{less, tr.seed}) })
+	}
+	t.Errorf("%v\nTo keep this case, add the next line to testdata/failures.txt.\n%d %v", check(t, []trial{tr}, new(statistics)), tr.seed, tr.program)
+}
+
+func TestRandomPrograms(t *testing.T) {
+	const together = 20
+	if testing.Short() {
+		*count = min(*count, together)
+	}
+	for first := *firstSeed; first < *firstSeed+*count; first += together {
+		t.Run(fmt.Sprint(first), func(t *testing.T) {
+			t.Parallel()
+			var trials []trial
+			for seed := first; seed < min(first+together, *firstSeed+*count); seed++ {
+				trials = append(trials, trial{programs.Example(seed), seed})
+			}
+			var stats statistics
+			if err := check(t, trials, &stats); err != nil {
+				report(t, trials, err)
+			}
+			t.Logf("%d programs, %d inputs, of which %d trap", len(trials), stats.calls, stats.traps)
+		})
+	}
+}
+
+func TestPastFailures(t *testing.T) {
+	text, err := os.ReadFile("testdata/failures.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var trials []trial
+	for line := range strings.Lines(string(text)) {
+		var tr trial
+		if _, err := fmt.Sscan(line, &tr.seed); err == nil {
+			_, program, _ := strings.Cut(line, " ")
+			trials = append(trials, trial{parse(program), tr.seed})
+		}
+	}
+	if err := check(t, trials, new(statistics)); err != nil {
+		report(t, trials, err)
+	}
+}
+
+// A rule that the generator never reaches would test nothing.
+func TestEveryFamilyOfRulesIsUsed(t *testing.T) {
+	used := map[string]bool{}
+	var note func(*term)
+	note = func(t *term) {
+		family, _, _ := strings.Cut(t.head, ".")
+		used[family] = true
+		for _, arg := range t.args {
+			note(arg)
+		}
+	}
+	for seed := range 3000 {
+		program := programs.Example(seed)
+		if note(program); parse(program.String()).String() != program.String() {
+			t.Fatalf("%v does not read back", program)
+		}
+	}
+	for name := range ruleNamed {
+		if family, _, _ := strings.Cut(name, "."); !used[family] {
+			t.Errorf("no program uses %s", family)
+		}
+	}
+}
