@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
@@ -106,4 +109,50 @@ func TestLongProgram(t *testing.T) {
 		results = append(results, append(cells, must(f.Call(t.Context(), cells, []int{-1, -1, -1, 0, -1, -1, -1}))))
 	}
 	want(t, results[0])(results[1], nil)
+}
+
+// BenchmarkAwkwardKeys shows what skewed and patterned keys cost beside uniform ones.
+func BenchmarkAwkwardKeys(b *testing.B) {
+	const n = 10_000_000
+	sums := func(keys Ints) Rep[[]Pair[int, float64]] { return GroupReduce(keys, itself, Convert[float64], Add) }
+	denseSums := func(keys Ints, size Int) Reals {
+		return GroupReduceDense(keys, size, itself, Convert[float64], Const(0.0), Add)
+	}
+	sorter, hashed := must(kiln.Compile1(b.Context(), Sort[[]int, int])), must(kiln.Compile1(b.Context(), sums))
+	dense := must(kiln.Compile2(b.Context(), denseSums))
+	for _, work := range []struct {
+		name     string
+		distinct int
+		run      func(keys []int) error
+	}{
+		{"sort", math.MaxInt, func(keys []int) error { return failure(sorter.Call(b.Context(), keys)) }},
+		{"hashed_100", 100, func(keys []int) error { return failure(hashed.Call(b.Context(), keys)) }},
+		{"hashed_1m", 1e6, func(keys []int) error { return failure(hashed.Call(b.Context(), keys)) }},
+		{"dense_100", 100, func(keys []int) error { return failure(dense.Call(b.Context(), keys, 100)) }},
+		{"dense_1m", 1e6, func(keys []int) error { return failure(dense.Call(b.Context(), keys, 1e6)) }},
+	} {
+		uniform := randomInts(n, work.distinct)
+		sorted := slices.Sorted(slices.Values(uniform))
+		for _, shape := range []struct {
+			name string
+			key  func(i int) int
+		}{
+			{"uniform", func(i int) int { return uniform[i] }},
+			{"multiples", func(i int) int { return uniform[i] << 32 }},
+			{"hot", func(i int) int { return uniform[i*min(uniform[n-1-i]%10/9, 1)] }}, // nine in ten
+			{"sorted", func(i int) int { return sorted[i] }},
+			{"equal", func(int) int { return uniform[0] }},
+		} {
+			if shape.name == "multiples" && strings.HasPrefix(work.name, "dense") {
+				continue
+			}
+			b.Run(work.name+"/"+shape.name, func(b *testing.B) {
+				keys := kiln.Make[int](n)
+				copy(keys, tabulate(n, shape.key))
+				for b.Loop() {
+					must(0, work.run(keys))
+				}
+			})
+		}
+	}
 }

@@ -163,7 +163,7 @@ func (s *splitter) statement(n *ir.Node) {
 	case ir.OpStore:
 		at := s.nodes(n.Args()[:2])
 		for i, f := range n.Arg(2).Type().Leaves() {
-			s.New(ir.OpStore, n.Type(), n.Imm()+uint64(f.Offset), at[0], at[1], s.value(n.Arg(2))[i].node)
+			s.New(ir.OpStore, n.Type(), uint64(f.Offset), at[0], at[1], s.value(n.Arg(2))[i].node)
 		}
 	case ir.OpIf:
 		s.unpack(s.from.LiveResults(n), s.If(s.nodes(n.Args())[0], s.body(regions[0], nil), s.body(regions[1], nil)))

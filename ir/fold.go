@@ -1,6 +1,9 @@
 package ir
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 var inf = math.Inf(1)
 
@@ -99,6 +102,9 @@ func foldInteger[T int64 | uint64](op Op, a, b T) (uint64, bool) {
 		return 0, false
 	}
 	switch op {
+	case OpMulHigh:
+		high, _ := bits.Mul64(uint64(a), uint64(b))
+		return high, true
 	case OpRem:
 		a %= b
 	case OpAnd:

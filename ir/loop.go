@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // A Sink is one output of an OpLoop. The body writes it in one place at most, which may be under
 // conditions and in inner loops.
 type Sink struct {
@@ -67,19 +69,34 @@ func (g *Graph) Stream(kind SinkKind, row []*Type, imm uint64, operands []*Node,
 	}
 	if kind != Selecting {
 		s.merge = g.region([]*Type{value, value}, merge)
+		s.commutes = s.merge.symmetric()
 	}
 	return s
 }
 
-// symmetric reports whether each result is a commutative op on a parameter and its counterpart.
+// symmetric reports whether each result, or each field of it, is a commutative op on a parameter
+// and its counterpart.
 func (b *Block) symmetric() bool {
 	for i, r := range b.results {
-		x, y := b.params[i], b.params[len(b.results)+i]
-		if !r.op.Commutes() || r.args[0] != x || r.args[1] != y {
+		if !commutative(r, b.params[i], b.params[len(b.results)+i]) {
 			return false
 		}
 	}
 	return b.traits == 0
+}
+
+func commutative(r, x, y *Node) bool {
+	if r.op == OpStruct {
+		return !slices.ContainsFunc(r.args, func(field *Node) bool { return !commutative(field, x, y) })
+	}
+	if !r.op.Commutes() {
+		return false
+	}
+	a, b := r.args[0], r.args[1]
+	for a.op == OpField && b.op == OpField && a.imm == b.imm {
+		a, b = a.args[0], b.args[0]
+	}
+	return a == x && b == y || a == y && b == x
 }
 
 // Loop runs body for each index below n, in any order, and fills the sinks.

@@ -14,7 +14,8 @@ const (
 	OpAdd
 	OpSub
 	OpMul
-	OpDiv // an integer divisor has been checked
+	OpMulHigh // the upper half of the product of two Uint64
+	OpDiv     // an integer divisor has been checked
 	OpRem
 	OpMin
 	OpMax
@@ -152,6 +153,7 @@ var opTable = [...]struct {
 	OpAdd:     {"add", 2, 1, lanewise | commutes},
 	OpSub:     {"sub", 2, 1, lanewise},
 	OpMul:     {"mul", 2, 1, lanewise | commutes},
+	OpMulHigh: {"mulhigh", 2, 2, lanewise | commutes},
 	OpDiv:     {"div", 2, 10, lanewise},
 	OpRem:     {"rem", 2, 10, lanewise},
 	OpMin:     {"min", 2, 3, lanewise | commutes},

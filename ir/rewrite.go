@@ -173,7 +173,7 @@ func (g *Graph) simplifyWithConst(op Op, x, c *Node) *Node {
 		return c
 	case op == OpSub:
 		return g.Apply(OpAdd, x, g.Apply(OpNeg, c))
-	case op.Commutes() && op != OpEq && op != OpNe && x.op == op && x.args[1].op == OpConst:
+	case op.Commutes() && op != OpEq && op != OpNe && op != OpMulHigh && x.op == op && x.args[1].op == OpConst:
 		return g.Apply(op, x.args[0], g.Apply(op, x.args[1], c))
 	}
 	return nil

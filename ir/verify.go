@@ -138,13 +138,13 @@ func wellTyped(n *Node) bool {
 	return true
 }
 
-// accesses reports whether n addresses a whole element, or a field or a leaf of one, that has type t.
+// accesses reports whether n addresses a whole element, or a leaf of one, that has type t.
 func accesses(n *Node, t *Type) bool {
 	xs := n.args[0].typ
 	if xs.kind != Slice || n.args[1].Kind() != Int64 {
 		return false
 	}
-	return xs.elem == t && n.imm == 0 || slices.ContainsFunc(slices.Concat(xs.elem.fields, xs.elem.Leaves()), func(f Field) bool {
+	return xs.elem == t && n.imm == 0 || slices.ContainsFunc(xs.elem.Leaves(), func(f Field) bool {
 		return f.Type == t && f.Offset == int(n.imm)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
@@ -84,12 +85,11 @@ func words(t *ir.Type, x value) (all []uint64) {
 	return all
 }
 
-func hash(t *ir.Type, x value) uint64 {
-	h := uint64(0x2545f4914f6cdd1d)
+func hash(t *ir.Type, x value) (h uint64) {
+	const factor = 0x2e7a85abb601d633
 	for _, w := range words(t, x) {
-		h = (h ^ w) * 0x9e3779b97f4a7c15
-		h = (h ^ h>>32) * 0xd6e8feb86659fd93
-		h ^= h >> 32
+		h = (h ^ h>>32 ^ w) * factor
 	}
-	return h
+	high, low := bits.Mul64(h^h>>32^factor, 0xd820d7ec23342dd3)
+	return high ^ low
 }

@@ -58,7 +58,7 @@ func (w *writer) rewrite(n *ir.Node) bool {
 	case ir.OpOrder:
 		y = w.sort(args[1], n.Imm())
 	case ir.OpHash:
-		y = w.hash(args[0])
+		y = spread(w.hash(args[0]))
 	case ir.OpSame:
 		y = w.same(args[0], args[1])
 	case ir.OpCompare:
@@ -71,12 +71,13 @@ func (w *writer) rewrite(n *ir.Node) bool {
 }
 
 // asHelper has new nodes keep the lines of n, without being reported as loops of the user's.
-func (w *writer) asHelper(n *ir.Node) {
-	var sites []*ir.Site
-	for _, s := range n.Sites() {
-		sites = append(sites, s.Helper())
+func (w *writer) asHelper(n *ir.Node) { w.To.At(helpers(n.Sites())...) }
+
+func helpers(sites []*ir.Site) (marked []*ir.Site) {
+	for _, s := range sites {
+		marked = append(marked, s.Helper())
 	}
-	w.To.At(sites...)
+	return marked
 }
 
 // onOneThread builds what will be inside a parallel loop.

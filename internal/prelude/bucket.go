@@ -9,7 +9,8 @@ type buckets struct {
 	feed
 	size, stride expr // the cells of a table, and the distance between two tables
 	direct       expr // the chunks fill their own tables
-	most         expr // tables
+	copies       expr // of its table, which a chunk fills by turns
+	most         expr // chunks
 	tables       cut
 	cells        buffer
 }
@@ -17,6 +18,7 @@ type buckets struct {
 const (
 	rowsPerCell  = 5       // fewer would spend more on merging a table than on filling it
 	freeCells    = 1 << 16 // cost nothing to merge, however few the rows
+	fewCells     = 1 << 12 // fit the nearest cache
 	cachedBytes  = 256 << 10
 	lookAhead    = 48 // rows
 	paddingBytes = 128
@@ -34,16 +36,18 @@ func (s *buckets) limit(chunks expr) expr {
 	if s.alone {
 		threads = s.threadCount()
 	}
-	s.direct = threads.min(chunks).le(s.most.scale(1 + partitionCost/(s.source.cost+12)))
-	if size, known := s.size.node.Int(); s.serial || known && size <= freeCells/64 {
-		s.direct = s.bool(true)
-	}
+	few := s.size.exceeds(fewCells).not()
+	s.direct = s.choose(few.or(s.bool(s.serial)), func() expr { return s.bool(true) }, func() expr {
+		return threads.min(chunks).le(s.most.scale(1 + partitionCost/(s.source.cost+12)))
+	})
+	// With one copy, each row of a frequent key would wait for the store of the row before.
+	s.copies = few.and(s.bool(s.sink.Commutes() && !s.serial)).then(s.int(2), s.int(1))
 	return s.direct.then(s.most, chunks)
 }
 
 func (s *buckets) open(chunks cut) []*ir.Sink {
 	s.tables = cutInto(chunks.total, s.direct.then(chunks.pieces, s.most))
-	count := s.tables.pieces.mul(s.stride).max(s.size) // the size, if that overflows
+	count := s.tables.pieces.mul(s.copies).mul(s.stride).max(s.size) // the size, if that overflows
 	s.cells = s.buffer(s.value(), count)
 	s.parallel(count, func(i expr) { s.cells.set(i, s.operand(1)) })
 	return nil
@@ -52,15 +56,24 @@ func (s *buckets) open(chunks cut) []*ir.Sink {
 func (s *buckets) update(cell, value expr) { s.cells.set(cell, s.combine(s.cells.get(cell), value)) }
 
 func (s *buckets) begin(chunk expr) consumer {
-	table := chunk.mul(s.stride)
+	table := chunk.mul(s.copies).mul(s.stride)
 	take := func(_, rows expr) {
 		update := func(row expr) { s.update(table.add(row.field(0)), row.field(1)) }
-		s.either(s.size.exceeds(cachedBytes/max(s.value().Size(), 1)), func() {
-			s.forEach(s.int(0), rows.len(), func(j expr) {
-				s.cells.prefetch(table.add(rows.at(j.offset(lookAhead).min(rows.len().offset(-1))).field(0)))
-				update(rows.at(j))
-			})
-		}, func() { s.forRows(rows, update) })
+		large := s.size.exceeds(cachedBytes / max(s.value().Size(), 1))
+		prefetched := large.then(rows.len().offset(-lookAhead).max(s.int(0)), s.int(0))
+		s.forEach(s.int(0), prefetched, func(j expr) {
+			s.cells.prefetch(table.add(rows.at(j.offset(lookAhead)).field(0)))
+			update(rows.at(j))
+		})
+		pairs := s.copies.exceeds(1).then(rows.len().sub(prefetched).shr(1), s.int(0))
+		s.forEach(s.int(0), pairs, func(k expr) {
+			j := prefetched.add(k.scale(2))
+			first, second := rows.at(j), rows.at(j.offset(1))
+			update(first)
+			s.update(table.add(s.stride).add(second.field(0)), second.field(1))
+		})
+		done := prefetched.add(pairs.scale(2))
+		s.forEach(done, rows.len().sub(done), func(j expr) { update(rows.at(j)) })
 	}
 	return consumer{func() expr { return s.direct }, take, func() {}}
 }
@@ -70,7 +83,7 @@ func (s *buckets) finish() expr {
 	cells := s.cells.seal()
 	return s.tabulate(s.value(), s.size, func(k expr) expr {
 		total := s.variable(cells.at(k))
-		s.forEach(s.int(1), s.tables.pieces.offset(-1), func(table expr) {
+		s.forEach(s.int(1), s.tables.pieces.mul(s.copies).offset(-1), func(table expr) {
 			total.set(s.combine(total.get(), cells.at(table.mul(s.stride).add(k))))
 		})
 		return total.get()

@@ -18,7 +18,7 @@ func (s *groups) open(chunks cut) []*ir.Sink {
 	if s.serial {
 		return nil
 	}
-	const least, most = 1<<12 - 1, 1<<14 - 1
+	const least, most = 6 << 10, 1<<15 - 1
 	s.most = chunks.each.over(4).clamp(least, most)
 	if s.source.irregular {
 		s.most = s.int(most)
@@ -31,14 +31,12 @@ func (s *groups) begin(expr) consumer {
 	if s.serial {
 		return consumer{func() expr { return s.bool(false) }, nil, func() {}}
 	}
-	t := s.newTable(s.buffer(s.entryType(), s.most), s.int(0), s.most)
+	t := s.newTable(s.most, s.int(0))
 	fits := func() expr { return s.overflow.get(s.int(0)).not() }
+	hasRoom := func() expr { return t.count.get().offset(batchSize).le(s.most) }
 	take := func(_, rows expr) {
-		s.forRows(rows, func(row expr) {
-			t.add(s.entry(row.fields()), func(insert func()) {
-				s.either(t.count.get().lt(s.most), insert, func() { s.overflow.set(s.int(0), s.bool(true)) })
-			})
-		})
+		t.addAll(rows.len(), func(j expr) expr { return s.entry(rows.at(j).fields()) }, hasRoom)
+		s.when(hasRoom().not(), func() { s.overflow.set(s.int(0), s.bool(true)) })
 	}
 	return consumer{fits, take, func() { s.when(fits(), func() { t.forEntries(s.partial.append) }) }}
 }
@@ -47,14 +45,14 @@ func (s *groups) finish() expr {
 	const rowsPerPart, mostPartBits = 1 << 15, 9
 	everyRow := func() expr { return s.replay(s.entryType(), func(_ expr, row []expr) expr { return s.entry(row) }) }
 	out := s.list(ir.TupleOf(s.sink.Types()...))
-	total := func(entries buffer, start, n expr, row func(i expr) expr) {
-		t := s.newTable(entries, start, n)
-		s.forEach(start, n, func(i expr) { t.add(row(i), func(insert func()) { insert() }) })
-		t.forEntries(func(entry expr) { out.append(s.tuple(entry.field(0), entry.field(1))) })
+	total := func(n, spent expr, row func(i expr) expr) {
+		t := s.newTable(n, spent)
+		t.addAll(n, row, func() expr { return s.bool(true) })
+		t.forEntries(func(entry expr) { out.append(s.tuple(entry.field(keyField), entry.field(totalField))) })
 	}
 	if s.serial {
 		rows := everyRow()
-		s.parallel(s.int(1), func(expr) { total(s.buffer(s.entryType(), rows.len()), s.int(0), rows.len(), rows.at) }, out.sink)
+		s.parallel(s.int(1), func(expr) { total(rows.len(), s.int(0), rows.at) }, out.sink)
 		return out.slice()
 	}
 	rows := s.choose(s.overflow.get(s.int(0)), everyRow, s.partial.slice)
@@ -64,7 +62,7 @@ func (s *groups) finish() expr {
 	})
 	s.parallel(parts.count, func(k expr) {
 		start, n := parts.part(k)
-		total(sorted, start, n, sorted.get) // the entries overwrite rows that have been read
+		total(n, bits, func(i expr) expr { return sorted.get(start.add(i)) })
 	}, out.sink)
 	return out.slice()
 }

@@ -17,7 +17,7 @@ func (x expr) exceeds(k int) expr { return x.int(k).lt(x) }
 
 func (x expr) clamp(lo, hi int) expr { return x.max(x.int(lo)).min(x.int(hi)) }
 
-// shiftBy shifts a 64-bit x by a count below 64.
+// shiftBy shifts a 64-bit x by a count modulo 64.
 func (x expr) shiftBy(op ir.Op, count expr) expr {
 	return x.apply(op, count.to(ir.Uint64).and(x.count(63)))
 }

@@ -70,10 +70,6 @@ func (m buffer) set(i, x expr)   { m.cells.apply(ir.OpStore, i, x) }
 func (m buffer) prefetch(i expr) { m.cells.apply(ir.OpPrefetch, i) }
 func (m buffer) seal() expr      { return m.cells.apply(ir.OpSeal) }
 
-func (m buffer) setField(i expr, field int, x expr) {
-	i.g.New(ir.OpStore, ir.Void.Type(), uint64(m.elem().Fields()[field].Offset), m.cells.node, i.node, x.node)
-}
-
 func statement(f func()) ir.Body {
 	return func([]*ir.Node) []*ir.Node {
 		f()

@@ -100,8 +100,7 @@ func (w *writer) gather(src *source, first, n expr, plain, streams []*ir.Sink) (
 // storeFirst is for a source that cannot run twice, or whose rows will all be needed anyway.
 func (w *writer) storeFirst(src *source, streams []*ir.Sink) {
 	for k, rows := range w.gather(src, w.int(0), src.size, src.plain, streams) {
-		stored := &source{size: rows.len(), cost: 1, sites: w.To.At()}
-		w.To.At(stored.sites...)
+		stored := &source{size: rows.len(), cost: 1, sites: helpers(src.sites)}
 		stored.run = func(i expr) { w.diverted[streams[k]](rows.apply(ir.OpIndex, i).fields()) }
 		w.runStreams(stored, []feed{{w, stored, streams[k], true, true}})
 	}
@@ -154,9 +153,10 @@ func (w *writer) runStreams(src *source, feeds []feed) {
 			consumers = append(consumers, s.begin(w.of(chunk)))
 		}
 		start, n := chunks.piece(w.of(chunk))
-		w.forEach(w.int(0), n.ceilDiv(w.int(batchSize)), func(k expr) {
-			done := k.scale(batchSize)
-			w.batch(src, start.add(done), n.sub(done).min(w.int(batchSize)), sinks, consumers)
+		done := w.variable(w.int(0))
+		w.while(func() expr { return done.get().lt(n) }, func() { // unlike a For here, it notices cancellation
+			size := n.sub(done.get()).min(w.int(batchSize))
+			w.batch(src, start.add(done.advance(size)), size, sinks, consumers)
 		})
 		for _, c := range consumers {
 			c.end()

@@ -2,102 +2,140 @@ package prelude
 
 import "github.com/kiln-dsl/kiln/ir"
 
-// A table is a hash table with linear probing. Its entries, tuples of a key, a total and perhaps
-// the key's hash, lie in the order in which they came.
+// A table is a hash table with linear probing. Its entries lie in the order in which they came.
+// An empty slot holds the number of the first entry, which so needs no slot, and a key that is
+// present is found without a test for emptiness.
 type table struct {
 	feed
-	entries  buffer
-	first    expr // where they start
+	columns  []buffer // one for each field of an entry
 	count    variable
-	slots    buffer // the number of an entry, from 1, or else 0
-	mask     variable
-	capacity expr // of the slots, which are used from a few thousand up
+	slots    buffer   // the number of an entry
+	bits     variable // of the number of slots in use
+	mostBits expr
+	spent    expr // how many top bits of the hash all its keys share
 }
 
-// newTable returns an empty table for up to most entries.
-func (f feed) newTable(entries buffer, first, most expr) *table {
-	const firstSlots = 4096 // a hundred keys seldom collide in these
-	t := &table{feed: f, entries: entries, first: first, count: f.variable(f.int(0)), capacity: most.bitLen().offset(1).exp2()}
-	t.slots, t.mask = f.buffer(ir.Uint32.Type(), t.capacity), f.variable(t.capacity.min(f.int(firstSlots)).offset(-1))
-	t.clear()
-	return t
-}
+// The fields of an entry. It has the last only if the key is dear to hash or compare.
+const (
+	keyField = iota
+	totalField
+	hashField
+)
 
-// entryType has room for the hash of a key that is dear to hash or compare.
 func (f feed) entryType() *ir.Type {
-	if key := f.sink.Types()[0]; key.Has(ir.String) || len(key.Leaves()) > 3 {
+	if key := f.sink.Types()[keyField]; key.Has(ir.String) || len(key.Leaves()) > 3 {
 		return ir.TupleOf(key, f.value(), ir.Uint64.Type())
 	}
 	return ir.TupleOf(f.sink.Types()...)
 }
 
-func hasHash(entry *ir.Type) bool { return len(entry.Fields()) == 3 }
+func hasHash(entry *ir.Type) bool { return len(entry.Fields()) > hashField }
 
 func (f feed) entry(row []expr) expr {
 	if hasHash(f.entryType()) {
-		return f.tuple(row[0], row[1], f.hash(row[0]))
+		return f.tuple(row[keyField], row[totalField], f.hash(row[keyField]))
 	}
 	return f.tuple(row...)
 }
 
 func (b builder) hashOf(entry expr) expr {
 	if hasHash(entry.typ()) {
-		return entry.field(2)
+		return entry.field(hashField)
 	}
-	return b.hash(entry.field(0))
+	return b.hash(entry.field(keyField))
+}
+
+// newTable returns an empty table for up to most entries.
+func (f feed) newTable(most, spent expr) *table {
+	const firstBits = 13 // a hundred keys seldom collide in these
+	t := &table{feed: f, count: f.variable(f.int(0)), mostBits: most.bitLen().offset(1), spent: spent}
+	for _, field := range f.entryType().Fields() {
+		t.columns = append(t.columns, f.buffer(field.Type, most))
+	}
+	t.slots, t.bits = f.buffer(ir.Uint32.Type(), t.mostBits.exp2()), f.variable(t.mostBits.min(f.int(firstBits)))
+	t.clear()
+	return t
 }
 
 func (t *table) clear() {
-	t.parallel(t.mask.get().offset(1), func(i expr) { t.slots.set(i, t.of(t.g.Zero(t.slots.elem()))) })
+	t.parallel(t.bits.get().exp2(), func(i expr) { t.slots.set(i, t.of(t.g.Zero(t.slots.elem()))) })
 }
 
-// probe returns the first slot for an entry that is empty or whose entry is accepted, and the number in that slot.
-func (t *table) probe(entry expr, accept func(number expr) expr) (slot, number expr) {
-	mask := t.mask.get()
-	at := t.variable(t.hashOf(entry).to(ir.Int64).and(mask))
-	held := t.variable(t.slots.get(at.get()).to(ir.Int64))
-	t.while(func() expr {
-		return t.both(held.get().ne(t.int(0)), func() expr { return accept(held.get()).not() })
-	}, func() {
-		at.set(at.get().offset(1).and(mask))
-		held.set(t.slots.get(at.get()).to(ir.Int64))
+func (t *table) get(number expr) expr {
+	var fields []expr
+	for _, column := range t.columns {
+		fields = append(fields, column.get(number))
+	}
+	return t.tuple(fields...)
+}
+
+// append adds an entry that has no slot yet, and returns its number.
+func (t *table) append(entry expr) expr {
+	number := t.count.advance(t.int(1))
+	for i, column := range t.columns {
+		column.set(number, entry.field(i))
+	}
+	return number
+}
+
+// probe calls found with the first entry on the way that matches, or else missing with the empty
+// slot where the way ends.
+func (t *table) probe(entry expr, matches func(number expr) expr, found, missing func(expr)) {
+	slot := t.variable(t.hashOf(entry).shiftBy(ir.OpShl, t.spent).shiftBy(ir.OpShr, t.bits.get().neg()).to(ir.Int64))
+	number, miss := t.variable(t.int(0)), t.variable(t.bool(true))
+	look := func() {
+		number.set(t.slots.get(slot.get()).to(ir.Int64))
+		miss.set(matches(number.get()).not())
+	}
+	look()
+	t.when(miss.get().apply(ir.OpRare), func() {
+		t.while(func() expr { return miss.get().and(number.get().ne(t.int(0))) }, func() {
+			slot.set(slot.get().offset(1).and(t.bits.get().exp2().offset(-1)))
+			look()
+		})
 	})
-	return at.get(), held.get()
+	t.either(miss.get().apply(ir.OpRare), func() { missing(slot.get()) }, func() { found(number.get()) })
 }
 
-func (t *table) place(number expr) expr { return t.first.offset(-1).add(number) }
+// addAll combines each of n entries with the one that has its key. Before each batch of them it
+// asks whether to go on, and makes room, so that the loop over a batch does neither.
+func (t *table) addAll(n expr, entryAt func(i expr) expr, goOn func() expr) {
+	done := t.variable(t.int(0))
+	t.when(t.count.get().eq(t.int(0)).and(n.exceeds(0)), func() { t.append(entryAt(done.advance(t.int(1)))) })
+	t.while(func() expr { return done.get().lt(n).and(goOn()) }, func() {
+		size := n.sub(done.get()).min(t.int(batchSize))
+		t.makeRoom()
+		t.forEach(done.advance(size), size, func(i expr) { t.add(entryAt(i)) })
+	})
+}
 
-// add combines an entry with the one that has its key. If there is none, it calls missing with a
-// function that inserts it.
-func (t *table) add(entry expr, missing func(insert func())) {
-	slot, number := t.probe(entry, func(number expr) expr {
-		other, likely := t.entries.get(t.place(number)), t.bool(true)
+func (t *table) add(entry expr) {
+	sameKey := func(number expr) expr {
+		likely := t.bool(true)
 		if hasHash(entry.typ()) {
-			likely = t.hashOf(other).eq(t.hashOf(entry))
+			likely = t.columns[hashField].get(number).eq(entry.field(hashField))
 		}
-		return t.both(likely, func() expr { return t.same(other.field(0), entry.field(0)) })
-	})
-	t.either(number.eq(t.int(0)), func() { missing(func() { t.insert(slot, entry) }) }, func() {
-		at := t.place(number)
-		t.entries.setField(at, 1, t.combine(t.entries.get(at).field(1), entry.field(1)))
-	})
+		return t.both(likely, func() expr { return t.same(t.columns[keyField].get(number), entry.field(keyField)) })
+	}
+	totals := t.columns[totalField]
+	t.probe(entry, sameKey,
+		func(number expr) { totals.set(number, t.combine(totals.get(number), entry.field(totalField))) },
+		func(slot expr) { t.slots.set(slot, t.append(entry).to(ir.Uint32)) })
 }
 
-func (t *table) insert(slot, entry expr) {
-	number := t.count.advance(t.int(1)).offset(1)
-	t.entries.set(t.place(number), entry)
-	t.slots.set(slot, number.to(ir.Uint32))
-	crowded := t.mask.get().lt(number.scale(4)).and(t.mask.get().offset(1).lt(t.capacity))
-	t.when(crowded.apply(ir.OpRare), func() {
-		t.mask.set(t.mask.get().scale(2).offset(1))
+// makeRoom keeps the slots a quarter full at most, until they are all in use. A batch is an
+// eighth of the first slots, so it cannot fill them.
+func (t *table) makeRoom() {
+	t.when(t.bits.get().exp2().lt(t.count.get().scale(4)).and(t.bits.get().lt(t.mostBits)), func() {
+		t.bits.advance(t.int(1))
 		t.clear()
-		t.forEach(t.int(1), number, func(k expr) {
-			slot, _ := t.probe(t.entries.get(t.place(k)), func(expr) expr { return t.bool(false) })
-			t.slots.set(slot, k.to(ir.Uint32))
+		t.forEach(t.int(1), t.count.get().offset(-1), func(number expr) {
+			never := func(expr) expr { return t.bool(false) }
+			t.probe(t.get(number), never, func(expr) {}, func(slot expr) { t.slots.set(slot, number.to(ir.Uint32)) })
 		})
 	})
 }
 
 func (t *table) forEntries(f func(entry expr)) {
-	t.forEach(t.first, t.count.get(), func(i expr) { f(t.entries.get(i)) })
+	t.forEach(t.int(0), t.count.get(), func(number expr) { f(t.get(number)) })
 }

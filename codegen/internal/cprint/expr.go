@@ -87,6 +87,8 @@ func (p *printer) scalarOp(x *kir.Expr) string {
 	switch x.Op {
 	case ir.OpSelect:
 		return p.operand(x.Args[0]) + " ? " + p.operand(x.Args[1]) + " : " + p.operand(x.Args[2])
+	case ir.OpMulHigh:
+		return fmt.Sprintf("(u64)((unsigned __int128)%s * %s >> 64)", p.operand(x.Args[0]), p.operand(x.Args[1]))
 	case ir.OpConvert:
 		return "(" + p.typ(x.Type) + ")" + p.operand(x.Args[0])
 	case ir.OpBitcast:

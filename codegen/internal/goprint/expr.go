@@ -111,6 +111,8 @@ func (p *printer) applied(x *kir.Expr) string {
 			return fmt.Sprintf("float32(math.%s(float64(%s)))", mathFunctions[x.Op], p.expr(first))
 		}
 		return fmt.Sprintf("math.%s(%s)", mathFunctions[x.Op], p.untyped(first))
+	case ir.OpMulHigh:
+		return "mulHigh(" + list(x.Args, p.untyped) + ")"
 	case ir.OpFMA:
 		if x.Type.Kind == ir.Float32 {
 			return "fma32(" + list(x.Args, p.untyped) + ")"

@@ -7,6 +7,7 @@ package main
 
 import (
 	"math"
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 )
@@ -29,6 +30,11 @@ func pick[T any](cond bool, a, b T) T {
 		return a
 	}
 	return b
+}
+
+func mulHigh(x, y uint64) uint64 {
+	high, _ := bits.Mul64(x, y)
+	return high
 }
 
 var kept atomic.Pointer[any]

@@ -20,6 +20,8 @@ func (t *translator) arithmetic(op ir.Op, result ir.Kind, args []*kir.Expr) *kir
 		return t.shift(op, x, args[1])
 	case (op == ir.OpDiv || op == ir.OpRem) && k.IsInteger():
 		return t.divide(op, x, args[1])
+	case op == ir.OpMulHigh && x.Type.Lanes > 0:
+		return t.mulHigh(x, args[1])
 	case op == ir.OpMin, op == ir.OpMax:
 		return t.extreme(op, x, args[1])
 	case op == ir.OpAbs && k.IsFloat():
@@ -73,6 +75,16 @@ func (t *translator) shift(op ir.Op, x, count *kir.Expr) *kir.Expr {
 		return y
 	}
 	return choose(wide, like(x, 0), y)
+}
+
+// mulHigh works in halves, since no vector instruction does it.
+func (t *translator) mulHigh(x, y *kir.Expr) *kir.Expr {
+	high := func(v *kir.Expr) *kir.Expr { return kir.Apply(ir.OpShr, v, like(v, 32)) }
+	low := func(v *kir.Expr) *kir.Expr { return kir.Apply(ir.OpAnd, v, like(v, math.MaxUint32)) }
+	mulAdd := func(a, b, c *kir.Expr) *kir.Expr { return t.Let(kir.Apply(ir.OpAdd, kir.Apply(ir.OpMul, a, b), c)) }
+	first := mulAdd(high(x), low(y), high(kir.Apply(ir.OpMul, low(x), low(y))))
+	second := mulAdd(low(x), high(y), low(first))
+	return mulAdd(high(x), high(y), kir.Apply(ir.OpAdd, high(first), high(second)))
 }
 
 // divide also replaces a divisor of zero, which a lane that is masked off may hold.

@@ -123,9 +123,9 @@ func (in *interior) logic(n *ir.Node) {
 	}
 }
 
-// bounds returns the interior, within the range from lo up to hi. It is empty if any of the
-// numbers is so large that sums of them might wrap.
-func (t *translator) bounds(in *interior, lo, hi *kir.Expr) (start, end *kir.Expr) {
+// bounds returns the interior, within the range from lo up to hi. It starts at a whole vector,
+// and is empty if any of the numbers is so large that sums of them might wrap.
+func (t *translator) bounds(in *interior, lo, hi *kir.Expr, lanes int) (start, end *kir.Expr) {
 	const large = 1 << 61
 	extreme := func(op ir.Op, x, y *kir.Expr) *kir.Expr {
 		return t.Let(t.arithmetic(op, ir.Int64, value{t.Let(x), t.Let(y)}))
@@ -149,6 +149,7 @@ func (t *translator) bounds(in *interior, lo, hi *kir.Expr) (start, end *kir.Exp
 			end = extreme(ir.OpMin, end, meets)
 		}
 	}
+	start = t.Let(kir.Apply(ir.OpAnd, kir.Apply(ir.OpAdd, start, kir.Number(lanes-1)), kir.Number(-lanes)))
 	return t.Let(choose(kir.Apply(ir.OpAnd, safe, kir.Apply(ir.OpLt, start, end)), start, hi)), end
 }
 

@@ -206,17 +206,13 @@ func (t *translator) branch(n *ir.Node) {
 }
 
 // quickLoop is the greatest cost of a loop that need not notice cancellation.
-const quickLoop = 1 << 16
+const quickLoop = 1 << 14
 
 func (t *translator) poll(loop *ir.Node) {
-	cost, exact := t.Cost(loop)
-	if loop.Op() != ir.OpWhile && loop.Arg(0).Op() == ir.OpMin {
-		if most, known := loop.Arg(0).Arg(1).Int(); known && most <= quickLoop {
-			cost, exact = t.BlockCost(loop.Body())
-			cost *= int(most)
-		}
+	if loop.Op() == ir.OpFor && loop.IsHelper() {
+		return // it passes once over data that is in memory
 	}
-	if !exact || cost > quickLoop {
+	if cost, exact := t.Cost(loop); !exact || cost > quickLoop {
 		t.Add(kir.Poll{})
 	}
 }
@@ -275,7 +271,7 @@ func (t *translator) iterate(n *ir.Node, lo, hi *kir.Expr) {
 		t.advance(n, i, hi)
 		return
 	}
-	start, end := t.bounds(in, lo, hi)
+	start, end := t.bounds(in, lo, hi, max(planVectors(t.Schedule, n, in.facts, t.vectorBytes).lanes, 1))
 	limit := t.Var("limit", start)
 	t.Loop(func() { // twice at most, so that the code for the borders is written once
 		t.advance(n, i, limit)

@@ -215,7 +215,7 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.raise(n, varying)
 		p.inVectors(n)
 		p.inVectors(n.Args()...)
-		if (op == ir.OpDiv || op == ir.OpRem) && n.Kind().IsInteger() {
+		if (op == ir.OpDiv || op == ir.OpRem || op == ir.OpMulHigh) && n.Kind().IsInteger() {
 			p.gain -= gatherLoss * c.weight // no vector instruction does it
 		} else {
 			p.count(op.Cost(), c)
