@@ -14,8 +14,10 @@ package kilntest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
@@ -26,6 +28,8 @@ type Variants struct {
 	// Tolerance is the relative error allowed in floats. At zero, the default, their bits must be
 	// equal, unless both are NaN. Math functions and sums that round need more.
 	Tolerance float64
+	// AnyOrder ignores the order of a result that is a slice, as that of groups differs between targets.
+	AnyOrder bool
 
 	t      testing.TB
 	all    []*variant // the reference first
@@ -144,7 +148,10 @@ func call[R any](vs *Variants, args ...any) (R, error) {
 		others = append(others, vs.run(v, args, true))
 	}
 	want := vs.run(vs.all[0], args, false) // last, since it may write to the caller's buffers
+	result, _ := want.Result.(R)           // fails only for a nil interface
+	want.Result = vs.canonical(want.Result)
 	for i, got := range others {
+		got.Result = vs.canonical(got.Result)
 		switch name := vs.all[1+i].name; {
 		case errors.Is(want.err, kiln.ErrOverlap): // the others had private copies
 		case (got.err == nil) != (want.err == nil):
@@ -155,6 +162,23 @@ func call[R any](vs *Variants, args ...any) (R, error) {
 			}
 		}
 	}
-	result, _ := want.Result.(R) // fails only for a nil interface
 	return result, want.err
+}
+
+// canonical returns a result in the order in which it is compared.
+func (vs *Variants) canonical(result any) any {
+	v := reflect.ValueOf(result)
+	if !vs.AnyOrder || v.Kind() != reflect.Slice {
+		return result
+	}
+	texts, order := make([]string, v.Len()), make([]int, v.Len())
+	for i := range texts {
+		texts[i], order[i] = fmt.Sprintf("%#v", v.Index(i)), i
+	}
+	slices.SortFunc(order, func(i, j int) int { return strings.Compare(texts[i], texts[j]) })
+	sorted := reflect.Zero(v.Type())
+	for _, i := range order {
+		sorted = reflect.Append(sorted, v.Index(i))
+	}
+	return sorted.Interface()
 }

@@ -76,3 +76,21 @@ func TestTolerance(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyOrder(t *testing.T) {
+	r, stagings := &recorder{TB: t}, 0
+	f := kilntest.Compile1(r, func(xs Rep[[]int]) Rep[[]int] {
+		if stagings++; stagings == 1 {
+			return xs
+		}
+		return Sort(xs)
+	})
+	f.AnyOrder = true
+	if got, err := f.Call([]int{2, 1}); r.failures != "" || err != nil || got[0] != 2 {
+		t.Errorf("got %v, %v and the failures %q", got, err, r.failures)
+	}
+	f.AnyOrder = false
+	if _, err := f.Call([]int{2, 1}); r.failures == "" || err != nil {
+		t.Errorf("another order passes, with the error %v", err)
+	}
+}

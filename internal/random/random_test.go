@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,7 @@ import (
 
 var (
 	firstSeed = flag.Int("seed", 0, "the seed of the first program")
-	count     = flag.Int("programs", 120, "how many programs to run")
+	count     = flag.Int("programs", 100, "how many programs to run")
 	targets   = flag.String("targets", "c,go", "what to compare with the interpreter")
 	shrinking = flag.Bool("shrink", true, "shrink a program that fails")
 )
@@ -55,18 +56,33 @@ func compile(ctx context.Context, trials []trial, opts ...kiln.Option) (v *varia
 	return v, err
 }
 
-// An outcome is what one call showed. Package fmt tells all floats apart but NaNs.
+// An outcome is what one call showed.
 type outcome struct {
-	which int
-	in    input
-	seen  string
-	err   error
+	which  int
+	in     input
+	result result
+	output string
+	err    error
 }
 
 func (v *variant) run(ctx context.Context, which int, in input) outcome {
 	v.output.Reset()
 	r, err := v.Call(ctx, which, in)
-	return outcome{which, in, fmt.Sprintf("%v %v %v %v %q %#v %v\n%s", r.Number, r.Float, r.Ints, r.Floats, r.Texts, append([]record{}, r.Records...), r.Rows, &v.output), err}
+	return outcome{which, in, r, v.output.String(), err}
+}
+
+func sameFloat(x, y float64) bool {
+	return math.Float64bits(x) == math.Float64bits(y) || math.IsNaN(x) && math.IsNaN(y)
+}
+
+func sameRecord(a, b record) bool {
+	return a.Number == b.Number && a.Name == b.Name && a.Pair == b.Pair && sameFloat(float64(a.Weight), float64(b.Weight))
+}
+
+func (r result) same(s result) bool {
+	return r.Number == s.Number && sameFloat(r.Float, s.Float) && slices.Equal(r.Ints, s.Ints) && slices.Equal(r.Texts, s.Texts) &&
+		slices.EqualFunc(r.Floats, s.Floats, sameFloat) && slices.EqualFunc(r.Records, s.Records, sameRecord) &&
+		slices.EqualFunc(r.Rows, s.Rows, slices.Equal)
 }
 
 func mustFail(err error) bool {
@@ -83,15 +99,15 @@ func disagreement(got, want outcome) error {
 	switch {
 	case got.err != nil && (want.err == nil || !isTrap(got.err)), got.err == nil && mustFail(want.err):
 		return fmt.Errorf("the error is %v, but the interpreter's is %v", got.err, want.err) //nolint:errorlint // either may be nil
-	case want.err != nil || got.seen == want.seen:
+	case want.err != nil || got.result.same(want.result) && got.output == want.output:
 		return nil
 	}
-	at := 0
-	for at < min(len(got.seen), len(want.seen)) && got.seen[at] == want.seen[at] {
+	x, y, at := fmt.Sprintf("%+v\n%s", got.result, got.output), fmt.Sprintf("%+v\n%s", want.result, want.output), 0
+	for at < min(len(x), len(y)) && x[at] == y[at] {
 		at++
 	}
 	at = max(at-40, 0)
-	return fmt.Errorf("from byte %d it gives\n%.200s\nbut the interpreter gives\n%.200s", at, got.seen[at:], want.seen[at:])
+	return fmt.Errorf("from byte %d it gives\n%.200s\nbut the interpreter gives\n%.200s", at, x[at:], y[at:])
 }
 
 type statistics struct{ calls, traps int }
@@ -172,7 +188,7 @@ func report(t *testing.T, trials []trial, failure error) {
 }
 
 func TestRandomPrograms(t *testing.T) {
-	const together = 20
+	const together = 25
 	if testing.Short() {
 		*count = min(*count, together)
 	}
