@@ -121,7 +121,15 @@ func (g *generator) term(t reflect.Type, s scope, size int) *term {
 
 // rule picks a family first, so that one with many instances is no likelier than another.
 func (g *generator) rule(t reflect.Type, s scope, size int) *rule {
-	for {
+	// Few rules use state or keys, so they are favoured wherever they can be used.
+	var favoured traits
+	switch hasState := s.variables(of[reader]()) != nil; {
+	case hasState && g.choices.IntN(2) == 0:
+		favoured = stateful
+	case g.keyed > 0 && g.choices.IntN(2) == 0:
+		favoured = keyed
+	}
+	for tries := 0; ; tries++ {
 		family := rulesFor[t][g.choices.IntN(len(rulesFor[t]))]
 		r := family[g.choices.IntN(len(family))]
 		lacks := func(param reflect.Type) bool {
@@ -130,6 +138,7 @@ func (g *generator) rule(t reflect.Type, s scope, size int) *rule {
 		switch {
 		case slices.ContainsFunc(slices.Collect(r.fn.Type().Ins()), lacks),
 			size <= 1 && r.traits&basic == 0,
+			tries < 50 && r.traits&favoured != favoured,
 			r.traits&keyed != 0 && g.keyed == 0,
 			r.traits&seldom != 0 && g.choices.IntN(3) > 0:
 			continue
@@ -206,6 +215,8 @@ func lengths(seed, nesting int) []int {
 	switch around := seed/16%3 - 1; {
 	case nesting <= 1 && seed%16 == 0:
 		return append(chosen, 1<<16+around)
+	case nesting <= 1 && seed%8 == 1:
+		return append(chosen, 3<<13+around)
 	case nesting <= 1:
 		return append(chosen, 1024<<(seed%4)+around)
 	case nesting == 2:

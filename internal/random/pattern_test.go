@@ -122,6 +122,14 @@ func keyRules[K comparable]() {
 
 func groupRules() {
 	define("compose", 0, func(xs Ints) Int { return second(Reduce(Map(xs, affineOf), noChange(), compose)) })
+	define("composed", keyed, func(xs Ints) Ints { return Map(Scan(Map(xs, affineOf), noChange(), compose), second) })
+	define("stencil", 0, func(xs Ints, reach, bound Int, f func(left, right Int) Int) Ints {
+		last := SubC(Len(xs), 1)
+		return Tabulate(Len(xs), func(i Int) Int {
+			left := If(Lt(i, small(reach)), func() Int { return bound }, func() Int { return At(xs, Sub(i, small(reach))) })
+			return Select(Le(Add(i, bound), last), f(left, At(xs, Min(AddC(i, 2), last))), left)
+		})
+	})
 	define("offsetsum", 0, func(xs Ints, c Int) Int { return Reduce(xs, Neg(c), func(a, b Int) Int { return Add(Add(a, b), c) }) })
 	define("columnsums", 0, func(xs Ints, n Int, f func(x, j Int) Int) Ints {
 		row := func(x Int) Ints { return Tabulate(small(n), func(j Int) Int { return f(x, j) }) }

@@ -82,12 +82,13 @@ type rule struct {
 type traits uint8
 
 const (
-	basic   traits = 1 << iota // it may end a term, as its arguments are simpler than its result
-	once                       // its functions run at most once
-	inOrder                    // its functions may write outer state
-	called                     // its functions are made by Func
-	keyed                      // it is dear to compile
-	seldom                     // it may trap, which hides the rest of the program
+	basic    traits = 1 << iota // it may end a term, as its arguments are simpler than its result
+	once                        // its functions run at most once
+	inOrder                     // its functions may write outer state
+	called                      // its functions are made by Func
+	keyed                       // it is dear to compile
+	stateful                    // it reads or writes a variable or a buffer
+	seldom                      // it may trap, which hides the rest of the program
 )
 
 var (

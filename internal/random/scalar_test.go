@@ -127,10 +127,15 @@ func letRules[E, T any]() {
 }
 
 func stateRules() {
-	define("get", 0, func(r reader, at Int) Int { return r.get(at) })
-	define("getall", 0, func(r reader) Ints { return r.all() })
-	define("set", 0, func(w writer, at, x Int) Int { w.set(at, x); return x })
-	define("swap", 0, func(r reader, w writer, i, j Int) Int {
+	define("get", stateful, func(r reader, at Int) Int { return r.get(at) })
+	define("getall", stateful, func(r reader) Ints { return r.all() })
+	define("set", stateful, func(w writer, at, x Int) Int { w.set(at, x); return x })
+	define("before", stateful, func(r reader, w writer, at, x Int) Ints {
+		old := r.all()
+		w.set(at, x)
+		return old
+	})
+	define("swap", stateful, func(r reader, w writer, i, j Int) Int {
 		x, y := r.get(i), r.get(j)
 		w.set(i, y)
 		w.set(j, x)
