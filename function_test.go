@@ -56,7 +56,7 @@ func TestFunctionsUseValuesFromOutside(t *testing.T) {
 				return If(Lt(lo, hi), func() Int {
 					mid := DivC(Add(lo, hi), 2)
 					left := search(lo, mid) // before the function has met rows and name
-					return If(Eq(key(At(rows, mid)), name), func() Int { return value(At(rows, mid)) },
+					return If(Eq(First(At(rows, mid)), name), func() Int { return Second(At(rows, mid)) },
 						func() Int { return Max(left, search(AddC(mid, 1), hi)) })
 				}, func() Int { return Const(-1) })
 			})
@@ -73,7 +73,7 @@ func TestRecursionThatMakesSlices(t *testing.T) {
 		return If(Le(Len(xs), Const(1)), func() Ints { return xs }, func() Ints {
 			pivot := At(xs, DivC(Len(xs), 2))
 			side := func(op func(a, b Int) Truth) Ints { return Filter(xs, func(x Int) Truth { return op(x, pivot) }) }
-			return FlatMap(Elements[[]int](Array[[3][]int](quicksort(side(Lt)), side(Eq), quicksort(side(Gt)))), itself)
+			return Concat(quicksort(side(Lt)), side(Eq), quicksort(side(Gt)))
 		})
 	})
 	rows := [][]int{randomInts(2000, 500), {}, randomInts(50, 9)}
@@ -154,6 +154,14 @@ func TestMisusedFunctions(t *testing.T) {
 		"cannot print": func(x Int) Int {
 			return Reduce(Tabulate(x, itself), x, Func(func(a, _ Int) Int { Print(a); return a }))
 		},
+		"cannot print,": func(x Int) Int {
+			var r func(Int) Int
+			r = Func(func(n Int) Int {
+				Print(n)
+				return Reduce(Tabulate(n, itself), n, func(a, _ Int) Int { return r(a) })
+			})
+			return r(x)
+		},
 		"belongs to another program": func(x Int) (leaked Int) {
 			Func(func(y Int) { leaked = y })(x)
 			return leaked
@@ -163,4 +171,42 @@ func TestMisusedFunctions(t *testing.T) {
 			t.Errorf("got the error %v, want %q", err, message)
 		}
 	}
+}
+
+func TestCallsCopyNoArgument(t *testing.T) {
+	t.Parallel()
+	type row = Pair[string, int]
+	rows := tabulate(large, func(i int) row { return row{Second: i} })
+	for _, target := range []string{"c", "go"} {
+		f := must(kiln.Compile2(t.Context(), func(rows Rep[[]row], xs Ints) Int {
+			rest := Func(func(xs Ints) Ints { return Slice(xs, Const(1), Len(xs)) })
+			at := Func(func(i Int) Int { return Add(Second(At(rows, i)), Sum(Sort(SliceOf(i, Neg(i))))) })
+			return Add(Sum(Tabulate(Len(rows), at)), At(rest(xs), Const(0)))
+		}, kiln.Target(target), kiln.MemoryLimit(large)))
+		want(t, sum(upTo(large))+1)(f.Call(t.Context(), rows, upTo(large)))
+	}
+}
+
+func TestAFunctionTakesRowsInBothLayouts(t *testing.T) {
+	t.Parallel()
+	total := Func(func(rows Rep[[]affine]) Int { return Sum(Map(rows, Second)) })
+	outer := Func(func(rows Rep[[]affine]) Int { return total(rows) })
+	bothWays(t, func(rows Rep[[]affine]) Int { return Add(outer(rows), outer(Concat(rows, rows))) }, []affine{{Second: 2}, {Second: 5}}, 21)
+}
+
+func TestRecursionCountsAgainstTheMemoryLimit(t *testing.T) {
+	t.Parallel()
+	var deep func(Int) Int
+	deep = Func(func(n Int) Int {
+		return If(Eq(n, Const(0)), func() Int { return n }, func() Int {
+			buf := NewBuffer[int](Const(2000))
+			buf.Set(Const(1), n)
+			return Add(deep(SubC(n, 1)), buf.Get(Const(1)))
+		})
+	})
+	eachTarget(t, func(t *testing.T, target kiln.Option) {
+		f := must(kiln.Compile1(t.Context(), deep, target, kiln.MemoryLimit(1<<20)))
+		wantTrap(t, failure(f.Call(t.Context(), 3000)), kiln.OutOfMemory)
+		want(t, 6)(f.Call(t.Context(), 3))
+	})
 }

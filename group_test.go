@@ -18,18 +18,8 @@ import (
 
 func one[T any](Rep[T]) Int { return Const(1) }
 
-func key[K, V any](p Rep[Pair[K, V]]) Rep[K] {
-	k, _ := Unpair(p)
-	return k
-}
-
-func value[K, V any](p Rep[Pair[K, V]]) Rep[V] {
-	_, v := Unpair(p)
-	return v
-}
-
 func byKey[K comparable, V any](groups Rep[[]Pair[K, V]]) Rep[[]Pair[K, V]] {
-	return SortBy(groups, Ascending(key[K, V]))
+	return SortBy(groups, Ascending(First[K, V]))
 }
 
 func pairs[K cmp.Ordered, V any](m map[K]V) (all []Pair[K, V]) {
@@ -51,7 +41,7 @@ type affine = Pair[int, int]
 func affineOf(x Int) Rep[affine] { return MakePair(BitOr(x, Const(1)), x) }
 
 func compose(f, g Rep[affine]) Rep[affine] {
-	return MakePair(Mul(key(f), key(g)), Add(Mul(value(f), key(g)), value(g)))
+	return MakePair(Mul(First(f), First(g)), Add(Mul(Second(f), First(g)), Second(g)))
 }
 
 func plainCompose(f affine, x int) affine {
@@ -201,13 +191,13 @@ func TestReductionsOfGroupsBecomeOneGroupReduce(t *testing.T) {
 
 	// The sum of a lone -0 is +0, since it starts from the identity.
 	bothWays(t, func(xs Reals) Reals {
-		return Map(GroupBy(xs, itself), func(g Rep[Pair[float64, []float64]]) Real { return Sum(value(g)) })
+		return Map(GroupBy(xs, itself), func(g Rep[Pair[float64, []float64]]) Real { return Sum(Second(g)) })
 	}, []float64{negZero}, []float64{0})
 	// These need each group as a whole.
 	bothWays(t, func(xs Ints) Ints {
 		return Sort(Map(GroupBy(xs, digit), func(g Rep[Pair[int, []int]]) Int {
-			least := Minimum(value(g))
-			return Add(At(value(g), Const(0)), Sum(Map(value(g), func(x Int) Int { return Sub(x, least) })))
+			least := Minimum(Second(g))
+			return Add(At(Second(g), Const(0)), Sum(Map(Second(g), func(x Int) Int { return Sub(x, least) })))
 		}))
 	}, []int{11, 2, 1, 21}, []int{2, 41})
 }
@@ -224,7 +214,7 @@ func TestKeyedPatternsFuseWithTheirProducers(t *testing.T) {
 			return Min(Sum(GroupReduceDense(xs, Const(1009), itself, one, Const(0), Add)), Const(1))
 		},
 		"GroupBy": func(xs Ints) Int {
-			return Len(Filter(Map(GroupBy(xs, odd), func(g Rep[Pair[bool, []int]]) Int { return Minimum(value(g)) }), odd))
+			return Len(Filter(Map(GroupBy(xs, odd), func(g Rep[Pair[bool, []int]]) Int { return Minimum(Second(g)) }), odd))
 		},
 		"Distinct": func(xs Ints) Int { return Len(Distinct(Map(xs, odd))) },
 		"TopK":     func(xs Ints) Int { return Sum(TopK(xs, Const(1), Ascending(itself[int]))) },
@@ -272,9 +262,9 @@ func TestKeyedPatternsInsideOthers(t *testing.T) {
 func TestJoin(t *testing.T) {
 	t.Parallel()
 	type row = Pair[string, int]
-	build := kilntest.Compile1(t, func(ys Rep[[]row]) Index[string, row] { return NewIndex(ys, key[string, int]) })
+	build := kilntest.Compile1(t, func(ys Rep[[]row]) Index[string, row] { return NewIndex(ys, First[string, int]) })
 	probe := kilntest.Compile2(t, func(xs Rep[[]row], index Index[string, row]) Rep[[][2]int] {
-		return Join(xs, index, key[string, int], func(x, y Rep[row]) Rep[[2]int] { return Array[[2]int](value(x), value(y)) })
+		return Join(xs, index, First[string, int], func(x, y Rep[row]) Rep[[2]int] { return Array[[2]int](Second(x), Second(y)) })
 	})
 	rows := func(n, keys int) []row {
 		ks := randomInts(n, keys)
@@ -303,4 +293,18 @@ func TestIndexInAVariable(t *testing.T) {
 		For(Const(2), func(Int) { index.Set(NewIndex(Map(index.Get().Lookup(Const(1.0)), Neg), Abs)) })
 		return Map(Const([]float64{1, 2}), func(k Real) Int { return Len(index.Get().Lookup(k)) })
 	}, []float64{1, 2, 1}, []int{2, 0})
+}
+
+func TestALongChainOverEachGroup(t *testing.T) {
+	t.Parallel()
+	f := kilntest.Compile1(t, func(xs Ints) Ints {
+		return Map(GroupBy(xs, odd), func(g Rep[Pair[bool, []int]]) Int {
+			members := Second(g)
+			for range 40 {
+				members = Zip(members, members, Add)
+			}
+			return Sum(members)
+		})
+	})
+	want(t, []int{4 << 40})(f.Call([]int{1, 3}))
 }

@@ -23,16 +23,20 @@ type pass struct {
 // passes lead from a staged graph to one that code can be generated for.
 func (c *config) passes() []pass {
 	return []pass{
-		{name: "regroup", run: fusion.Regroup, fusion: true},
-		{name: "lower", run: fusion.Lower},
-		{name: "hoist", run: fusion.Hoist},
-		{name: "fuse", run: fusion.Fuse, fusion: true},
-		{name: "algorithms", run: func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, c.Threads, fusion.Lower) }},
+		{name: "regroup", run: perFunction(fusion.Regroup), fusion: true},
+		{name: "lower", run: perFunction(fusion.Lower)},
+		{name: "hoist", run: perFunction(fusion.Hoist)},
+		{name: "fuse", run: perFunction(fusion.Fuse), fusion: true},
+		{name: "algorithms", run: perFunction(func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, c.Threads, fusion.Lower) })},
 		{name: "split", run: fusion.Split},
-		{name: "hoist-columns", run: fusion.Hoist},
-		{name: "fuse-columns", run: fusion.Fuse, fusion: true},
-		{name: "expand", run: func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) }},
+		{name: "hoist-columns", run: perFunction(fusion.Hoist)},
+		{name: "fuse-columns", run: perFunction(fusion.Fuse), fusion: true},
+		{name: "expand", run: perFunction(func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) })},
 	}
+}
+
+func perFunction(run func(*ir.Graph) *ir.Graph) func(*ir.Graph) *ir.Graph {
+	return func(g *ir.Graph) *ir.Graph { return g.Transform(run) }
 }
 
 // optimize runs the passes, and shows each graph to observe, the staged one first.
@@ -52,7 +56,7 @@ func (c *config) optimize(ctx context.Context, g *ir.Graph, observe func(pass st
 			continue
 		}
 		start := time.Now()
-		g = g.Transform(p.run)
+		g = p.run(g)
 		c.Logger.Debug("pass", zap.String("name", p.name), zap.Int("nodes", len(g.Nodes())), zap.Duration("took", time.Since(start)))
 		err = finish(p.name)
 	}

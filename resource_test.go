@@ -18,7 +18,7 @@ func TestPeakMemoryDoesNotGrowWithIterations(t *testing.T) {
 			state := NewVar(Tabulate(Const(n), itself))
 			For(iterations, func(Int) {
 				counts := GroupReduce(state.Get(), itself, one, Add)
-				kept := Filter(Scan(Map(counts, value), Const(0), Add), func(x Int) Truth { return Gt(x, Const(0)) })
+				kept := Filter(Scan(Map(counts, Second), Const(0), Add), func(x Int) Truth { return Gt(x, Const(0)) })
 				state.Set(Sort(Map(kept, func(x Int) Int { return Sub(Const(n), x) })))
 			})
 			return Sum(state.Get())

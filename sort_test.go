@@ -159,3 +159,13 @@ func TestGather(t *testing.T) {
 	want(t, []string{"c", "a", "c"})(f.Call([]string{"a", "b", "c"}, []int{2, 0, 2}))
 	wantTrap(t, failure(f.Call([]string{"a"}, []int{1})), kiln.IndexOutOfRange)
 }
+
+func TestConcatAndCounts(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(xs Ints) Ints {
+		return Concat(xs, SliceOf[int](), SliceOf(Count(xs, odd), Len(xs)), Concat[[]int](), xs)
+	},
+		[]int{1, 2, 5}, []int{1, 2, 5, 2, 3, 1, 2, 5})
+	f := bothWays(t, func(xs Ints) Rep[[]bool] { return SliceOf(Any(xs, odd), All(xs, odd)) }, []int{1, 2}, []bool{true, false})
+	want(t, []bool{false, true})(f.Call(nil))
+}

@@ -90,6 +90,7 @@ func TestStagingErrors(t *testing.T) {
 		{"short array", "needs 2 elements, not 1", func(at, _ *int, x Int) Int { mark(at, Array[[2]int](x)); return x }},
 		{"no array", "int is not an array of int", func(at, _ *int, x Int) Int { return mark(at, ArrayAt[int](x, x)) }},
 		{"wrong verb", "cannot be printed with %s", func(at, _ *int, x Int) Int { Printf("%s", mark(at, x)); return x }},
+		{"Var printed", "what Get returns", func(at, _ *int, x Int) Int { Print(NewVar(mark(at, x))); return x }},
 		{"extra verb", "2 verbs for 1 arguments", func(at, _ *int, x Int) Int { Printf("%d %d", mark(at, x)); return x }},
 		{"reduction prints", "cannot print", func(at, _ *int, x Int) Int {
 			return Reduce(Tabulate(x, itself), x, func(a, _ Int) Int { Print(mark(at, a)); return a })

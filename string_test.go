@@ -157,8 +157,8 @@ func TestAFieldThatPassesThroughAMapIsNotCopied(t *testing.T) {
 	t.Parallel()
 	type table = Pair[[]int, []int]
 	f := must(kiln.Compile1(t.Context(), func(in Rep[table]) Rep[table] {
-		rows := Map(Zip(key(in), value(in), MakePair), func(r Rep[affine]) Rep[affine] { return MakePair(key(r), square(value(r))) })
-		return MakePair(Map(rows, key), Map(rows, value))
+		rows := Map(Zip(First(in), Second(in), MakePair), func(r Rep[affine]) Rep[affine] { return MakePair(First(r), square(Second(r))) })
+		return MakePair(Map(rows, First), Map(rows, Second))
 	}, kiln.Target("c")))
 	in := table{First: upTo(large), Second: upTo(large)}
 	if out := must(f.Call(t.Context(), in)); &out.First[0] != &in.First[0] || out.Second[9] != 81 {

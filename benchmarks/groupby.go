@@ -9,24 +9,14 @@ import (
 
 type group = ops.Pair[int64, float64]
 
-func keyOf(row ops.Rep[group]) ops.Rep[int64] {
-	key, _ := ops.Unpair(row)
-	return key
-}
-
-func valueOf(row ops.Rep[group]) ops.Rep[float64] {
-	_, value := ops.Unpair(row)
-	return value
-}
-
 // denseSums adds up the values of each key below n.
 func denseSums(keys ops.Rep[[]int64], values ops.Rep[[]float64], n ops.Rep[int]) ops.Rep[[]float64] {
-	return ops.GroupReduceDense(ops.Zip(keys, values, ops.MakePair), n, keyOf, valueOf, ops.Const(0.0), ops.Add)
+	return ops.GroupReduceDense(ops.Zip(keys, values, ops.MakePair), n, ops.First, ops.Second, ops.Const(0.0), ops.Add)
 }
 
 // sparseSums adds up the values of each key, of which nothing is known.
 func sparseSums(keys ops.Rep[[]int64], values ops.Rep[[]float64]) ops.Rep[[]group] {
-	return ops.GroupReduce(ops.Zip(keys, values, ops.MakePair), keyOf, valueOf, ops.Add)
+	return ops.GroupReduce(ops.Zip(keys, values, ops.MakePair), ops.First, ops.Second, ops.Add)
 }
 
 func plainDenseSums(keys []int64, values []float64, n int) []float64 {

@@ -52,7 +52,7 @@ func (p *planner) slotsOf(nodes []*ir.Node) (values []plan.Value) {
 func (p *planner) program(root *ir.Block) {
 	p.Plan.Params = p.slotsOf(root.Params())
 	p.Plan.Root = p.graph(root)
-	if i := slices.IndexFunc(root.Results(), func(r *ir.Node) bool { return r.Kind() == ir.Slice }); i >= 0 {
+	if i := slices.IndexFunc(root.Results(), func(r *ir.Node) bool { return r.Sites() != nil && r.Op() != ir.OpParam }); i >= 0 {
 		p.Plan.Pos = root.Results()[i].Pos()
 	}
 }

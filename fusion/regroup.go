@@ -54,11 +54,11 @@ func usersOf(s *ir.Schedule) map[*ir.Node][]*ir.Node {
 // An aggregation is a map over the groups of a group-by.
 type aggregation struct {
 	*ir.Copier
-	users   map[*ir.Node][]*ir.Node
-	mapping *ir.Node
-	key     *ir.Node          // of the group, if it is used
-	derived map[*ir.Node]bool // its members, and the maps and filters of those
-	totals  []*ir.Node        // the reductions and lengths of those
+	users        map[*ir.Node][]*ir.Node
+	mapping      *ir.Node
+	key, members *ir.Node          // of the group, if they are used
+	derived      map[*ir.Node]bool // its members, and the maps and filters of those
+	totals       []*ir.Node        // the reductions and lengths of those
 }
 
 func (a *aggregation) recognize() bool {
@@ -77,7 +77,7 @@ func (a *aggregation) recognize() bool {
 		case u.Imm() == 0:
 			a.key = u
 		default:
-			a.derived[u] = true
+			a.members, a.derived[u] = u, true
 		}
 	}
 	for _, n := range a.From.Nodes(m.Body()) {
@@ -128,8 +128,9 @@ func (a *aggregation) rewrite(skipped map[*ir.Node]bool) {
 	})
 	keyAndValue := func(x []*ir.Node) []*ir.Node {
 		key, values := a.Inline(groups.Body(), x[0])[0], make([]*ir.Node, len(totals))
+		row := member{a, map[*ir.Node]element{a.members: {g.Bool(true), x[0]}}}
 		for k, n := range totals {
-			values[k] = a.contribution(n, x[0])
+			values[k] = row.contribution(n)
 		}
 		return []*ir.Node{key, g.Tuple(values...)}
 	}
@@ -175,31 +176,46 @@ func (a *aggregation) combine(total, x, y *ir.Node) *ir.Node {
 	return a.Inline(total.Body(), x, y)[0]
 }
 
-// contribution returns what the member x adds to a total.
-func (a *aggregation) contribution(total, x *ir.Node) *ir.Node {
-	if total.Op() == ir.OpLen {
-		return a.follow(total.Arg(0), x, a.identity(total), func(*ir.Node) *ir.Node { return a.To.Int(1) })
-	}
-	return a.follow(total.Arg(1), x, a.identity(total), func(y *ir.Node) *ir.Node { return y })
+// A member is what one element of a group has become in each derived slice.
+type member struct {
+	*aggregation
+	in map[*ir.Node]element
 }
 
-// follow returns use of what the member x becomes in the derived slice xs, or absent if a filter drops it.
-func (a *aggregation) follow(xs, x, absent *ir.Node, use func(*ir.Node) *ir.Node) *ir.Node {
-	if xs.Op() == ir.OpField {
-		return use(x)
+// An element has a meaningful value only if it is present, that is, if no filter has dropped it.
+type element struct{ present, value *ir.Node }
+
+// contribution returns what the member adds to a total.
+func (m member) contribution(total *ir.Node) *ir.Node {
+	if total.Op() == ir.OpLen {
+		return m.choose(m.follow(total.Arg(0)).present, m.identity(total), func() *ir.Node { return m.To.Int(1) })
 	}
-	var next func(elems []*ir.Node) *ir.Node
-	next = func(elems []*ir.Node) *ir.Node {
-		if rest := xs.Args()[1+len(elems):]; len(rest) > 0 {
-			return a.follow(rest[0], x, absent, func(y *ir.Node) *ir.Node { return next(append(slices.Clip(elems), y)) })
-		}
-		y := a.Inline(xs.Body(), elems...)[0]
-		if xs.Op() == ir.OpMap {
-			return use(y)
-		}
-		return a.To.If(y,
-			func([]*ir.Node) []*ir.Node { return []*ir.Node{use(elems[0])} },
-			func([]*ir.Node) []*ir.Node { return []*ir.Node{absent} })[0]
+	e := m.follow(total.Arg(1))
+	return m.choose(e.present, m.identity(total), func() *ir.Node { return e.value })
+}
+
+func (m member) choose(present, absent *ir.Node, value func() *ir.Node) *ir.Node {
+	return m.To.If(present,
+		func([]*ir.Node) []*ir.Node { return []*ir.Node{value()} },
+		func([]*ir.Node) []*ir.Node { return []*ir.Node{absent} })[0]
+}
+
+func (m member) follow(xs *ir.Node) element {
+	e, known := m.in[xs]
+	if known {
+		return e
 	}
-	return next(nil)
+	var args []*ir.Node
+	for _, input := range xs.Args()[1:] { // all have one length, and so the same members
+		e = m.follow(input)
+		args = append(args, e.value)
+	}
+	y := m.choose(e.present, m.To.Zero(xs.Body().Results()[0].Type()), func() *ir.Node { return m.Inline(xs.Body(), args...)[0] })
+	if xs.Op() == ir.OpFilter {
+		e.present = y
+	} else {
+		e.value = y
+	}
+	m.in[xs] = e
+	return e
 }

@@ -14,30 +14,72 @@ import (
 // results become their leaves too, except that a slice which is not flat becomes its length and
 // then a column for each leaf of its element. The column of a leaf that is itself a slice is one
 // more offset than there are elements, and then the columns that those offsets index. A function
-// has both its parameters and its results in that form.
+// has its results in that form, and also each parameter for which some call has no slice in Go's layout.
 func Split(g *ir.Graph) *ir.Graph {
+	transposed := map[parameter]bool{}
+	for {
+		known, function := len(transposed), -2
+		next := g.Transform(func(g *ir.Graph) *ir.Graph {
+			function++
+			return split(g, function, transposed)
+		})
+		if len(transposed) == known {
+			return next
+		}
+	}
+}
+
+// A parameter is a leaf among all those of the parameters of a function. The program is function -1.
+type parameter struct{ function, leaf int }
+
+func split(g *ir.Graph, function int, transposed map[parameter]bool) *ir.Graph {
 	s := &splitter{
 		Graph:      ir.NewGraph(),
 		from:       ir.ScheduleLate(g),
 		values:     make([]value, len(g.Nodes())),
 		collectors: map[*ir.Sink]*collector{},
 		reductions: map[*ir.Sink]*ir.Sink{},
+		transposed: transposed,
 	}
+	at := parameter{function: function}
 	for _, p := range g.Root().Params() {
-		if g.IsFunction() {
-			var nodes []*ir.Node
-			for _, t := range packedTypes(p.Type(), false) {
-				nodes = append(nodes, s.Param(t))
-			}
-			s.unpack([]*ir.Node{p}, nodes)
-			continue
-		}
 		for _, f := range p.Type().Leaves() {
-			s.values[p.ID()] = append(s.values[p.ID()], leaf{node: s.Param(carrier(f.Type))})
+			var v value
+			if transposed[at] {
+				var nodes []*ir.Node
+				for _, t := range packedTypes(f.Type, false) {
+					nodes = append(nodes, s.Param(t))
+				}
+				v, _ = unflatten(f.Type, false, nodes)
+			} else {
+				v = value{{node: s.Param(carrier(f.Type))}}
+			}
+			s.values[p.ID()] = append(s.values[p.ID()], v...)
+			at.leaf++
 		}
 	}
 	s.Return(s.block(g.Root())...)
 	return s.Graph
+}
+
+func (s *splitter) call(n *ir.Node) {
+	var args []*ir.Node
+	at := parameter{function: int(n.Imm())}
+	for _, arg := range n.Args() {
+		for i, f := range arg.Type().Leaves() {
+			l := s.value(arg)[i]
+			if l.nested || s.transposed[at] {
+				s.transposed[at], l = true, s.inColumns(f.Type, l)
+			}
+			args = l.flatten(args)
+			at.leaf++
+		}
+	}
+	var types []*ir.Type
+	for _, r := range n.Results() {
+		types = append(types, packedTypes(r.Type(), false)...)
+	}
+	s.unpack(n.Results(), s.Call(n.Callee(), types, args...))
 }
 
 type splitter struct {
@@ -46,6 +88,7 @@ type splitter struct {
 	values     []value
 	collectors map[*ir.Sink]*collector
 	reductions map[*ir.Sink]*ir.Sink
+	transposed map[parameter]bool
 }
 
 func (s *splitter) value(old *ir.Node) value { return s.values[old.ID()] }
@@ -155,11 +198,7 @@ func (s *splitter) statement(n *ir.Node) {
 	case ir.OpPrefetch:
 		s.Apply(ir.OpPrefetch, s.nodes(n.Args())...)
 	case ir.OpCall:
-		var types []*ir.Type
-		for _, r := range n.Results() {
-			types = append(types, packedTypes(r.Type(), false)...)
-		}
-		s.unpack(n.Results(), s.Call(n.Callee(), types, s.pack(n.Args())...))
+		s.call(n)
 	case ir.OpStore:
 		at := s.nodes(n.Args()[:2])
 		for i, f := range n.Arg(2).Type().Leaves() {

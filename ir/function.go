@@ -32,7 +32,8 @@ func (g *Graph) Functions() []*Graph { return g.functions }
 // IsFunction reports whether g is the body of a function, rather than a program.
 func (g *Graph) IsFunction() bool { return g.called }
 
-// Transform returns the program that results from running a pass on g and on each of its functions.
+// Transform returns the program that results from running a pass on g, and then on each of its
+// functions in order.
 func (g *Graph) Transform(pass func(*Graph) *Graph) *Graph {
 	next := *pass(g) // a copy, since a pass may return the graph that it was given
 	next.functions = nil
@@ -53,14 +54,14 @@ func (g *Graph) Call(f *Function, results []*Type, args ...*Node) []*Node {
 // Callee returns the function of an OpCall.
 func (n *Node) Callee() *Function { return n.aux.(*Function) }
 
-// Prints reports whether f is known to print.
-func (f *Function) Prints() bool { return f.effects(map[*Function]bool{})&(prints|diverges) == prints }
+// Prints reports whether f may print.
+func (f *Function) Prints() bool { return f.effects(map[*Function]bool{})&prints != 0 }
 
 // effects returns whether f may print or assert. If that depends on a body that is not complete,
-// it may do both, and diverges is set too. The first copy of the graph corrects such a guess.
+// it may do both. The first copy of the graph corrects such a guess.
 func (f *Function) effects(seen map[*Function]bool) (t traits) {
 	if f.staged == nil {
-		return prints | asserts | diverges
+		return prints | asserts
 	}
 	seen[f] = true
 	for _, n := range f.staged.nodes {

@@ -9,7 +9,8 @@ import (
 )
 
 // Func returns a function like f that is compiled once and called, where f itself would be staged
-// again at every use. Its parameters and results are Reps or other staged types. It may call itself:
+// again at every use. Its parameters and results are Reps or other staged types, but not Buffers.
+// It may call itself:
 //
 //	var fib func(n ops.Rep[int]) ops.Rep[int]
 //	fib = ops.Func(func(n ops.Rep[int]) ops.Rep[int] { ... fib(ops.SubC(n, 1)) ... })

@@ -38,7 +38,8 @@ func GroupReduceDense[S ~[]T, T any, K Integer, V any](
 
 // ForeachReduce sets buf[k] to f(buf[k], value(x)) for each x in xs, where k is index(x). It runs
 // in parallel although many elements may have one index, so the rules of [Reduce] hold for f and
-// identity. The functions see buf as it was before. The time is that of a pass over xs and one over buf.
+// identity. The functions see buf as it was before. The time is that of a pass over xs and one
+// over buf, in which an element that no x names is combined with identity.
 func ForeachReduce[S ~[]T, T any, K Integer, V any](
 	buf Buffer[V], xs Rep[S], index func(Rep[T]) Rep[K], value func(Rep[T]) Rep[V], identity Rep[V], f func(a, b Rep[V]) Rep[V],
 ) {
@@ -62,7 +63,7 @@ func GroupBy[S ~[]T, T any, K comparable](xs Rep[S], key func(Rep[T]) Rep[K]) Re
 func Distinct[S ~[]T, T comparable](xs Rep[S]) Rep[[]T] {
 	type none = struct{}
 	groups := GroupReduce(xs, Rep[T].Rep, func(Rep[T]) Rep[none] { return Const(none{}) }, func(a, _ Rep[none]) Rep[none] { return a })
-	return Map(groups, first)
+	return Map(groups, First)
 }
 
 func keyAndValue[T, K, V any](b stage.Builder, key func(Rep[T]) Rep[K], value func(Rep[T]) Rep[V]) ir.Body {

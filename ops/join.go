@@ -26,7 +26,7 @@ func (Index[K, T]) Wrap(r Rep[HashTable[K, T]]) Index[K, T] { return Index[K, T]
 func NewIndex[S ~[]T, T any, K comparable](xs Rep[S], key func(Rep[T]) Rep[K]) Index[K, T] {
 	rows := Map(xs, func(x Rep[T]) Rep[Pair[K, T]] { return MakePair(key(x), x) })
 	buckets := powerOfTwoAbove(Len(rows))
-	bucket := func(row Rep[Pair[K, T]]) Rep[int] { return bucketOf(first(row), buckets) }
+	bucket := func(row Rep[Pair[K, T]]) Rep[int] { return bucketOf(First(row), buckets) }
 	sizes := GroupReduceDense(rows, buckets, bucket, func(Rep[Pair[K, T]]) Rep[int] { return Const(1) }, Const(0), Add)
 	endsField, rowsField := HashTable[K, T]{}.fields()
 	return Index[K, T]{Struct(endsField.Is(Scan(sizes, Const(0), Add)), rowsField.Is(SortBy(rows, Ascending(bucket))))}
@@ -53,8 +53,8 @@ func (ix Index[K, T]) Lookup(key Rep[K]) Rep[[]T] {
 		exists := And(Ge(k, Const(0)), Lt(k, Len(ends)))
 		return If(exists, func() Rep[int] { return At(ends, k) }, func() Rep[int] { return Const(0) })
 	}
-	matches := func(row Rep[Pair[K, T]]) Rep[bool] { return apply[bool](ir.OpSame, untyped(first(row)), untyped(key)) }
-	return Map(Filter(Slice(rows, endOf(SubC(bucket, 1)), endOf(bucket)), matches), second)
+	matches := func(row Rep[Pair[K, T]]) Rep[bool] { return apply[bool](ir.OpSame, untyped(First(row)), untyped(key)) }
+	return Map(Filter(Slice(rows, endOf(SubC(bucket, 1)), endOf(bucket)), matches), Second)
 }
 
 // Join returns f(x, y) for each x in xs and each y that the index has for key(x), in the order of

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -21,8 +22,8 @@ func Print(args ...any) {
 var directive = regexp.MustCompile(`%%|%[-+# 0]*\d{0,4}(\.\d{0,4})?(?s:.)?`)
 
 // Printf is like [Print], with a format as for [fmt.Printf]. Each verb takes the next argument,
-// and applies to each field or element of a staged struct or slice. A verb that does not suit a
-// staged value is a staging error, and so are %#v, %+v, * and [n].
+// and applies to each field or element of a staged struct or slice, even of a []byte. A verb that
+// does not suit a staged value is a staging error, and so are %#v, %+v, *, [n] and widths above 9999.
 func Printf(format string, args ...any) {
 	values := make([]stage.Value, len(args))
 	staged := make([]bool, len(args))
@@ -31,7 +32,7 @@ func Printf(format string, args ...any) {
 	}
 	p := &printing{Builder: stage.Begin(values...)}
 	if p.InReduction() {
-		p.Fail("the function of a reduction cannot print, as it runs an unspecified number of times")
+		p.Fail(stage.NoPrinting)
 	}
 	used, end := 0, 0
 	for _, span := range directive.FindAllStringIndex(format, -1) {
@@ -46,6 +47,8 @@ func Printf(format string, args ...any) {
 		case used >= len(args):
 		case staged[used]:
 			p.value(verb, p.Node(values[used]))
+		case args[used] != nil && stage.HoldsValues(reflect.TypeOf(args[used])):
+			p.Fail("a %T cannot be printed; print the Reps in it, or what Get returns", args[used])
 		default:
 			p.text += strings.ReplaceAll(fmt.Sprintf(verb, args[used]), "%", "%%")
 		}

@@ -35,6 +35,19 @@ func Sum[S ~[]T, T Number](xs Rep[S]) Rep[T] {
 	return result[T](b, reduceWith(b, ir.OpAdd, args[0], 0))
 }
 
+// Count returns how many elements of xs satisfy f.
+func Count[S ~[]T, T any](xs Rep[S], f func(Rep[T]) Rep[bool]) Rep[int] { return Len(Filter(xs, f)) }
+
+// Any returns whether some element of xs satisfies f. It does not stop at the first.
+func Any[S ~[]T, T any](xs Rep[S], f func(Rep[T]) Rep[bool]) Rep[bool] {
+	return Reduce(Map(xs, f), Const(false), Or)
+}
+
+// All returns whether every element of xs satisfies f. It does not stop at the first that does not.
+func All[S ~[]T, T any](xs Rep[S], f func(Rep[T]) Rep[bool]) Rep[bool] {
+	return Reduce(Map(xs, f), Const(true), And)
+}
+
 // Minimum returns the least element of xs, by [Min]. It is an error if xs is empty.
 func Minimum[S ~[]T, T Number](xs Rep[S]) Rep[T] {
 	b, args := begin(untyped(xs))

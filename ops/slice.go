@@ -35,6 +35,40 @@ func Rows[S ~[]T, T any](xs Rep[S], width Rep[int]) Rep[[]S] {
 	return pattern[[]S](b, ir.OpTabulate, row, b.Guard(n, even, ir.UnevenRows, total, w))
 }
 
+// SliceOf returns the slice of the given elements.
+func SliceOf[T any](elems ...Rep[T]) Rep[[]T] {
+	if len(elems) == 0 {
+		return Const[[]T](nil)
+	}
+	return Tabulate(Const(len(elems)), func(i Rep[int]) Rep[T] {
+		return bisect(0, len(elems), func(k int) Rep[bool] { return Lt(i, Const(k)) }, func(k int) Rep[T] { return elems[k] })
+	})
+}
+
+// Concat returns the elements of the slices, one slice after the other.
+func Concat[S ~[]T, T any](slices ...Rep[S]) Rep[[]T] {
+	if len(slices) == 0 {
+		return SliceOf[T]()
+	}
+	starts := []Rep[int]{Const(0)}
+	for k, xs := range slices {
+		starts = append(starts, Add(starts[k], Len(xs)))
+	}
+	return Tabulate(starts[len(slices)], func(i Rep[int]) Rep[T] {
+		return bisect(0, len(slices), func(k int) Rep[bool] { return Lt(i, starts[k]) },
+			func(k int) Rep[T] { return At(slices[k], Sub(i, starts[k])) })
+	})
+}
+
+// bisect returns the choice from lo up to hi that is the last for which before is false.
+func bisect[T any](lo, hi int, before func(k int) Rep[bool], choice func(k int) Rep[T]) Rep[T] {
+	if hi-lo == 1 {
+		return choice(lo)
+	}
+	mid := (lo + hi) / 2
+	return If(before(mid), func() Rep[T] { return bisect(lo, mid, before, choice) }, func() Rep[T] { return bisect(mid, hi, before, choice) })
+}
+
 func checkedLength(b stage.Builder, n *ir.Node) *ir.Node {
 	return b.Guard(n, b.Apply(ir.OpLe, b.Int(0), n), ir.NegativeLength, n)
 }

@@ -139,12 +139,14 @@ func Unpair[A, B any](p Rep[Pair[A, B]]) (Rep[A], Rep[B]) {
 	return result[A](b, b.Field(args[0], 0)), result[B](b, b.Field(args[0], 1))
 }
 
-func first[A, B any](p Rep[Pair[A, B]]) Rep[A] {
+// First returns p.First.
+func First[A, B any](p Rep[Pair[A, B]]) Rep[A] {
 	a, _ := Unpair(p)
 	return a
 }
 
-func second[A, B any](p Rep[Pair[A, B]]) Rep[B] {
+// Second returns p.Second.
+func Second[A, B any](p Rep[Pair[A, B]]) Rep[B] {
 	_, b := Unpair(p)
 	return b
 }

@@ -26,7 +26,8 @@ const (
 
 func (s *buckets) limit(chunks expr) expr {
 	s.size = s.operand(0)
-	s.stride = s.size.offset(paddingBytes / max(s.value().Size(), 1)) // no two threads write one cache line
+	few := s.size.exceeds(fewCells).not()
+	s.stride = few.then(s.size.offset(paddingBytes/max(s.value().Size(), 1)), s.size) // no two threads share a cache line
 	affordable := s.source.size.over(rowsPerCell).max(s.int(freeCells)).div(s.size.max(s.int(1)))
 	s.most = affordable.clamp(1, maxChunks).bitLen().offset(-1).exp2().min(chunks)
 
@@ -36,7 +37,6 @@ func (s *buckets) limit(chunks expr) expr {
 	if s.alone {
 		threads = s.threadCount()
 	}
-	few := s.size.exceeds(fewCells).not()
 	s.direct = s.choose(few.or(s.bool(s.serial)), func() expr { return s.bool(true) }, func() expr {
 		return threads.min(chunks).le(s.most.scale(1 + partitionCost/(s.source.cost+12)))
 	})
@@ -47,7 +47,7 @@ func (s *buckets) limit(chunks expr) expr {
 
 func (s *buckets) open(chunks cut) []*ir.Sink {
 	s.tables = cutInto(chunks.total, s.direct.then(chunks.pieces, s.most))
-	count := s.tables.pieces.mul(s.copies).mul(s.stride).max(s.size) // the size, if that overflows
+	count := s.tables.pieces.mul(s.copies).mul(s.stride)
 	s.cells = s.buffer(s.value(), count)
 	s.parallel(count, func(i expr) { s.cells.set(i, s.operand(1)) })
 	return nil

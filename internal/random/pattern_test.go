@@ -31,19 +31,20 @@ func elementRules[T any]() {
 	define("peek", 0, func(xs table[T], at Int, otherwise Rep[T]) Rep[T] {
 		return If(And(Le(Const(0), at), Lt(at, Len(xs.cells))), func() Rep[T] { return At(xs.cells, at) }, func() Rep[T] { return otherwise })
 	}, t)
+	define("concat", 0, func(xs, ys Rep[[]T], x Rep[T]) Rep[[]T] { return Concat(xs, SliceOf(x, x), ys) }, t)
 	define("reverse", 0, func(xs Rep[[]T]) Rep[[]T] {
 		return Gather(xs, Tabulate(Len(xs), func(i Int) Int { return Sub(SubC(Len(xs), 1), i) }))
 	}, t)
 	define("fold", 0, Fold[[]T, T, int], t)
 	define("first", 0, func(xs Rep[[]T], otherwise Rep[T], matches func(Rep[T]) Truth) Rep[T] {
 		found := Reduce(Map(xs, flagged(matches)), MakePair(Const(false), otherwise), firstFlagged)
-		return Select(first(found), second(found), otherwise)
+		return Select(First(found), Second(found), otherwise)
 	}, t)
 	define("latest", keyed, func(xs Rep[[]T], otherwise Rep[T], matches func(Rep[T]) Truth) Rep[[]T] {
 		latest := Scan(Map(xs, flagged(matches)), MakePair(Const(false), otherwise), func(a, b Rep[Pair[bool, T]]) Rep[Pair[bool, T]] {
-			return Select(first(b), b, a)
+			return Select(First(b), b, a)
 		})
-		return Map(latest, second)
+		return Map(latest, Second)
 	}, t)
 	define("sortby", keyed, func(xs Rep[[]T], a func(Rep[T]) Truth, b func(Rep[T]) Real) Rep[[]T] {
 		return SortBy(xs, Ascending(a), Descending(b))
@@ -51,7 +52,7 @@ func elementRules[T any]() {
 	define("sortby", keyed, func(xs Rep[[]T], a func(Rep[T]) Record) Rep[[]T] { return SortBy(xs, Descending(a)) }, t, of[record]())
 	define("topk", keyed, func(xs Rep[[]T], k Int, a func(Rep[T]) Int) Rep[[]T] { return TopK(xs, small(k), Descending(a)) }, t)
 	define("firsts", keyed, func(xs Rep[[]T], key func(Rep[T]) Int) Rep[[]T] {
-		return Map(byKey(GroupReduce(xs, key, Rep[T].Rep, func(a, _ Rep[T]) Rep[T] { return a })), second)
+		return Map(byKey(GroupReduce(xs, key, Rep[T].Rep, func(a, _ Rep[T]) Rep[T] { return a })), Second)
 	}, t)
 }
 
@@ -65,25 +66,15 @@ func mapRules[A, B any]() {
 	}, a, b)
 }
 
-func first[A, B any](p Rep[Pair[A, B]]) Rep[A] {
-	a, _ := Unpair(p)
-	return a
-}
-
-func second[A, B any](p Rep[Pair[A, B]]) Rep[B] {
-	_, b := Unpair(p)
-	return b
-}
-
 func flagged[T any](matches func(Rep[T]) Truth) func(Rep[T]) Rep[Pair[bool, T]] {
 	return func(x Rep[T]) Rep[Pair[bool, T]] { return MakePair(matches(x), x) }
 }
 
-func firstFlagged[T any](a, b Rep[Pair[bool, T]]) Rep[Pair[bool, T]] { return Select(first(a), a, b) }
+func firstFlagged[T any](a, b Rep[Pair[bool, T]]) Rep[Pair[bool, T]] { return Select(First(a), a, b) }
 
 // byKey hides the order of groups.
 func byKey[K comparable, V any](groups Rep[[]Pair[K, V]]) Rep[[]Pair[K, V]] {
-	return SortBy(groups, Ascending(first[K, V]))
+	return SortBy(groups, Ascending(First[K, V]))
 }
 
 // An affine map is x -> First*x + Second. Composing those is associative but not commutative.
@@ -92,7 +83,7 @@ type affine = Pair[int, int]
 func affineOf(x Int) Rep[affine] { return MakePair(Const(3), x) }
 
 func compose(f, g Rep[affine]) Rep[affine] {
-	return MakePair(Mul(first(f), first(g)), Add(Mul(second(f), first(g)), second(g)))
+	return MakePair(Mul(First(f), First(g)), Add(Mul(Second(f), First(g)), Second(g)))
 }
 
 func noChange() Rep[affine] { return Const(affine{First: 1}) }
@@ -107,12 +98,12 @@ func keyRules[K comparable]() {
 		groups := GroupReduce(xs, Rep[K].Rep, func(x Rep[K]) Rep[affine] { return affineOf(value(x)) }, compose)
 		return Sum(Map(groups, func(g Rep[Pair[K, affine]]) Int { return Convert[int](Hash(g)) }))
 	}, k)
-	define("groupby", keyed, func(xs Ints, key func(Int) Rep[K]) Rep[[][]int] { return Map(byKey(GroupBy(xs, key)), second) }, k)
+	define("groupby", keyed, func(xs Ints, key func(Int) Rep[K]) Rep[[][]int] { return Map(byKey(GroupBy(xs, key)), Second) }, k)
 	define("pergroup", keyed, func(xs Ints, key func(Int) Rep[K], keep func(Int) Truth, f func(Int) Int) Int {
 		printed := Map(xs, func(x Int) Rep[Pair[bool, int]] { return MakePair(keep(x), f(x)) }) // groups would print in any order
-		return Sum(Map(GroupBy(printed, func(p Rep[Pair[bool, int]]) Rep[K] { return key(second(p)) }), func(g Rep[Pair[K, []Pair[bool, int]]]) Int {
-			kept := Map(Filter(second(g), first), func(p Rep[Pair[bool, int]]) Rep[affine] { return affineOf(second(p)) })
-			return Convert[int](Hash(MakePair(MakePair(first(g), Len(kept)), Reduce(kept, noChange(), compose))))
+		return Sum(Map(GroupBy(printed, func(p Rep[Pair[bool, int]]) Rep[K] { return key(Second(p)) }), func(g Rep[Pair[K, []Pair[bool, int]]]) Int {
+			kept := Map(Filter(Second(g), First), func(p Rep[Pair[bool, int]]) Rep[affine] { return affineOf(Second(p)) })
+			return Convert[int](Hash(MakePair(MakePair(First(g), Len(kept)), Reduce(kept, noChange(), compose))))
 		}))
 	}, k)
 	define("join", keyed, func(xs Rep[[]K], n Int, key func(Int) Rep[K], f func(Rep[K], Int) Int) Ints {
@@ -121,8 +112,8 @@ func keyRules[K comparable]() {
 }
 
 func groupRules() {
-	define("compose", 0, func(xs Ints) Int { return second(Reduce(Map(xs, affineOf), noChange(), compose)) })
-	define("composed", keyed, func(xs Ints) Ints { return Map(Scan(Map(xs, affineOf), noChange(), compose), second) })
+	define("compose", 0, func(xs Ints) Int { return Second(Reduce(Map(xs, affineOf), noChange(), compose)) })
+	define("composed", keyed, func(xs Ints) Ints { return Map(Scan(Map(xs, affineOf), noChange(), compose), Second) })
 	define("stencil", 0, func(xs Ints, reach, bound Int, f func(left, right Int) Int) Ints {
 		last := SubC(Len(xs), 1)
 		return Tabulate(Len(xs), func(i Int) Int {
@@ -138,7 +129,7 @@ func groupRules() {
 	define("dense", keyed, func(xs Ints, n Int, key, value func(Int) Int) Ints {
 		size := AddC(Add(small(n), Mul(BitAnd(n, Const(1)), Len(xs))), 1)
 		return Map(GroupReduceDense(xs, size, func(x Int) Int { return below(key(x), size) },
-			func(x Int) Rep[affine] { return affineOf(value(x)) }, noChange(), compose), second)
+			func(x Int) Rep[affine] { return affineOf(value(x)) }, noChange(), compose), Second)
 	})
 	define("denserows", keyed, func(xs Ints, key func(Int) Int) Rep[[][]int] {
 		row := func(x Int) Ints { return Tabulate(Const(3), func(j Int) Int { return Mul(x, j) }) }

@@ -61,7 +61,7 @@ func (b Builder) Node(v Value) *ir.Node {
 	case v.literal != nil:
 		return v.literal.node(b.Graph)
 	case v.node == nil:
-		b.Fail("a zero Rep, Var or Buffer is used; make one with ops.Const, ops.NewVar or ops.NewBuffer")
+		b.Fail("a zero Rep, Var or Buffer is used, perhaps inside another staged type; make one with ops.Const, ops.NewVar or ops.NewBuffer")
 	case captured:
 		return b.capture(v)
 	case !ours:
@@ -101,7 +101,7 @@ func (b Builder) Writable(cell Value) *ir.Node {
 func (b Builder) Borrow(param Value) *ir.Node {
 	n := b.Node(param)
 	if !b.program.binding || n.Op() != ir.OpParam {
-		b.Fail("a Buffer is not a value: it cannot be stored in a Var or returned from a block; Freeze it first")
+		b.Fail("a Buffer is not a value: it cannot be stored in a Var, returned from a block or passed to an ops.Func; Freeze it first")
 	}
 	b.program.borrowed[n] = true
 	return b.Apply(ir.OpBorrow, n)

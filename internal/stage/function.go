@@ -18,7 +18,8 @@ type instance struct {
 	*ir.Function
 	callable *Callable
 	captures []Value
-	passed   int // the fewest of those that a call has passed
+	passed   int      // the fewest of those that a call has passed
+	reduces  *ir.Site // a call of it in the function of a reduction
 }
 
 // A callee is what a program has if it is the body of a function.
@@ -43,14 +44,29 @@ func (p *program) main() (main *program, depth int) {
 // Call stages a call, and returns its results.
 func (b Builder) Call(c *Callable, args []Value) (results []Value) {
 	nodes, in := b.Nodes(args...), b.instanceOf(c)
-	if b.At(b.site); b.InReduction() && in.Prints() {
-		b.Fail("the function of a reduction cannot print, as it runs an unspecified number of times")
+	if b.At(b.site); b.InReduction() {
+		in.reduces = b.site
+	}
+	if b.program.caller == nil { // so every function is complete
+		b.program.checkReductions()
 	}
 	in.passed = min(in.passed, len(in.captures))
 	for _, r := range b.Graph.Call(in.Function, c.Results, append(nodes, b.Nodes(in.captures...)...)...) {
 		results = append(results, b.Value(r))
 	}
 	return results
+}
+
+// NoPrinting is why a reduction is refused.
+const NoPrinting = "the function of a reduction cannot print, as it runs an unspecified number of times"
+
+func (p *program) checkReductions() {
+	for _, in := range p.instances {
+		if in.reduces != nil && in.Prints() {
+			panic(errorAt(in.reduces, NoPrinting))
+		}
+		in.reduces = nil
+	}
 }
 
 func (b Builder) instanceOf(c *Callable) *instance {

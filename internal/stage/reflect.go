@@ -42,3 +42,23 @@ func Unwrap(x any) (v Value, ok bool) {
 	rep.Set(out)
 	return field(rep, 1).Interface().(Value), true
 }
+
+// HoldsValues reports whether a staged value can be reached from t, other than through an interface.
+func HoldsValues(t reflect.Type) bool { return holdsValues(t, map[reflect.Type]bool{}) }
+
+func holdsValues(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if t == valueType || seen[t] {
+		return t == valueType
+	}
+	switch seen[t] = true; t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return holdsValues(t.Elem(), seen)
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if holdsValues(f.Type, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}

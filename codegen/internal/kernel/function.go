@@ -17,7 +17,7 @@ import (
 type calls struct {
 	stackBytes int
 	frames     []*kir.Expr // a constant for each function: no fewer bytes than its frame has
-	allocate   bool        // some function has scratch buffers
+	allocates  []bool      // for each function: whether it, or one that it calls, has scratch buffers
 }
 
 // An activation is what the code of a function knows about the call that it is in.
@@ -33,11 +33,9 @@ func (u *Unit) AddFunctions(bodies []*ir.Graph, stackBytes int) {
 	for _, g := range bodies {
 		callee := NewUnit(ir.ScheduleLate(g), u.Plan, u.vectorBytes, u.slot)
 		callee.calls, u.Callees = u.calls, append(u.Callees, callee)
-		callee.Walk(g.Root(), func(n *ir.Node) {
-			u.calls.allocate = u.calls.allocate || n.Op() == ir.OpNewBuffer || n.Op() == ir.OpEmit
-		})
 		u.calls.frames = append(u.calls.frames, unknownNumber())
 	}
+	u.calls.allocates = allocating(u.Callees)
 	total, deepest := 0, 0
 	for number, callee := range u.Callees {
 		f, buffers := callee.function(number)
@@ -48,6 +46,21 @@ func (u *Unit) AddFunctions(bodies []*ir.Graph, stackBytes int) {
 	if u.Plan.Buffers = total; mayRecur(bodies) {
 		u.Plan.Buffers = deepest
 	}
+}
+
+func allocating(functions []*Unit) []bool {
+	allocates := make([]bool, len(functions))
+	for changed := true; changed; {
+		changed = false
+		for i, f := range slices.Backward(functions) {
+			f.Walk(f.Graph().Root(), func(n *ir.Node) {
+				if !allocates[i] && (n.Op() == ir.OpNewBuffer || n.Op() == ir.OpEmit || n.Op() == ir.OpCall && allocates[n.Imm()]) {
+					allocates[i], changed = true, true
+				}
+			})
+		}
+	}
+	return allocates
 }
 
 // unknownNumber returns a constant that is set after code has used it. It is not zero, which would fold.
@@ -123,7 +136,7 @@ func (t *translator) callFunction(n *ir.Node) {
 	t.Add(kir.Call{Function: functionName(int(n.Imm())), Args: append(value{left, firstBuffer}, args...), Results: slices.Concat(results...)})
 	t.Add(kir.Poll{})
 	for i, r := range n.Results() {
-		if r.Kind() == ir.Slice && t.calls.allocate && t.Live(r) {
+		if r.Kind() == ir.Slice && t.calls.allocates[n.Imm()] && t.Live(r) {
 			results[i] = t.rescue(r, results[i])
 		}
 	}

@@ -67,14 +67,14 @@ func (w *worker) detach(i int) {
 	w.allocated[i], w.allocated = w.allocated[last], w.allocated[:last]
 }
 
-// trim ends a wave. It frees the scratch blocks that are large enough to count against the limit.
+// trim ends a wave. It frees the scratch blocks that count against the limit.
 func (w *worker) trim() {
 	for _, id := range w.grown {
 		w.lastCapacity[id] = 0
 	}
 	w.grown = w.grown[:0]
 	for i := len(w.allocated) - 1; i >= 0; i-- {
-		if b := w.scratch[w.allocated[i]]; b.Size > memory.Small {
+		if b := w.scratch[w.allocated[i]]; b.Counted {
 			w.frame.budget.Free(b)
 			w.detach(i)
 		}
@@ -94,6 +94,9 @@ func (w *worker) request(site, x, y, z int64) (stopped bool) {
 	return !w.frame.running()
 }
 
+// manyBuffers is how many small blocks go uncounted. Only recursion has so many.
+const manyBuffers = 1024
+
 // firstCapacity spares a list its first few doublings.
 const firstCapacity = 64
 
@@ -102,9 +105,14 @@ func (w *worker) grow(site, id int, needed int64, keep int) {
 	if needed <= capacity {
 		return // another column of the list was the short one
 	}
-	b := w.frame.budget.Alloc(max(needed, 2*capacity, w.lastCapacity[id], firstCapacity), size)
+	alloc := w.frame.budget.Alloc
+	if len(w.allocated) > manyBuffers {
+		alloc = w.frame.budget.AllocCounted
+	}
+	b := alloc(max(needed, 2*capacity, w.lastCapacity[id], firstCapacity), size)
 	if b == nil {
-		if b = w.frame.alloc(needed, size, site); b == nil {
+		if b = alloc(needed, size); b == nil {
+			w.frame.fail(site, needed, int64(size), w.frame.CallLimit)
 			return
 		}
 	}

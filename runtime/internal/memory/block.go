@@ -14,9 +14,10 @@ import (
 
 // A Block is uninitialised memory.
 type Block struct {
-	Data unsafe.Pointer
-	Size int
-	Refs int // for the owner to count with
+	Data    unsafe.Pointer
+	Size    int
+	Refs    int  // for the owner to count with
+	Counted bool // against the limit of a budget
 }
 
 // Contains reports whether the address is in b.

@@ -9,8 +9,8 @@ import (
 // held is the bytes that all budgets have charged.
 var held atomic.Int64
 
-// Small is the size up to which a block is too small to be worth counting.
-const Small = 16 << 10
+// small is the size up to which a block is too small to be worth counting.
+const small = 16 << 10
 
 // maxSpare is how many freed blocks a budget keeps at hand.
 const maxSpare = 8
@@ -25,13 +25,18 @@ type Budget struct {
 	spare []*Block
 }
 
-// Alloc returns room for n elements, or nil if that would pass a limit.
-func (b *Budget) Alloc(n int64, elemSize int) *Block {
+// Alloc returns room for n elements, or nil if that would pass a limit. A small block is not counted.
+func (b *Budget) Alloc(n int64, elemSize int) *Block { return b.alloc(n, elemSize, small) }
+
+// AllocCounted is like Alloc, but counts a block of any size.
+func (b *Budget) AllocCounted(n int64, elemSize int) *Block { return b.alloc(n, elemSize, 0) }
+
+func (b *Budget) alloc(n int64, elemSize, exempt int) *Block {
 	if n > b.Limit/int64(max(elemSize, 1)) {
 		return nil
 	}
 	_, size := sizeClass(int(n) * elemSize)
-	if size <= Small {
+	if size <= exempt {
 		return get(size)
 	}
 
@@ -45,15 +50,18 @@ func (b *Budget) Alloc(n int64, elemSize int) *Block {
 	if i := slices.IndexFunc(b.spare, func(s *Block) bool { return s.Size == size }); i >= 0 {
 		block := b.spare[i]
 		b.spare = slices.Delete(b.spare, i, i+1)
+		block.Counted = true
 		return block
 	}
-	return get(size)
+	block := get(size)
+	block.Counted = true
+	return block
 }
 
 // Free takes a block back.
 func (b *Budget) Free(block *Block) {
-	block.Refs = 0
-	if block.Size <= Small {
+	counted := block.Counted
+	if block.Refs, block.Counted = 0, false; !counted {
 		put(block)
 		return
 	}

@@ -24,6 +24,7 @@ type Mirror struct {
 	stopped func() bool
 	spans   []span // in order, both of their addresses and of their offsets
 	size    int
+	seen    map[Array]bool // those with many references: false once gathered, true once relocated
 
 	copied []byte
 	base   uint64 // the address of copied in the other process
@@ -39,7 +40,7 @@ func (s span) address() uint64 { return uint64(uintptr(s.start)) }
 
 // New finds what must be copied. Once stopped returns true, the mirror gives up and is of no use.
 func New(roots []Array, stopped func() bool) *Mirror {
-	m := &Mirror{roots: roots, stopped: stopped}
+	m := &Mirror{roots: roots, stopped: stopped, seen: map[Array]bool{}}
 	for _, a := range roots {
 		m.gather(a)
 	}
@@ -59,10 +60,19 @@ func New(roots []Array, stopped func() bool) *Mirror {
 	return m
 }
 
+// manyReferences is how many arrays one must lead to for it to be worth remembering.
+const manyReferences = 16
+
 func (m *Mirror) gather(a Array) {
-	if a.bytes() == 0 {
+	if _, gathered := m.seen[a]; gathered || a.bytes() == 0 {
 		return
 	}
+	before := len(m.spans)
+	defer func() {
+		if len(m.spans)-before > manyReferences {
+			m.seen[a] = false
+		}
+	}()
 	m.spans = append(m.spans, span{start: a.Data, size: a.bytes()})
 	for _, inner := range a.references() {
 		if m.gather(inner); m.stopped() {
@@ -96,6 +106,11 @@ func (m *Mirror) relocate(a Array) uint64 {
 		return 0
 	}
 	remote := m.Forward(uint64(uintptr(a.Data)))
+	if relocated, remembered := m.seen[a]; relocated {
+		return remote
+	} else if remembered {
+		m.seen[a] = true
+	}
 	for offset, inner := range a.references() {
 		if m.stopped() {
 			break

@@ -55,3 +55,12 @@ func TestSharedBytesAreCopiedOnce(t *testing.T) {
 		t.Errorf("the copy differs, or its %d bytes are too many", m.Size())
 	}
 }
+
+func TestSharedSlicesAreFollowedOnce(t *testing.T) {
+	words := slices.Repeat([]string{"word"}, 300)
+	v := slices.Repeat([][]string{words}, 300)
+	copied, m := reflection(&v)
+	if !reflect.DeepEqual(*copied, v) || cap(m.spans) > 1000 {
+		t.Errorf("the copy differs, or took room for %d spans", cap(m.spans))
+	}
+}
