@@ -83,10 +83,13 @@ func (s *Schedule) Cost(n *Node) (cost int, exact bool) {
 
 // BlockCost is the [Schedule.Cost] of running b once.
 func (s *Schedule) BlockCost(b *Block) (cost int, exact bool) {
-	exact = true
-	for _, n := range s.Nodes(b) {
-		c, e := s.Cost(n)
-		cost, exact = min(cost+c, maxCost), exact && e
+	at := s.blocks[b]
+	if !at.costed {
+		at.costed, at.exact = true, true
+		for _, n := range at.nodes {
+			c, e := s.Cost(n)
+			at.cost, at.exact = min(at.cost+c, maxCost), at.exact && e
+		}
 	}
-	return cost, exact
+	return at.cost, at.exact
 }

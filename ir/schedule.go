@@ -17,6 +17,9 @@ type placement struct {
 	parent *Block
 	depth  int
 	nodes  []*Node
+
+	cost          int // of running it once, when that has been asked for
+	costed, exact bool
 }
 
 // maxSinkDepth keeps a long chain of conditionals from becoming a deep nest.

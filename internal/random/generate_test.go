@@ -66,7 +66,7 @@ var programs = rapid.Custom(func(t *rapid.T) *term {
 		seed = seed*0x9e3779b97f4a7c15 + s
 	}
 	g := &generator{T: t, choices: rand.New(rand.NewPCG(seed, 0))}
-	g.keyed = max(g.choices.IntN(6)-3, 0)
+	g.keyed = max(g.choices.IntN(10)-7, 0)
 	return g.term(reflect.TypeFor[Result](), parameters, 6+g.choices.IntN(40))
 })
 
