@@ -22,12 +22,13 @@ type pass struct {
 
 // passes lead from a staged graph to one that code can be generated for.
 func (c *config) passes() []pass {
+	machine := prelude.Machine{Threads: c.Threads, Prefetches: codegen.Target(c.target) != codegen.Go}
 	return []pass{
 		{name: "regroup", run: perFunction(fusion.Regroup), fusion: true},
 		{name: "lower", run: perFunction(fusion.Lower)},
 		{name: "hoist", run: perFunction(fusion.Hoist)},
 		{name: "fuse", run: perFunction(fusion.Fuse), fusion: true},
-		{name: "algorithms", run: perFunction(func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, c.Threads, fusion.Lower) })},
+		{name: "algorithms", run: perFunction(func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, machine, fusion.Lower) })},
 		{name: "split", run: fusion.Split},
 		{name: "hoist-columns", run: perFunction(fusion.Hoist)},
 		{name: "fuse-columns", run: perFunction(fusion.Fuse), fusion: true},

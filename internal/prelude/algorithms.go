@@ -7,22 +7,27 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
+// A Machine is what guides the choice between methods that give the same results.
+type Machine struct {
+	Threads    int
+	Prefetches bool
+}
+
 // Algorithms writes out the streams, sorts, hashes and string operations of a fused graph as loops
-// over buffers. The results do not depend on threads, which only guides the choice between
-// equivalent methods. Lower must turn variables into values.
-func Algorithms(g *ir.Graph, threads int, lower func(*ir.Graph) *ir.Graph) *ir.Graph {
-	w := &writer{Copier: ir.NewCopier(ir.ScheduleLate(g), ir.NewGraph()), threads: threads, serial: g.IsFunction()}
-	w.builder, w.diverted, w.Rewrite = builder{w.To}, map[*ir.Sink]func([]expr){}, w.rewrite
+// over buffers. Lower must turn variables into values.
+func Algorithms(g *ir.Graph, m Machine, lower func(*ir.Graph) *ir.Graph) *ir.Graph {
 	if !slices.ContainsFunc(g.Nodes(), needsAlgorithm) {
 		return g
 	}
+	w := &writer{Copier: ir.NewCopier(ir.ScheduleLate(g), ir.NewGraph()), Machine: m, serial: g.IsFunction()}
+	w.builder, w.diverted, w.Rewrite = builder{w.To}, map[*ir.Sink]func([]expr){}, w.rewrite
 	return lower(w.Run())
 }
 
 type writer struct {
 	*ir.Copier
 	builder
-	threads  int
+	Machine
 	serial   bool                          // the current block runs on one thread
 	diverted map[*ir.Sink]func(row []expr) // what becomes of the writes of a sink
 }
@@ -90,5 +95,5 @@ func (w *writer) onOneThread(build func()) {
 
 // threadCount is data rather than a constant, so that one compiled library serves every count.
 func (w *writer) threadCount() expr {
-	return w.of(w.To.Data(reflect.ValueOf([]int{w.threads}))).apply(ir.OpIndex, w.int(0))
+	return w.of(w.To.Data(reflect.ValueOf([]int{w.Threads}))).apply(ir.OpIndex, w.int(0))
 }

@@ -60,7 +60,10 @@ func (s *buckets) begin(chunk expr) consumer {
 	take := func(_, rows expr) {
 		update := func(row expr) { s.update(table.add(row.field(0)), row.field(1)) }
 		large := s.size.exceeds(cachedBytes / max(s.value().Size(), 1))
-		prefetched := large.then(rows.len().offset(-lookAhead).max(s.int(0)), s.int(0))
+		prefetched := s.int(0)
+		if s.Prefetches {
+			prefetched = large.then(rows.len().offset(-lookAhead).max(prefetched), prefetched)
+		}
 		s.forEach(s.int(0), prefetched, func(j expr) {
 			s.cells.prefetch(table.add(rows.at(j.offset(lookAhead)).field(0)))
 			update(rows.at(j))

@@ -25,14 +25,27 @@ func (t *translator) singleSums(loop *ir.Node) (sums []*ir.Sink) {
 	return sums
 }
 
-// inBlocks has run advance i to hi a block at a time, and starts the sums afresh for each.
-func (t *translator) inBlocks(sums []*ir.Sink, i, hi *kir.Expr, run func(end *kir.Expr)) {
-	if len(sums) == 0 {
+// inBlocks runs the iterations from i up to hi one at a time. It takes them in blocks if it has
+// sums to start afresh, or if they are so light that polling in each would count.
+func (t *translator) inBlocks(loop *ir.Node, i, hi *kir.Expr) {
+	const lightBody = 64
+	cost, exact := t.BlockCost(loop.Body())
+	sums, light := t.singleSums(loop), exact && cost <= lightBody && t.vectorBytes == 0
+	run := func(end *kir.Expr) {
+		t.Count(i, end, 1, func() {
+			if !light {
+				t.poll(loop)
+			}
+			t.call(loop.Body(), value{i})
+		})
+	}
+	if len(sums) == 0 && !light {
 		run(hi)
 		return
 	}
 	t.Loop(func() {
 		t.BreakUnless(kir.Apply(ir.OpLt, i, hi))
+		t.poll(loop)
 		totals := each(sums, func(s *ir.Sink) []value {
 			total := t.declare("total", t.sinks[s].accumulators)
 			t.assign(t.sinks[s].accumulators, t.sinks[s].identity)

@@ -20,8 +20,9 @@ type translator struct {
 	sinks      map[*ir.Sink]*sink
 	carried    []*kir.Expr // the addresses that enclosing loops hold from one iteration to the next
 	line       ir.Pos
-	activation *activation // nil in a kernel
-	facts      facts       // of the interior that is being written
+	activation *activation         // nil in a kernel
+	facts      facts               // of the interior that is being written
+	anchors    map[*ir.Node]anchor // of the innermost loop that is being written
 }
 
 func typeOf(t *ir.Type) kir.Type { return kir.Type{Kind: t.Kind()} }
@@ -161,7 +162,11 @@ func (t *translator) expression(n *ir.Node) value {
 
 // address returns where the access n lands when its index is i.
 func (t *translator) address(n *ir.Node, i *kir.Expr) *kir.Expr {
-	return kir.Address(t.scalar(n.Arg(0)), i, n.Arg(0).Type().Elem().Size(), int(n.Imm()))
+	size := n.Arg(0).Type().Elem().Size()
+	if a, ok := t.anchors[n]; ok {
+		return kir.Address(a.base, t.scalar(a.index), size, a.bytes+int(n.Imm()))
+	}
+	return kir.Address(t.scalar(n.Arg(0)), i, size, int(n.Imm()))
 }
 
 func unsigned(x *kir.Expr) *kir.Expr { return kir.Cast(ir.OpConvert, ir.Uint64, x) }
@@ -227,9 +232,11 @@ func (t *translator) sequential(n *ir.Node) {
 	}
 	if n.Op() == ir.OpFor {
 		i := t.Var("i", kir.Number(0))
-		t.Count(i, args[0][0], 1, func() {
-			t.poll(n)
-			t.assign(state, run(n.Body(), value{i}))
+		t.anchored(n, func() {
+			t.Count(i, args[0][0], 1, func() {
+				t.poll(n)
+				t.assign(state, run(n.Body(), value{i}))
+			})
 		})
 	} else {
 		t.Loop(func() {
@@ -286,10 +293,5 @@ func (t *translator) iterate(n *ir.Node, lo, hi *kir.Expr) {
 // advance runs the iterations from i up to limit: in vectors while they fit.
 func (t *translator) advance(n *ir.Node, i, limit *kir.Expr) {
 	t.vectorize(n, i, limit)
-	t.inBlocks(t.singleSums(n), i, limit, func(end *kir.Expr) {
-		t.Count(i, end, 1, func() {
-			t.poll(n)
-			t.call(n.Body(), value{i})
-		})
-	})
+	t.anchored(n, func() { t.inBlocks(n, i, limit) })
 }

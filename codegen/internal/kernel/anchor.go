@@ -1,0 +1,73 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// An anchor is the part of an address that does not change in a loop. A C compiler would find it,
+// but Go's moves nothing out of loops.
+type anchor struct {
+	base  *kir.Expr
+	index *ir.Node // the rest
+	bytes int
+}
+
+// anchored computes the anchors of the accesses in an innermost loop, and then writes that loop.
+func (t *translator) anchored(loop *ir.Node, write func()) {
+	if t.vectorBytes > 0 || slices.ContainsFunc(t.Nodes(loop.Body()), (*ir.Node).Iterates) {
+		write()
+		return
+	}
+	t.anchors = map[*ir.Node]anchor{}
+	type step struct {
+		base *kir.Expr
+		by   *ir.Node
+		sign int
+	}
+	bases := map[step]*kir.Expr{}
+	t.Walk(loop.Body(), func(n *ir.Node) {
+		if !isRead(n.Op()) && n.Op() != ir.OpStore || t.Inside(n.Arg(0), loop) {
+			return
+		}
+		a, size := anchor{base: t.scalar(n.Arg(0))}, n.Arg(0).Type().Elem().Size()
+		a.index = t.peel(n.Arg(1), loop, func(by *ir.Node, sign int) {
+			if c, known := by.Int(); known && c == int64(int16(c)) {
+				a.bytes += sign * int(c) * size
+				return
+			}
+			s := step{a.base, by, sign}
+			if bases[s] == nil {
+				bases[s] = t.Let(kir.Address(a.base, t.scalar(by), sign*size, 0))
+			}
+			a.base = bases[s]
+		})
+		t.anchors[n] = a
+	})
+	write()
+	t.anchors = nil
+}
+
+// peel returns what is left of an index without the invariants that are added to it, and reports those.
+func (t *translator) peel(i, loop *ir.Node, invariant func(by *ir.Node, sign int)) *ir.Node {
+	for t.Inside(i, loop) {
+		switch op := i.Op(); {
+		case op == ir.OpPin, op == ir.OpAfter, op == ir.OpCheckIndex:
+			i = i.Arg(0)
+		case op == ir.OpAdd && !t.Inside(i.Arg(0), loop):
+			invariant(i.Arg(0), 1)
+			i = i.Arg(1)
+		case op == ir.OpAdd && !t.Inside(i.Arg(1), loop):
+			invariant(i.Arg(1), 1)
+			i = i.Arg(0)
+		case op == ir.OpSub && !t.Inside(i.Arg(1), loop):
+			invariant(i.Arg(1), -1)
+			i = i.Arg(0)
+		default:
+			return i
+		}
+	}
+	return i
+}
