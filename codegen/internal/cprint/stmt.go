@@ -132,6 +132,8 @@ func (p *printer) stmt(depth int, s kir.Stmt) {
 		p.request(depth, s)
 	case kir.Prefetch:
 		p.line(depth, "__builtin_prefetch(%s);", p.expr(s.Address))
+	case kir.Obscure:
+		p.line(depth, `__asm__("" : "+r"(%s));`, s.Var.Name)
 	case kir.Call:
 		p.call(depth, s)
 	case kir.Line:

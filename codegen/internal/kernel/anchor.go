@@ -7,17 +7,17 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// An anchor is the part of an address that does not change in a loop. A C compiler would find it,
-// but Go's moves nothing out of loops.
+// An anchor is the part of an address that does not change in a loop. Go's compiler moves nothing
+// out of loops, and gcc adds it again to each index that it has loaded.
 type anchor struct {
 	base  *kir.Expr
 	index *ir.Node // the rest
 	bytes int
 }
 
-// anchored computes the anchors of the accesses in an innermost loop, and then writes that loop.
+// anchored computes the anchors of the accesses in an innermost scalar loop, and then writes that loop.
 func (t *translator) anchored(loop *ir.Node, write func()) {
-	if t.vectorBytes > 0 || slices.ContainsFunc(t.Nodes(loop.Body()), (*ir.Node).Iterates) {
+	if t.vectorBytes > 0 && loop.Op() == ir.OpLoop || slices.ContainsFunc(t.Nodes(loop.Body()), (*ir.Node).Iterates) {
 		write()
 		return
 	}
@@ -41,6 +41,7 @@ func (t *translator) anchored(loop *ir.Node, write func()) {
 			s := step{a.base, by, sign}
 			if bases[s] == nil {
 				bases[s] = t.Let(kir.Address(a.base, t.scalar(by), sign*size, 0))
+				t.Add(kir.Obscure{Var: bases[s]})
 			}
 			a.base = bases[s]
 		})

@@ -48,6 +48,9 @@ type (
 	// Prefetch hints that the address will soon be used. It need not be valid.
 	Prefetch struct{ Address *Expr }
 
+	// Obscure keeps the compiler from looking into how an address was computed.
+	Obscure struct{ Var *Expr }
+
 	// Call runs a function, and declares a variable for each of its results. Those are
 	// meaningless if the call has been stopped.
 	Call struct {
@@ -69,6 +72,7 @@ func (Break) stmt()    {}
 func (Poll) stmt()     {}
 func (Request) stmt()  {}
 func (Prefetch) stmt() {}
+func (Obscure) stmt()  {}
 func (Call) stmt()     {}
 func (Line) stmt()     {}
 
