@@ -99,6 +99,9 @@ func (s scope) inside(r *rule, function reflect.Type) scope {
 
 func (g *generator) term(t reflect.Type, s scope, size int) *term {
 	vars := s.variables(t)
+	if size == 1 && s.variables(of[reader]()) != nil && (t == of[Int]() || t == of[Ints]()) && g.choices.IntN(3) == 0 {
+		size++ // room for a use of the state
+	}
 	if size <= 1 || rulesFor[t] == nil {
 		switch {
 		case len(vars) > 0 && (literalsOf[t] == nil || g.choices.IntN(4) > 0):

@@ -49,7 +49,7 @@ func elementRules[T any]() {
 	define("sortby", keyed, func(xs Rep[[]T], a func(Rep[T]) Truth, b func(Rep[T]) Real) Rep[[]T] {
 		return SortBy(xs, Ascending(a), Descending(b))
 	}, t, of[float64]())
-	define("sortby", keyed, func(xs Rep[[]T], a func(Rep[T]) Record) Rep[[]T] { return SortBy(xs, Descending(a)) }, t, of[record]())
+	define("sortby", keyed, func(xs Rep[[]T], a func(Rep[T]) Row) Rep[[]T] { return SortBy(xs, Descending(a)) }, t, of[record]())
 	define("topk", keyed, func(xs Rep[[]T], k Int, a func(Rep[T]) Int) Rep[[]T] { return TopK(xs, small(k), Descending(a)) }, t)
 	define("firsts", keyed, func(xs Rep[[]T], key func(Rep[T]) Int) Rep[[]T] {
 		return Map(byKey(GroupReduce(xs, key, Rep[T].Rep, func(a, _ Rep[T]) Rep[T] { return a })), Second)

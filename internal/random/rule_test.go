@@ -14,7 +14,7 @@ type (
 	Real   = Rep[float64]
 	Truth  = Rep[bool]
 	Text   = Rep[string]
-	Record = Rep[record]
+	Row    = Rep[record]
 	Ints   = Rep[[]int]
 	Result = Rep[result]
 )

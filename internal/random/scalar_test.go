@@ -38,14 +38,14 @@ func scalarRules() {
 	define("both", 0, And)
 	define("not", 0, Not)
 
-	define("record", basic, func(n Int, s Text, w Real) Record {
+	define("record", basic, func(n Int, s Text, w Real) Row {
 		return Struct(number.Is(n), name.Is(s), weight.Is(Convert[float32](w)), pair.Is(Array[[2]int8](Convert[int8](n), Const[int8](2))))
 	})
 	define("with", 0, number.With)
 	define("number", 0, number.Get)
 	define("name", 0, name.Get)
-	define("weight", 0, func(r Record) Real { return Convert[float64](weight.Get(r)) })
-	define("pair", 0, func(r Record, i Int) Int { return Convert[int](ArrayAt[int8](pair.Get(r), BitAnd(i, Const(1)))) })
+	define("weight", 0, func(r Row) Real { return Convert[float64](weight.Get(r)) })
+	define("pair", 0, func(r Row, i Int) Int { return Convert[int](ArrayAt[int8](pair.Get(r), BitAnd(i, Const(1)))) })
 
 	define("prefix", 0, HasPrefix[string])
 	define("indexof", 0, IndexOf[string])
@@ -134,6 +134,13 @@ func stateRules() {
 		old := r.all()
 		w.set(at, x)
 		return old
+	})
+	define("update", once, func(xs Ints, at Int, f func(reader, writer) Int) Ints {
+		buf := Thaw(Concat(xs, SliceOf(at)))
+		before, place := buf.Freeze(), func(at Int) Int { return below(at, buf.Len()) }
+		r := reader{func(at Int) Int { return buf.Get(place(at)) }, func() Ints { return buf.Slice(Const(0), Const(1)).Freeze() }}
+		buf.Set(place(at), f(r, writer{func(at, x Int) { buf.Set(place(at), x) }}))
+		return Zip(buf.Freeze(), before, Sub)
 	})
 	define("swap", stateful, func(r reader, w writer, i, j Int) Int {
 		x, y := r.get(i), r.get(j)
