@@ -67,7 +67,7 @@ var programs = rapid.Custom(func(t *rapid.T) *term {
 	}
 	g := &generator{T: t, choices: rand.New(rand.NewPCG(seed, 0))}
 	g.keyed = max(g.choices.IntN(10)-7, 0)
-	return g.term(reflect.TypeFor[Result](), parameters, 6+g.choices.IntN(40))
+	return g.term(reflect.TypeFor[Result](), parameters, 6+g.choices.IntN(max(*largest-5, 1)))
 })
 
 // A scope is the types of the variables. That of a variable which may not be used is nil.
