@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"unsafe"
 )
 
 // Compile is [Compile1] for a staging function with any number of parameters and results. F is the
@@ -30,18 +29,8 @@ func Compile[F any](ctx context.Context, staged any, opts ...Option) (f F, err e
 	if err != nil {
 		return f, err
 	}
-	return reflect.MakeFunc(got, func(in []reflect.Value) (out []reflect.Value) {
-		var args, results []unsafe.Pointer
-		for _, arg := range in[1:] {
-			boxed := reflect.New(arg.Type())
-			boxed.Elem().Set(arg)
-			args = append(args, boxed.UnsafePointer())
-		}
-		for _, t := range src.results {
-			boxed := reflect.New(t)
-			out, results = append(out, boxed.Elem()), append(results, boxed.UnsafePointer())
-		}
-		err := p.call(in[0].Interface().(context.Context), args, results, false)
+	return reflect.MakeFunc(got, func(in []reflect.Value) []reflect.Value {
+		out, err := p.callValues(in[0].Interface().(context.Context), in[1:], src.results)
 		return append(out, reflect.ValueOf(&err).Elem())
 	}).Interface().(F), nil
 }

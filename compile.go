@@ -13,32 +13,39 @@ import (
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/lms"
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // A source is a staging function, with the Go types that its parameters and results stand for.
 type source struct {
-	fn              reflect.Value
+	bind            stage.Function
 	params, results []reflect.Type
 }
 
 func newSource(staged any) (*source, error) {
-	s := &source{fn: reflect.ValueOf(staged)}
-	if s.fn.Kind() != reflect.Func || s.fn.IsNil() || s.fn.Type().IsVariadic() {
+	fn := reflect.ValueOf(staged)
+	if fn.Kind() != reflect.Func || fn.IsNil() || fn.Type().IsVariadic() {
 		return nil, fmt.Errorf("kiln: cannot compile a value of type %T; want a function that is neither nil nor variadic", staged)
 	}
+	s := &source{bind: func(params []stage.Value) func() []stage.Value {
+		args := stage.WrapAll(fn.Type().In, params)
+		return func() []stage.Value { return stage.UnwrapAll(fn.Call(args)) }
+	}}
 	var err error
 	carried := func(t reflect.Type) reflect.Type {
 		goType, ok := stage.Carried(t)
 		if !ok {
 			err = fmt.Errorf("kiln: %v in the signature of the staging function is not a Rep, a Buffer or another lms.Staged type", t)
+		} else if stage.IsDynamic(ir.TypeOf(goType)) {
+			err = fmt.Errorf("kiln: Go does not know the type of %v in the signature of the staging function; use CompileDynamic", t)
 		}
 		return goType
 	}
-	for t := range s.fn.Type().Ins() {
+	for t := range fn.Type().Ins() {
 		s.params = append(s.params, carried(t))
 	}
-	for t := range s.fn.Type().Outs() {
+	for t := range fn.Type().Outs() {
 		s.results = append(s.results, carried(t))
 	}
 	return s, err
@@ -52,20 +59,18 @@ func irTypes(goTypes []reflect.Type) []*ir.Type {
 	return types
 }
 
-func (s *source) stage(ctx context.Context, g *ir.Graph) (stage.Program, error) {
-	return stage.Run(ctx, g, irTypes(s.params), func(params []stage.Value) func() []stage.Value {
-		args := make([]reflect.Value, len(params))
-		for i, p := range params {
-			args[i] = stage.Wrap(s.fn.Type().In(i), p)
+// stage runs the staging function, and then the rules and the passes of the compile.
+func (c *config) stage(ctx context.Context, s *source, g *ir.Graph) (stage.Program, error) {
+	staged, err := stage.Run(ctx, g, irTypes(s.params), irTypes(s.results), s.bind)
+	if err == nil && len(c.rules) > 0 && !g.Verbatim() {
+		staged.Graph, err = lms.Rewrite(ctx, staged.Graph, c.rules...)
+	}
+	for _, pass := range c.own {
+		if err == nil {
+			staged.Graph, err = runPass(ctx, pass, staged.Graph)
 		}
-		return func() (results []stage.Value) {
-			for _, r := range s.fn.Call(args) {
-				v, _ := stage.Unwrap(r.Interface())
-				results = append(results, v)
-			}
-			return results
-		}
-	})
+	}
+	return staged, err
 }
 
 func compile(ctx context.Context, src *source, opts []Option) (*Program, error) {
@@ -122,7 +127,7 @@ func compileGenerated(ctx context.Context, src *source, c *config) (*Program, er
 	if err := runtime.Available(codegen.Target(c.target), c.Config); err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
-	staged, err := src.stage(ctx, ir.NewGraph())
+	staged, err := c.stage(ctx, src, ir.NewGraph())
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +148,7 @@ func (c *config) generate(g *ir.Graph) *codegen.Program {
 }
 
 func compileInterpreted(ctx context.Context, src *source, c *config) (*Program, error) {
-	staged, err := src.stage(ctx, ir.NewVerbatimGraph())
+	staged, err := c.stage(ctx, src, ir.NewVerbatimGraph())
 	if err == nil && c.verify {
 		err = ir.Verify(staged.Graph)
 	}

@@ -17,7 +17,7 @@ func StageAndOptimize(ctx context.Context, f any) (nodes int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	staged, err := src.stage(ctx, ir.NewGraph())
+	staged, err := c.stage(ctx, src, ir.NewGraph())
 	if err != nil {
 		return 0, err
 	}

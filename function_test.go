@@ -154,7 +154,7 @@ func TestMisusedFunctions(t *testing.T) {
 		"cannot print": func(x Int) Int {
 			return Reduce(Tabulate(x, itself), x, Func(func(a, _ Int) Int { Print(a); return a }))
 		},
-		"cannot print,": func(x Int) Int {
+		"cannot print or": func(x Int) Int {
 			var r func(Int) Int
 			r = Func(func(n Int) Int {
 				Print(n)

@@ -185,7 +185,7 @@ func TestReductionsOfGroupsBecomeOneGroupReduce(t *testing.T) {
 		}))
 	}
 	f := bothWays(t, statistics, []int{11, 2, 1, 21}, []stats{{First: 1, Second: [4]int{3, 21, 2, 594}}, {First: 2, Second: [4]int{1, 2, 0, 0}}})
-	if after := f.Explain().Passes[1].IR; strings.Contains(after, "groupby") || !strings.Contains(after, "groupreduce") {
+	if after := f.Explain().Passes[2].IR; strings.Contains(after, "groupby") || !strings.Contains(after, "groupreduce") {
 		t.Errorf("the groups are stored:\n%s", after)
 	}
 

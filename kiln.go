@@ -41,6 +41,7 @@ const (
 	EmptyInput      = ir.EmptyInput
 	AssertFailed    = ir.AssertFailed
 	OutOfMemory     = ir.OutOfMemory
+	CheckFailed     = ir.CheckFailed
 	StackOverflow   = ir.StackOverflow
 )
 

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/lms"
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
@@ -27,6 +28,8 @@ type config struct {
 	stackBytes  int
 	fuse        bool
 	verify      bool
+	rules       []lms.Rule
+	own         []lms.Pass
 	handle      **Program
 }
 
@@ -73,6 +76,12 @@ func NoVectors() Option { return func(c *config) { c.vectorBytes = 0 } }
 
 // Verify checks the graph after every pass, and fails with the name of a pass that broke it.
 func Verify() Option { return func(c *config) { c.verify = true } }
+
+// Rules adds rewrites, which are applied once the function has been staged. The interpreter ignores them.
+func Rules(rules ...lms.Rule) Option { return func(c *config) { c.rules = append(c.rules, rules...) } }
+
+// Passes adds analyses and transformers, which run in order after the rules.
+func Passes(passes ...lms.Pass) Option { return func(c *config) { c.own = append(c.own, passes...) } }
 
 // Handle stores the compiled [Program] in *p, through which the plain function that [Compile]
 // returns can be explained and closed.

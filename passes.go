@@ -24,6 +24,7 @@ type pass struct {
 func (c *config) passes() []pass {
 	machine := prelude.Machine{Threads: c.Threads, Prefetches: codegen.Target(c.target) != codegen.Go}
 	return []pass{
+		{name: "lower-defs", run: perFunction(func(g *ir.Graph) *ir.Graph { return fusion.LowerDefs(g, c.target) })},
 		{name: "regroup", run: perFunction(fusion.Regroup), fusion: true},
 		{name: "lower", run: perFunction(fusion.Lower)},
 		{name: "hoist", run: perFunction(fusion.Hoist)},

@@ -40,8 +40,9 @@ func TestImports(t *testing.T) {
 		"internal/random":   {},
 		"internal/testenv":  {},
 		"kilntest":          {"", "lms"},
-		"benchmarks":        {"", "ops"},
-		"examples":          {"", "lms", "ops"},
+		"dsls":              {"", "lms", "ops"},
+		"benchmarks":        {"", "ops", "dsls"},
+		"examples":          {"", "ir", "lms", "ops", "dsls"},
 	}
 	folder := func(path string) string {
 		return regexp.MustCompile(`^(internal/)?[^/]*`).FindString(strings.TrimPrefix(path[len(module):], "/"))

@@ -29,15 +29,15 @@ func (p *planner) slot(v *ir.Node) plan.Value {
 		return at
 	}
 	at := plan.Value{Slot: plan.Slot(len(p.Plan.Frame)), Type: v.Type()}
-	var words [2]uint64
+	words := make([]uint64, at.Words())
 	switch v.Op() {
 	case ir.OpConst:
 		words[0] = v.Imm()
 	case ir.OpData:
-		words = [2]uint64{uint64(v.Data().Pointer()), uint64(v.Data().Len())}
+		words = []uint64{uint64(v.Data().Pointer()), uint64(v.Data().Len())}
 		p.Plan.Data = append(p.Plan.Data, plan.Constant{Value: at, Slice: v.Data()})
 	}
-	p.Plan.Frame = append(p.Plan.Frame, words[:at.Words()]...)
+	p.Plan.Frame = append(p.Plan.Frame, words...)
 	p.slots[v] = at
 	return at
 }
@@ -73,6 +73,8 @@ func (p *planner) threaded(n *ir.Node) bool {
 	switch {
 	case !n.Parallel() || !p.slow(n):
 		return false
+	case slices.ContainsFunc(n.Results(), func(r *ir.Node) bool { return r.Kind() == ir.Vector }):
+		return false // the runtime moves only scalars and slices
 	case n.Op() == ir.OpLoop:
 		return !n.Prints() && !p.Sequential(n)
 	}

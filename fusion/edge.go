@@ -60,7 +60,7 @@ func edgesInto(s *ir.Schedule, consumer *ir.Node) []edge {
 	size, index := consumer.Arg(0), consumer.Body().Params()[0]
 	positional := false // the index is used for more than reading rows that come with it
 	uses(s, consumer, func(v, user *ir.Node) {
-		atOwnIndex := user != nil && user.Op() == ir.OpIndex && user.Arg(1) == index
+		atOwnIndex := user != nil && readsElement(user) && user.Arg(1) == index
 		switch {
 		case v == index:
 			positional = positional || !atOwnIndex || !produced(user.Arg(0)) || !hasLength(user.Arg(0).Sink(), size)

@@ -33,7 +33,7 @@ func forward(g *ir.Graph) *ir.Graph {
 			shareColumns(c, n)
 			return true
 		}
-		if n.Op() != ir.OpIndex {
+		if !readsElement(n) {
 			return false
 		}
 		column := n.Arg(0)
@@ -50,6 +50,8 @@ func forward(g *ir.Graph) *ir.Graph {
 	}
 	return c.Run()
 }
+
+func readsElement(n *ir.Node) bool { return n.Op() == ir.OpIndex && n.Kind() != ir.Vector }
 
 // shareColumns binds each column whose element i is xs[start+i] to a view of xs.
 func shareColumns(c *ir.Copier, loop *ir.Node) {
@@ -105,7 +107,7 @@ func (f *forwarding) survey(b *ir.Block, depth int) {
 	}
 	for _, n := range f.s.Nodes(b) {
 		for _, arg := range f.s.Args(n) {
-			use(arg, n.Op() == ir.OpIndex)
+			use(arg, readsElement(n))
 		}
 		inner := depth
 		if n.Op().Iterates() {

@@ -155,7 +155,7 @@ func (l *lowering) thaw(n *ir.Node) *ir.Node {
 func (l *lowering) freeze(n *ir.Node) *ir.Node {
 	g, old, args := l.To, n.Arg(0), l.Values(n.Args())
 	buffer, start, length := args[0], args[1], args[2]
-	if old.Op() != ir.OpBorrow && old.Home() == n.Home() && l.lastWrite[old].ID() < n.ID() {
+	if old.Op() != ir.OpBorrow && old.Imm()&ir.OnStack == 0 && old.Home() == n.Home() && l.lastWrite[old].ID() < n.ID() {
 		return g.Apply(ir.OpView, g.Apply(ir.OpSeal, buffer), start, length)
 	}
 	return l.tabulate(length, n.Type().Elem(), func(i *ir.Node) *ir.Node {

@@ -9,7 +9,7 @@ import (
 // Regroup turns a group-by, and a map that only reduces or counts each group, into a group-reduce
 // and a map over its totals. It works on the patterns, before they are lowered.
 func Regroup(g *ir.Graph) *ir.Graph {
-	if !slices.ContainsFunc(g.Nodes(), func(n *ir.Node) bool { return n.Op() == ir.OpGroupBy }) {
+	if !g.Has(ir.OpGroupBy) {
 		return g
 	}
 	s := ir.ScheduleEarly(g)

@@ -177,7 +177,7 @@ func (s *splitter) expression(n *ir.Node) (v value) {
 	case ir.OpElements:
 		return value{{node: s.longArray(n, s.nodes(n.Args())[0])}}
 	}
-	return value{{node: s.New(n.Op(), n.Type(), n.Imm(), s.nodes(n.Args())...)}}
+	return value{{node: s.Like(n, s.nodes(n.Args())...)}}
 }
 
 // longArray views an opaque array in place. The zero array has no address, so it gets one.
@@ -196,7 +196,11 @@ func (s *splitter) statement(n *ir.Node) {
 	case ir.OpAssert:
 		s.Assert(s.nodes(n.Args())[0], n.Text())
 	case ir.OpPrefetch:
-		s.Apply(ir.OpPrefetch, s.nodes(n.Args())...)
+		if xs := s.value(n.Arg(0))[0]; !xs.nested {
+			s.Apply(ir.OpPrefetch, xs.node, s.value(n.Arg(1))[0].node)
+		}
+	case ir.OpExternal:
+		s.unpack(n.Results(), s.CallExternal(n.External(), packedTypes(n.Results()[0].Type(), false), s.pack(n.Args())...))
 	case ir.OpCall:
 		s.call(n)
 	case ir.OpStore:

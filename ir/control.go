@@ -80,8 +80,8 @@ func (n *Node) Body() *Block {
 // the parameters of one of its regions.
 func (n *Node) state(values []*Node) []*Node { return values[len(values)-len(n.results):] }
 
-// Pattern adds a parallel pattern of type t, with a body for each of its regions. The first
-// operand is the number of iterations.
+// Pattern adds a parallel pattern, with a body for each of its regions. The first operand is the
+// number of iterations. The type follows from those, except that groups are structs like t's elements.
 func (g *Graph) Pattern(op Op, t *Type, imm uint64, bodies []Body, args ...*Node) *Node {
 	var first *Block
 	switch op {
@@ -102,6 +102,20 @@ func (g *Graph) Pattern(op Op, t *Type, imm uint64, bodies []Body, args ...*Node
 	if len(bodies) > 1 {
 		value := first.results[1].typ
 		regions = append(regions, g.region([]*Type{value, value}, bodies[1]))
+	}
+	switch op {
+	case OpTabulate, OpMap:
+		t = SliceOf(first.results[0].typ)
+	case OpFlatMap, OpReduce, OpFoldLeft:
+		t = first.results[0].typ
+	case OpFilter, OpScan, OpSort, OpTopK:
+		t = args[1].typ
+	case OpBucketReduce:
+		t = SliceOf(args[3].typ)
+	case OpGroupBy:
+		t = SliceOf(t.elem.WithFields(first.results[0].typ, args[1].typ))
+	case OpGroupReduce:
+		t = SliceOf(t.elem.WithFields(TypesOf(first.results)...))
 	}
 	return g.add(&Node{op: op, typ: t, imm: imm, args: args, regions: regions})
 }

@@ -13,6 +13,8 @@ type Copier struct {
 	Rewrite func(old *Node) bool
 	// Order, if set, replaces [Schedule.Nodes].
 	Order func(old *Block) []*Node
+	// Enter, if set, replaces [Copier.Inline]. It may call [Copier.InlineNodes].
+	Enter func(old *Block, args []*Node) []*Node
 
 	values []*Node
 	sinks  map[*Sink]*Sink
@@ -60,6 +62,14 @@ func (c *Copier) BindAll(old, replacements []*Node) {
 // Inline copies the nodes of b into the current block, with args for its first parameters, and
 // returns its [Schedule.Results].
 func (c *Copier) Inline(b *Block, args ...*Node) []*Node {
+	if c.Enter != nil {
+		return c.Enter(b, args)
+	}
+	return c.InlineNodes(b, args)
+}
+
+// InlineNodes is [Copier.Inline] as it is without Enter.
+func (c *Copier) InlineNodes(b *Block, args []*Node) []*Node {
 	c.BindAll(b.params, args)
 	nodes := c.From.Nodes(b)
 	if c.Order != nil {
@@ -102,6 +112,10 @@ func (c *Copier) Copy(n *Node) {
 		g.Fold(c.sinks[n.Sink()], c.Body(n.regions[0]))
 	case OpAssert:
 		g.Assert(c.Value(n.args[0]), n.Text())
+	case OpDef:
+		c.Bind(n, g.Def(n.Operation(), c.Body(n.regions[0]), c.Values(n.args)...))
+	case OpExternal:
+		c.BindAll(n.results, g.CallExternal(n.External(), TypesOf(n.results), c.Values(n.args)...))
 	case OpCall:
 		c.BindAll(n.results, g.Call(n.Callee(), TypesOf(n.results), c.Values(n.args)...))
 	default:
@@ -112,7 +126,7 @@ func (c *Copier) Copy(n *Node) {
 			}
 			c.Bind(n, g.Pattern(n.op, n.typ, n.imm, bodies, c.Values(n.args)...))
 		} else {
-			c.Bind(n, g.add(&Node{op: n.op, typ: n.typ, imm: n.imm, aux: n.aux, args: c.Values(n.args)}))
+			c.Bind(n, g.Like(n, c.Values(n.args)...))
 		}
 	}
 }

@@ -20,6 +20,14 @@ func (n *Node) Writes() []*Node {
 	return n.effects.writes
 }
 
+// Reads returns the keys outside the node that it reads but does not write.
+func (n *Node) Reads() []*Node {
+	if n.effects == nil {
+		return nil
+	}
+	return n.effects.reads
+}
+
 // Observable reports whether the node prints, or writes to a slice of the caller.
 func (n *Node) Observable() bool {
 	return slices.ContainsFunc(n.Writes(), func(key *Node) bool { return key.op == OpWorld })
@@ -41,6 +49,8 @@ func (g *Graph) effectsOf(n *Node) *effects {
 		if n.args[0].op == OpBorrow {
 			all.entry(g.world).write = n
 		}
+	case n.op == OpDef && n.Operation().Ordered:
+		all.entry(g.world).write = n
 	case len(n.regions) > 0: // it has the effects of those
 	case n.Prints():
 		all.entry(g.world).write = n
@@ -141,7 +151,7 @@ func (b *Block) roots() []*Node {
 		}
 	}
 	for _, n := range b.nodes {
-		if n.Asserts() {
+		if n.Asserts() || n.op == OpPrefetch {
 			roots = append(roots, n)
 		}
 	}

@@ -20,7 +20,7 @@ func (n *Node) Equals() []*Node {
 		switch v := equals[i]; v.op {
 		case OpGuard:
 			learn(v.args[0])
-			if TrapKind(v.imm) == LengthMismatch {
+			if v.Trap() == LengthMismatch {
 				learn(v.args[2:]...)
 			}
 		case OpAgree:
@@ -63,7 +63,7 @@ func nonNegative(n *Node) bool {
 		_, isIndex := n.aux.(*Node)
 		return isIndex
 	case OpGuard:
-		return TrapKind(n.imm) == NegativeLength || nonNegative(n.args[0])
+		return n.Trap() == NegativeLength || nonNegative(n.args[0])
 	case OpResult:
 		return n.Sink() != nil && n.Sink().Collects()
 	}
@@ -72,7 +72,7 @@ func nonNegative(n *Node) bool {
 
 // needless reports whether the guard n cannot fail.
 func needless(n *Node) bool {
-	switch TrapKind(n.imm) {
+	switch n.Trap() {
 	case NegativeLength:
 		return nonNegative(n.args[0])
 	case LengthMismatch:

@@ -15,9 +15,16 @@ func (g *Graph) Declare() *Function {
 
 // NewBody returns an empty graph for the body of a function of g.
 func (g *Graph) NewBody() *Graph {
-	body := NewGraph()
-	body.verbatim, body.called = g.verbatim, true
+	body := g.NewLike()
+	body.called = true
 	return body
+}
+
+// NewLike returns an empty graph that is verbatim if g is.
+func (g *Graph) NewLike() *Graph {
+	like := NewGraph()
+	like.verbatim = g.verbatim
+	return like
 }
 
 // Define gives f its completed body.
@@ -65,6 +72,9 @@ func (f *Function) effects(seen map[*Function]bool) (t traits) {
 	}
 	seen[f] = true
 	for _, n := range f.staged.nodes {
+		if n.op == OpDef && n.Operation().Ordered {
+			t |= prints
+		}
 		if t |= opTable[n.op].traits & (prints | asserts); n.op == OpCall && !seen[n.Callee()] {
 			t |= n.Callee().effects(seen)
 		}

@@ -35,11 +35,19 @@ func NewVerbatimGraph() *Graph {
 	return g
 }
 
+// Verbatim reports whether g keeps its nodes as they are added.
+func (g *Graph) Verbatim() bool { return g.verbatim }
+
 // Root returns the block whose parameters and results are those of the program.
 func (g *Graph) Root() *Block { return g.root }
 
 // Nodes returns every node that was made, used or not, indexed by ID.
 func (g *Graph) Nodes() []*Node { return g.nodes }
+
+// Has reports whether a node with the op was made.
+func (g *Graph) Has(op Op) bool {
+	return slices.ContainsFunc(g.nodes, func(n *Node) bool { return n.op == op })
+}
 
 // At sets the sites that new nodes stand for, and returns the previous ones.
 func (g *Graph) At(sites ...*Site) []*Site {
@@ -89,6 +97,11 @@ func (g *Graph) Data(slice reflect.Value) *Node {
 	return g.add(&Node{op: OpData, typ: t, imm: uint64(slice.Pointer()), aux: slice})
 }
 
+// Like adds a node with the op, the type and the attributes of n, which has no regions or results.
+func (g *Graph) Like(n *Node, args ...*Node) *Node {
+	return g.add(&Node{op: n.op, typ: n.typ, imm: n.imm, aux: n.aux, args: args})
+}
+
 // New adds a node that has no regions.
 func (g *Graph) New(op Op, t *Type, imm uint64, args ...*Node) *Node {
 	return g.add(&Node{op: op, typ: t, imm: imm, args: args})
@@ -124,6 +137,11 @@ func (g *Graph) Field(x *Node, i int) *Node {
 	return g.New(OpField, x.typ.fields[i].Type, uint64(i), x)
 }
 
+// Struct returns a struct that is like t, but whose fields have the types of the values.
+func (g *Graph) Struct(t *Type, values ...*Node) *Node {
+	return g.New(OpStruct, t.WithFields(TypesOf(values)...), 0, values...)
+}
+
 // Tuple returns a struct of the values, whose type is [TupleOf] theirs.
 func (g *Graph) Tuple(values ...*Node) *Node {
 	return g.New(OpStruct, TupleOf(TypesOf(values)...), 0, values...)
@@ -132,6 +150,12 @@ func (g *Graph) Tuple(values ...*Node) *Node {
 // Guard returns x after checking ok. The details, all Int64, go into the message of the trap.
 func (g *Graph) Guard(x, ok *Node, kind TrapKind, details ...*Node) *Node {
 	return g.New(OpGuard, x.typ, uint64(kind), append([]*Node{x, ok}, details...)...)
+}
+
+// Check is a guard of kind CheckFailed.
+func (g *Graph) Check(x, ok *Node, format string, details ...*Node) *Node {
+	args := append([]*Node{x, ok}, details...)
+	return g.add(&Node{op: OpGuard, typ: x.typ, imm: digest(format)<<8 | uint64(CheckFailed), aux: format, args: args})
 }
 
 // Print formats at most one scalar or string, as package fmt does. Output is written once the

@@ -65,7 +65,7 @@ func (l *liveness) visit(n *Node) {
 // result marks what goes into the result r of n.
 func (l *liveness) result(n, r *Node) {
 	switch s := r.Sink(); {
-	case n.op == OpCall:
+	case n.op == OpCall, n.op == OpExternal:
 	case n.op == OpIf:
 		l.mark(n.regions[0].results[r.imm], n.regions[1].results[r.imm])
 	case s == nil:

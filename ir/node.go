@@ -45,7 +45,7 @@ func (n *Node) Arg(i int) *Node { return n.args[i] }
 // Regions returns the blocks that the node runs.
 func (n *Node) Regions() []*Block { return n.regions }
 
-// Results returns the values of an OpIf, OpFor, OpWhile, OpLoop or OpCall.
+// Results returns the values of an OpIf, OpFor, OpWhile, OpLoop, OpCall or OpExternal.
 func (n *Node) Results() []*Node { return n.results }
 
 // Def returns the node that computes n: the operand of an OpResult, and otherwise n itself.
@@ -65,8 +65,14 @@ func (n *Node) Int() (value int64, ok bool) {
 	return int64(n.imm), n.op == OpConst && n.typ.kind.IsInteger()
 }
 
-// Text returns the format of an OpPrint or the message of an OpAssert.
-func (n *Node) Text() string { return n.aux.(string) }
+// Text returns the format of an OpPrint, the message of a check, or the code of an OpNative.
+func (n *Node) Text() string {
+	text, _ := n.aux.(string)
+	return text
+}
+
+// Trap returns the kind of an OpGuard.
+func (n *Node) Trap() TrapKind { return TrapKind(n.imm) }
 
 // Data returns the slice of an OpData.
 func (n *Node) Data() reflect.Value { return n.aux.(reflect.Value) }
@@ -96,7 +102,7 @@ func (n *Node) Pinned() bool { return n.traits&pinned != 0 }
 // Asserts reports whether the node is or contains an assertion.
 func (n *Node) Asserts() bool { return n.traits&asserts != 0 }
 
-// Prints reports whether the node is or contains output.
+// Prints reports whether the node is or contains output, or a call of Go code.
 func (n *Node) Prints() bool { return n.traits&prints != 0 }
 
 // Iterates reports whether the node is or contains a loop of any kind, or a call.

@@ -48,7 +48,7 @@ const (
 	OpCos
 	OpPow
 
-	OpGuard      // x, ok, details...: x, or the trap in Imm
+	OpGuard      // x, ok, details...: x, or a trap
 	OpCheckIndex // i, n: i, or a trap unless 0 <= i < n
 	OpAgree      // x, y: x, once y, which equals it, is known
 	OpAfter      // x, y: x, unless computing y traps
@@ -58,7 +58,7 @@ const (
 	OpStruct   // fields...
 	OpField    // x: its field number Imm
 	OpLen      // xs
-	OpIndex    // xs, i: unchecked; the part of the element at byte Imm
+	OpIndex    // xs, i: unchecked; the part of the element at byte Imm, or a vector from it on
 	OpAddress  // xs, i: where byte Imm of the element is
 	OpView     // xs, start, length: unchecked
 	OpElements // array: a slice of them
@@ -72,24 +72,31 @@ const (
 	OpSame    // x, y: whether they are one key, as all NaNs are
 	OpHash    // x: a Uint64 that is equal for the same keys
 
+	OpPack  // lanes...: a vector
+	OpLane  // v: its lane number Imm
+	OpLanes // vectors...: the op in Imm on each lane; a shift has a constant count
+
 	OpNewVar    // init
 	OpGetVar    // var
 	OpSetVar    // var, x
-	OpNewBuffer // n: zeroed if Imm is 1
+	OpNewBuffer // n: Imm has the flags Zeroed and OnStack
 	OpBorrow    // param: the caller's slice as a buffer
 	OpThaw      // xs: a buffer that holds a copy
 	OpFreeze    // buffer, start, length: a copy
 	OpSeal      // buffer: its memory as a slice; no write follows
 	OpLoad      // buffer, i: as OpIndex
 	OpStore     // buffer, i, x
-	OpPrefetch  // buffer, i: a hint that the element will soon be written; any i will do
+	OpPrefetch  // buffer or slice, i: a hint that the element will soon be used; any i will do
 	OpPrint     // at most one value for the format in Text; Imm is 1 at the end of a statement
 	OpAssert    // ok
 
-	OpIf    // cond {then} {else}
-	OpFor   // n, state... {i, state... -> state...}
-	OpWhile // state... {state... -> cond} {state... -> state...}
-	OpCall  // arguments...
+	OpIf       // cond {then} {else}
+	OpFor      // n, state... {i, state... -> state...}
+	OpWhile    // state... {state... -> cond} {state... -> state...}
+	OpCall     // arguments...
+	OpExternal // argument: a call of Go code
+	OpDef      // operands... {-> result}: an operation of a DSL, and its lowering
+	OpNative   // scalars...: the expression in Text, in the language of the target
 
 	OpTabulate // n {i -> y}
 	OpMap      // n, slices... {elements... -> y}
@@ -113,6 +120,12 @@ const (
 	OpOrder // n, rows: sorted, with Imm as for OpSort; the keys of a tuple are its fields but the last
 )
 
+// The flags of an OpNewBuffer.
+const (
+	Zeroed  = 1 << iota
+	OnStack // it has a small constant length, and is never sealed
+)
+
 // MaxSortKeys is the most keys that a sort may have.
 const MaxSortKeys = 32
 
@@ -122,7 +135,7 @@ type traits uint16
 const (
 	pinned    traits = 1 << iota // may not run where the source would not run it
 	asserts                      // must run even if nothing uses it
-	prints                       // writes output
+	prints                       // writes output, or calls Go code
 	iterates                     // may take long
 	parallel                     // has independent iterations
 	diverges                     // may never end
@@ -211,6 +224,10 @@ var opTable = [...]struct {
 	OpSame:    {"same", 2, 10, 0},
 	OpHash:    {"hash", 1, 12, 0},
 
+	OpPack:  {"pack", variadic, 1, 0},
+	OpLane:  {"lane", 1, 1, 0},
+	OpLanes: {"lanes", variadic, 1, 0},
+
 	OpNewVar:    {"newvar", 1, 0, pinned | allocates},
 	OpGetVar:    {"getvar", 1, 0, pinned | reads},
 	OpSetVar:    {"setvar", 2, 0, pinned | writes},
@@ -221,14 +238,17 @@ var opTable = [...]struct {
 	OpSeal:      {"seal", 1, 0, pinned | reads},
 	OpLoad:      {"load", 2, 1, pinned | reads},
 	OpStore:     {"store", 3, 1, pinned | writes},
-	OpPrefetch:  {"prefetch", 2, 1, pinned | writes},
+	OpPrefetch:  {"prefetch", 2, 1, pinned},
 	OpPrint:     {"print", variadic, 500, pinned | prints},
 	OpAssert:    {"assert", 1, 1, pinned | asserts},
 
-	OpIf:    {"if", 1, 1, 0},
-	OpFor:   {"for", variadic, 1, pinned | iterates | repeats},
-	OpWhile: {"while", variadic, 1, pinned | iterates | repeats | diverges},
-	OpCall:  {"call", variadic, 50, pinned | iterates | diverges},
+	OpIf:       {"if", 1, 1, 0},
+	OpFor:      {"for", variadic, 1, pinned | iterates | repeats},
+	OpWhile:    {"while", variadic, 1, pinned | iterates | repeats | diverges},
+	OpCall:     {"call", variadic, 50, pinned | iterates | diverges},
+	OpExternal: {"external", variadic, 500, pinned | prints},
+	OpDef:      {"def", variadic, 0, 0},
+	OpNative:   {"native", variadic, 2, 0},
 
 	OpTabulate:     {"tabulate", 1, 1, pattern},
 	OpMap:          {"map", variadic, 1, pattern},

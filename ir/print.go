@@ -120,10 +120,16 @@ func (n *Node) attribute() string {
 	case OpData:
 		return fmt.Sprintf("[%d elements]", n.Data().Len())
 	case OpGuard:
-		return fmt.Sprintf("[%v]", TrapKind(n.imm))
+		return fmt.Sprintf("[%v]", n.Trap())
 	case OpField:
 		return fmt.Sprintf("[%s]", n.args[0].typ.fields[n.imm].Name)
-	case OpPrint, OpAssert:
+	case OpDef:
+		return fmt.Sprintf("[%s]", n.Operation().Name)
+	case OpExternal:
+		return fmt.Sprintf("[%q]", n.External().Name)
+	case OpLanes:
+		return fmt.Sprintf("[%v]", Op(n.imm))
+	case OpPrint, OpAssert, OpNative:
 		return fmt.Sprintf("[%q]", n.Text())
 	}
 	if n.imm != 0 || n.op == OpCall {

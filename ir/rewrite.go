@@ -17,8 +17,14 @@ func (g *Graph) simplify(n *Node) *Node {
 			return x
 		}
 	case OpCheckIndex:
-		if below(x, n.args[1]) {
+		if length := n.args[1]; below(x, length) {
 			return x
+		} else if length.op == OpAfter && below(x, length.args[0]) {
+			return g.Apply(OpAfter, x, length.args[1])
+		}
+	case OpLane:
+		if x.op == OpPack {
+			return x.args[n.imm]
 		}
 	case OpAgree:
 		if y := n.args[1]; y.op == OpConst || x.KnownEqual(y) {
@@ -47,7 +53,7 @@ func (g *Graph) simplify(n *Node) *Node {
 		}
 	case OpLen:
 		return g.knownLen(x)
-	case OpIndex, OpAddress, OpView:
+	case OpIndex, OpAddress, OpView, OpPrefetch:
 		return g.simplifyAccess(n)
 	}
 	return nil
@@ -62,7 +68,7 @@ func (g *Graph) simplifyAccess(n *Node) *Node {
 		at = g.Apply(OpAdd, xs.args[1], at)
 	case n.op == OpView && g.isConst(at, 0) && rest[0].op == OpLen && rest[0].args[0] == xs:
 		return xs
-	case n.op == OpIndex && xs.op == OpElements && at.op == OpConst && at.imm < uint64(len(xs.args[0].typ.fields)):
+	case n.op == OpIndex && n.Kind() != Vector && xs.op == OpElements && at.op == OpConst && at.imm < uint64(len(xs.args[0].typ.fields)):
 		return g.Field(xs.args[0], int(at.imm))
 	case xs.op != OpAfter:
 		return nil

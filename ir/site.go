@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -33,8 +34,9 @@ func (p Pos) Short() string {
 // A Site is a call stack from which a node was staged. Capturing one is cheap; it is resolved to
 // a position only on demand.
 type Site struct {
-	pcs    [16]uintptr
+	pcs    [24]uintptr
 	helper bool
+	outer  *Site // stands in if the stack is too deep to reach the user's code
 	once   sync.Once
 	pos    Pos
 }
@@ -47,9 +49,12 @@ func Caller() *Site {
 }
 
 // Helper returns a site at the same place, for the nodes of the algorithm behind a pattern.
-func (s *Site) Helper() *Site { return &Site{pcs: s.pcs, helper: true} }
+func (s *Site) Helper() *Site { return &Site{pcs: s.pcs, outer: s.outer, helper: true} }
 
-// Pos returns the innermost frame that is outside Kiln and the Go runtime.
+// Inside records that s, which is new, was staged in a block that began at outer.
+func (s *Site) Inside(outer *Site) { s.outer = outer }
+
+// Pos returns the innermost frame that is outside Kiln, the libraries and the Go runtime.
 func (s *Site) Pos() Pos {
 	s.once.Do(func() {
 		frames := runtime.CallersFrames(s.pcs[:])
@@ -59,6 +64,9 @@ func (s *Site) Pos() Pos {
 				s.pos = Pos{f.File, f.Line}
 				return
 			}
+		}
+		if s.outer != nil {
+			s.pos = s.outer.Pos()
 		}
 	})
 	return s.pos
@@ -70,9 +78,17 @@ var moduleDir = func() string {
 	return strings.TrimSuffix(file, "ir/site.go")
 }()
 
+var libraries sync.Map // of directories
+
+// MarkLibrary has positions skip the frames in the directory of a source file, other than tests.
+func MarkLibrary(file string) { libraries.Store(path.Dir(file), true) }
+
 // inLibrary goes by file for Kiln's frames, since an inlined closure is named after its caller.
 func inLibrary(f runtime.Frame) bool {
 	if strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "reflect.") {
+		return true
+	}
+	if _, marked := libraries.Load(path.Dir(f.File)); marked && !strings.HasSuffix(f.File, "_test.go") {
 		return true
 	}
 	file, ours := strings.CutPrefix(f.File, moduleDir)

@@ -1,6 +1,9 @@
 package ir
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // A TrapKind says which check failed.
 type TrapKind uint8
@@ -18,6 +21,7 @@ const (
 	AssertFailed
 	OutOfMemory
 	StackOverflow
+	CheckFailed
 )
 
 var trapTable = [...]struct {
@@ -35,6 +39,7 @@ var trapTable = [...]struct {
 	AssertFailed:    {"AssertFailed", "assertion failed: ", 0},
 	OutOfMemory:     {"OutOfMemory", "%d elements of %d bytes, with the arrays in use, would pass the memory limit of %d bytes", 3},
 	StackOverflow:   {"StackOverflow", "calls are nested too deeply for the stack of %d bytes", 1},
+	CheckFailed:     {"CheckFailed", "", 0},
 }
 
 // String returns the name of the constant.
@@ -52,13 +57,18 @@ type Trap struct {
 	Message string
 }
 
-// NewTrap words a trap from the details of its check. Text is appended to the message.
+// NewTrap words a trap from the details of its check. Text is appended to the message, except
+// that for CheckFailed it is a format with a %d for each detail.
 func NewTrap(kind TrapKind, pos Pos, text string, details ...int64) *Trap {
-	values := make([]any, trapTable[kind].details)
+	format, count := trapTable[kind].format, trapTable[kind].details
+	if kind == CheckFailed {
+		format, count, text = text, strings.Count(strings.ReplaceAll(text, "%%", ""), "%d"), ""
+	}
+	values := make([]any, count)
 	for i := range values {
 		values[i] = details[i]
 	}
-	return &Trap{kind, pos, fmt.Sprintf(trapTable[kind].format, values...) + text}
+	return &Trap{kind, pos, fmt.Sprintf(format, values...) + text}
 }
 
 // Error returns the position and the message.

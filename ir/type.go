@@ -1,13 +1,8 @@
 package ir
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
-	"sync/atomic"
 )
 
 // A Kind is the shape of a [Type].
@@ -31,6 +26,7 @@ const (
 	Slice
 	Struct
 	String
+	Vector
 	Opaque
 )
 
@@ -112,7 +108,7 @@ func (t *Type) Kind() Kind { return t.kind }
 // Size returns the bytes that Go gives a value of type t.
 func (t *Type) Size() int { return t.size }
 
-// Elem returns the element type of a slice.
+// Elem returns the element type of a slice or a vector.
 func (t *Type) Elem() *Type { return t.elem }
 
 // Fields returns the fields of a struct.
@@ -121,8 +117,25 @@ func (t *Type) Fields() []Field { return t.fields }
 // String returns the type as Go writes it.
 func (t *Type) String() string { return t.name }
 
-// GoType returns the Go type of a struct, a string or an opaque value. A tuple has none.
-func (t *Type) GoType() reflect.Type { return t.goType }
+// Lanes returns the number of elements of a vector.
+func (t *Type) Lanes() int { return t.size / t.elem.size }
+
+// GoType returns a Go type that has the layout of t. A tuple or a vector has none.
+func (t *Type) GoType() reflect.Type {
+	switch {
+	case t.kind.IsScalar():
+		return scalarGoTypes[t.kind]
+	case t.kind == Slice && t.elem.GoType() != nil:
+		return reflect.SliceOf(t.elem.GoType())
+	}
+	return t.goType
+}
+
+var scalarGoTypes = [...]reflect.Type{
+	Bool: reflect.TypeFor[bool](), Float32: reflect.TypeFor[float32](), Float64: reflect.TypeFor[float64](),
+	Int8: reflect.TypeFor[int8](), Int16: reflect.TypeFor[int16](), Int32: reflect.TypeFor[int32](), Int64: reflect.TypeFor[int](),
+	Uint8: reflect.TypeFor[uint8](), Uint16: reflect.TypeFor[uint16](), Uint32: reflect.TypeFor[uint32](), Uint64: reflect.TypeFor[uint64](),
+}
 
 // IsFlat reports whether t is a slice of scalars.
 func (t *Type) IsFlat() bool { return t.kind == Slice && t.elem.kind.IsScalar() }
@@ -139,7 +152,7 @@ func (t *Type) Has(kinds ...Kind) bool {
 }
 
 // Storable reports whether all the leaves of t are scalars, so that a buffer can hold it.
-func (t *Type) Storable() bool { return !t.Has(Slice, Opaque) }
+func (t *Type) Storable() bool { return !t.Has(Slice, Vector, Opaque) }
 
 // Leaves returns the scalars, slices and opaque values that t is made of, in memory order, with
 // offsets from the start of t.
@@ -157,109 +170,3 @@ func (t *Type) Leaves() (leaves []Field) {
 	}
 	return []Field{{Type: t}}
 }
-
-// interned maps a reflect.Type to its Type, a Type to the slice of it, and a list to its tuple.
-var interned sync.Map
-
-var serials atomic.Int64
-
-func newType(t Type) *Type {
-	t.serial = int(serials.Add(1))
-	return &t
-}
-
-func intern(key any, build func() *Type) *Type {
-	t, ok := interned.Load(key)
-	if !ok {
-		t, _ = interned.LoadOrStore(key, build())
-	}
-	return t.(*Type)
-}
-
-// SliceOf returns the type of slices of elem.
-func SliceOf(elem *Type) *Type {
-	return intern(elem, func() *Type {
-		return newType(Type{kind: Slice, name: "[]" + elem.name, size: 24, elem: elem})
-	})
-}
-
-// TupleOf returns a struct type for values that never leave the program.
-func TupleOf(types ...*Type) *Type {
-	key := ""
-	for _, t := range types {
-		key += fmt.Sprintf("%p ", t)
-	}
-	return intern(key, func() *Type {
-		tuple, widest := newType(Type{kind: Struct}), 1
-		var names []string
-		for i, t := range types {
-			align := min(max(t.size&-t.size, 1), 8)
-			offset := roundUp(tuple.size, align)
-			tuple.fields = append(tuple.fields, Field{Name: strconv.Itoa(i), Type: t, Offset: offset})
-			tuple.size, widest, names = offset+t.size, max(widest, align), append(names, t.name)
-		}
-		tuple.size, tuple.name = roundUp(tuple.size, widest), "("+strings.Join(names, ", ")+")"
-		return tuple
-	})
-}
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
-// MaxArrayLeaves is the most leaves that a Go array of kind Struct has. A longer one is opaque.
-const MaxArrayLeaves = 64
-
-var basicKinds = map[reflect.Kind]Kind{
-	reflect.Bool: Bool, reflect.Float32: Float32, reflect.Float64: Float64,
-	reflect.Int8: Int8, reflect.Int16: Int16, reflect.Int32: Int32, reflect.Int64: Int64,
-	reflect.Uint8: Uint8, reflect.Uint16: Uint16, reflect.Uint32: Uint32, reflect.Uint64: Uint64,
-	reflect.Int: Int64, reflect.Uint: Uint64, reflect.Uintptr: Uint64, reflect.String: String,
-}
-
-// TypeOf returns the Type of a Go type. Pointers, maps, interfaces and the like are opaque, and
-// so is a slice through which a type contains itself.
-func TypeOf(t reflect.Type) *Type {
-	if k, ok := basicKinds[t.Kind()]; ok {
-		return k.Type()
-	}
-	return intern(t, func() *Type {
-		switch {
-		case t.Kind() == reflect.Slice && !contains(t.Elem(), t, map[reflect.Type]bool{}):
-			return SliceOf(TypeOf(t.Elem()))
-		case t.Kind() == reflect.Struct:
-			s := newType(Type{kind: Struct, name: t.String(), size: int(t.Size()), goType: t})
-			for f := range t.Fields() {
-				s.fields = append(s.fields, Field{Name: f.Name, Type: TypeOf(f.Type), Offset: int(f.Offset)})
-			}
-			return s
-		case t.Kind() == reflect.Array && t.Len() <= MaxArrayLeaves/max(len(TypeOf(t.Elem()).Leaves()), 1):
-			s, elem := newType(Type{kind: Struct, name: t.String(), size: int(t.Size()), goType: t}), TypeOf(t.Elem())
-			for i := range t.Len() {
-				s.fields = append(s.fields, Field{Name: strconv.Itoa(i), Type: elem, Offset: i * elem.size})
-			}
-			return s
-		}
-		return newType(Type{kind: Opaque, name: t.String(), size: int(t.Size()), goType: t})
-	})
-}
-
-// contains reports whether part can be reached from t through fields and elements.
-func contains(t, part reflect.Type, seen map[reflect.Type]bool) bool {
-	if t == part || seen[t] {
-		return t == part
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Slice, reflect.Array:
-		return contains(t.Elem(), part, seen)
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if contains(f.Type, part, seen) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Kiln needs a 64-bit int. Elsewhere this constant overflows.
-const _ int = 1 << 62

@@ -82,9 +82,25 @@ func (v *verifier) node(n *Node, b *Block) error {
 		v.written[n.Sink()] = true
 	}
 	if !wellTyped(n) {
-		return fmt.Errorf("operands %v do not fit its type %v", TypesOf(n.args), n.typ)
+		return &TypeError{n}
 	}
 	return nil
+}
+
+// A TypeError is a node whose operands or regions do not have the types that it needs.
+type TypeError struct{ Node *Node }
+
+// Error lists the types.
+func (e *TypeError) Error() string {
+	n := e.Node
+	text := fmt.Sprintf("the types do not fit in a %v that takes %v", n.op, TypesOf(n.args))
+	for _, b := range n.regions {
+		text += fmt.Sprintf(", with a block that gives %v", TypesOf(b.results))
+	}
+	if n.Kind() != Void {
+		text += fmt.Sprintf(", and is a %v", n.typ)
+	}
+	return text
 }
 
 func have(values []*Node, types ...*Type) bool { return slices.Equal(TypesOf(values), types) }
@@ -94,9 +110,19 @@ func wellTyped(n *Node) bool {
 		return wellTypedScalar(n)
 	}
 	boolean, integer, args := Bool.Type(), Int64.Type(), n.args
+	if n.Kind() == Slice && n.typ.elem.Has(Vector) {
+		return false
+	}
 	switch n.op {
+	case OpReduce, OpScan:
+		return have(n.Body().results, args[2].typ) && args[1].typ.elem == args[2].typ
+	case OpFoldLeft:
+		return have(n.Body().results, args[2].typ)
+	case OpGroupReduce, OpBucketReduce:
+		value := n.Body().results[1].typ
+		return have(n.regions[1].results, value) && (n.op == OpGroupReduce || args[3].typ == value)
 	case OpGuard:
-		return have(args[:2], n.typ, boolean) && len(args[2:]) == trapTable[n.imm].details
+		return have(args[:2], n.typ, boolean) && (n.Trap() == CheckFailed || len(args[2:]) == trapTable[n.Trap()].details)
 	case OpCheckIndex, OpAgree:
 		return have(args, integer, integer)
 	case OpAssert:
@@ -144,7 +170,7 @@ func accesses(n *Node, t *Type) bool {
 	if xs.kind != Slice || n.args[1].Kind() != Int64 {
 		return false
 	}
-	return xs.elem == t && n.imm == 0 || slices.ContainsFunc(xs.elem.Leaves(), func(f Field) bool {
+	return (xs.elem == t || t.kind == Vector && xs.elem == t.elem) && n.imm == 0 || slices.ContainsFunc(xs.elem.Leaves(), func(f Field) bool {
 		return f.Type == t && f.Offset == int(n.imm)
 	})
 }

@@ -4,9 +4,18 @@
 // package kiln compiles. Plain Go in that function runs once, at staging: a Go loop is unrolled
 // and a Go if chooses what gets compiled. Package ops has the operations, and repeats [Rep] and
 // [Const] so that most programs need not import this package.
+//
+// The rest is for the authors of domain languages: operations of their own ([Def]), rewrites
+// ([Match], [Rule]), passes ([Pass]) and types made at staging ([Dynamic]). The file
+// docs/writing-a-dsl.md shows them at work.
 package lms
 
-import "github.com/kiln-dsl/kiln/internal/stage"
+import (
+	"reflect"
+
+	"github.com/kiln-dsl/kiln/internal/stage"
+	"github.com/kiln-dsl/kiln/ir"
+)
 
 // A Rep is a value of type T that will be known when the compiled program runs.
 //
@@ -30,12 +39,12 @@ func (Rep[T]) Wrap(x Rep[T]) Rep[T] { return x }
 
 // Const stages a Go value. Slices in it are copied, and reach the program as data rather than as
 // source text. A constant made outside any staging function may be used in every program.
-func Const[T any](v T) Rep[T] { return Rep[T](stage.Typed[T](stage.Const(&v))) }
+func Const[T any](v T) Rep[T] { return typed[T](stage.Const(&v)) }
 
 // Same reports whether a and b are known at staging to be the same value. False means only that
 // Kiln cannot tell, and the answer may differ between targets.
 func Same[T any](a, b Rep[T]) bool {
-	x, y := stage.Untyped(stage.Rep[T](a)), stage.Untyped(stage.Rep[T](b))
+	x, y := untyped(a), untyped(b)
 	builder := stage.Begin(x, y)
 	return x == y || builder.Node(x) == builder.Node(y)
 }
@@ -43,3 +52,9 @@ func Same[T any](a, b Rep[T]) bool {
 // A StagingError is a mistake in a staging function, or a panic in one. Its field Pos is the line
 // at which it was found.
 type StagingError = stage.Error
+
+func untyped[T any](r Rep[T]) stage.Value { return stage.Untyped(stage.Rep[T](r)) }
+
+func typed[T any](v stage.Value) Rep[T] { return Rep[T](stage.Typed[T](v)) }
+
+func typeOf[T any]() *ir.Type { return ir.TypeOf(reflect.TypeFor[T]()) }

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -22,14 +21,7 @@ func Rem[T Integer](a, b Rep[T]) Rep[T] { return divide(ir.OpRem, a, b) }
 
 func divide[T Number](op ir.Op, x, y Rep[T]) Rep[T] {
 	b, args := begin(untyped(x), untyped(y))
-	return result[T](b, arithmetic(b, op, args[0], args[1]))
-}
-
-func arithmetic(b stage.Builder, op ir.Op, x, y *ir.Node) *ir.Node {
-	if (op == ir.OpDiv || op == ir.OpRem) && y.Kind().IsInteger() {
-		y = b.Guard(y, b.Apply(ir.OpNe, y, b.Zero(y.Type())), ir.DivideByZero)
-	}
-	return b.Apply(op, x, y)
+	return result[T](b, b.Arithmetic(op, args[0], args[1]))
 }
 
 // AddC returns a + c for a constant c.
@@ -46,7 +38,7 @@ func DivC[T Number](a Rep[T], c T) Rep[T] { return withConst(ir.OpDiv, a, c) }
 
 func withConst[T Number](op ir.Op, x Rep[T], c T) Rep[T] {
 	b, args := begin(untyped(x))
-	return result[T](b, arithmetic(b, op, args[0], b.Literal(&c)))
+	return result[T](b, b.Arithmetic(op, args[0], b.Literal(&c)))
 }
 
 // Min returns Go's min(a, b): NaN if either is, and -0 is below +0.

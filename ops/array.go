@@ -23,18 +23,14 @@ func checkArray[A, T any](b stage.Builder) reflect.Type {
 //
 // An array that is built has at most 64 numbers, bools or slices in it. A string counts twice.
 func Array[A, T any](elems ...Rep[T]) Rep[A] {
-	values := make([]stage.Value, len(elems))
-	for i, x := range elems {
-		values[i] = untyped(x)
-	}
-	b, args := begin(values...)
+	b, args := begin(untypedAll(elems)...)
 	switch t := checkArray[A, T](b); {
 	case t.Len() != len(elems):
 		b.Fail("%v needs %d elements, not %d", t, t.Len(), len(elems))
 	case typeOf[A]().Kind() != ir.Struct:
 		b.Fail("%v is too long to be built: the limit is %d numbers; use a slice", t, ir.MaxArrayLeaves)
 	}
-	return result[A](b, b.New(ir.OpStruct, typeOf[A](), 0, args...))
+	return result[A](b, b.Struct(typeOf[A](), args...))
 }
 
 // ArrayAt returns a[i] for a Go array of T. An index out of range is an error.

@@ -31,3 +31,20 @@ func shift[T, U Integer](op ir.Op, a Rep[T], n Rep[U]) Rep[T] {
 	}
 	return result[T](b, b.Apply(op, args[0], b.New(ir.OpConvert, ir.Uint64.Type(), 0, count)))
 }
+
+// MulWide returns the two halves of the 128-bit product of a and b, as [math/bits.Mul64] does.
+func MulWide(a, b Rep[uint64]) (high, low Rep[uint64]) {
+	return apply[uint64](ir.OpMulHigh, untyped(a), untyped(b)), Mul(a, b)
+}
+
+// AddCarry returns a + b + carry, and the carry out. A carry is 0 or 1.
+func AddCarry(a, b, carry Rep[uint64]) (sum, carryOut Rep[uint64]) {
+	sum = Add(Add(a, b), carry)
+	return sum, Shr(BitOr(BitAnd(a, b), BitAnd(BitOr(a, b), BitNot(sum))), Const(63))
+}
+
+// SubBorrow returns a - b - borrow, and the borrow out. A borrow is 0 or 1.
+func SubBorrow(a, b, borrow Rep[uint64]) (difference, borrowOut Rep[uint64]) {
+	difference = Sub(Sub(a, b), borrow)
+	return difference, Shr(BitOr(BitAnd(BitNot(a), b), BitAnd(BitNot(BitXor(a, b)), difference)), Const(63))
+}

@@ -18,7 +18,7 @@ type Buffer[T any] struct {
 }
 
 func newBuffer[T any](b stage.Builder, root *ir.Node) Buffer[T] {
-	if t := typeOf[T](); t.Has(ir.Slice, ir.String, ir.Opaque) {
+	if t := root.Type().Elem(); t.Has(ir.Slice, ir.String, ir.Opaque) || stage.IsDynamic(t) {
 		b.Fail("a Buffer holds numbers, bools and structs of those, but not %v", t)
 	}
 	return Buffer[T]{b.Value(root), b.Value(b.Int(0)), b.Value(b.Apply(ir.OpLen, root)), b.View(nil)}
@@ -27,7 +27,20 @@ func newBuffer[T any](b stage.Builder, root *ir.Node) Buffer[T] {
 // NewBuffer returns a buffer of n zeros. A negative n is an error.
 func NewBuffer[T any](n Rep[int]) Buffer[T] {
 	b, args := begin(untyped(n))
-	return newBuffer[T](b, b.New(ir.OpNewBuffer, typeOf[[]T](), 1, checkedLength(b, args[0])))
+	return newBuffer[T](b, b.New(ir.OpNewBuffer, typeOf[[]T](), ir.Zeroed, checkedLength(b, args[0])))
+}
+
+// maxStackBytes leaves room for many stack arrays in the frame of one kernel.
+const maxStackBytes = 16 << 10
+
+// NewStackArray returns a buffer of n zeros, for an n that is known at staging. Inside a loop or
+// a pattern, C keeps it on the stack or in registers. It may take up to 16 KiB.
+func NewStackArray[T any](n int) Buffer[T] {
+	b := stage.Begin()
+	if n < 0 || n > maxStackBytes/max(typeOf[T]().Size(), 1) {
+		b.Fail("a stack array may take from 0 to %d bytes, which %d elements of %v do not; use NewBuffer", maxStackBytes, n, typeOf[T]())
+	}
+	return newBuffer[T](b, b.New(ir.OpNewBuffer, typeOf[[]T](), ir.Zeroed|ir.OnStack, b.Int(int64(n))))
 }
 
 // Thaw returns a buffer that holds a copy of xs.
@@ -86,6 +99,9 @@ func (buf Buffer[T]) Freeze() Rep[[]T] {
 	b, args := begin(buf.start, buf.length)
 	return result[[]T](b, b.Apply(ir.OpFreeze, b.Access(buf.root, buf.part, false), args[0], args[1]))
 }
+
+// Cell lets a Buffer be named in lms.Effects.
+func (buf Buffer[T]) Cell() stage.Value { return buf.root }
 
 // Rep is [Buffer.Freeze]. With Wrap, it lets a Buffer appear in the signature of a staged function.
 func (buf Buffer[T]) Rep() Rep[[]T] { return buf.Freeze() }

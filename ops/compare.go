@@ -27,6 +27,9 @@ func Ge[T cmp.Ordered](a, b Rep[T]) Rep[bool] { return compare(ir.OpLe, b, a) }
 
 func compare[T any](op ir.Op, x, y Rep[T]) Rep[bool] {
 	b, args := begin(untyped(x), untyped(y))
+	if args[0].Type() != args[1].Type() {
+		b.Fail("a value of type %v is compared with one of type %v", args[0].Type(), args[1].Type())
+	}
 	return result[bool](b, comparison(b, op, args[0], args[1]))
 }
 
@@ -38,7 +41,7 @@ func comparison(b stage.Builder, op ir.Op, x, y *ir.Node) *ir.Node {
 		return b.Apply(op, b.Apply(ir.OpCompare, x, y), b.Int(0))
 	case x.Kind() == ir.String && op == ir.OpEq:
 		return b.Apply(ir.OpSame, x, y)
-	case x.Kind() == ir.Opaque:
+	case x.Kind() != ir.Struct && x.Kind() != ir.String:
 		b.Fail("values of type %v can be passed along, but not compared", x.Type())
 	case op == ir.OpNe:
 		return b.Apply(ir.OpNot, comparison(b, ir.OpEq, x, y))
@@ -57,12 +60,21 @@ func comparison(b stage.Builder, op ir.Op, x, y *ir.Node) *ir.Node {
 // and it gives no protection against keys that were chosen to collide.
 func Hash[T comparable](x Rep[T]) Rep[uint64] {
 	b, args := begin(untyped(x))
-	checkKey[T](b)
+	checkKey(b, args[0])
 	return result[uint64](b, b.Apply(ir.OpHash, args[0]))
 }
 
-func checkKey[K any](b stage.Builder) {
-	if t := typeOf[K](); !t.Storable() {
+// checked returns a function that stages f, and checks that its result can be a key.
+func checked[T, K any](b stage.Builder, f func(Rep[T]) Rep[K]) func(Rep[T]) Rep[K] {
+	return func(x Rep[T]) Rep[K] {
+		key := f(x)
+		checkKey(b, b.Resume(untyped(key)))
+		return key
+	}
+}
+
+func checkKey(b stage.Builder, key *ir.Node) {
+	if t := key.Type(); !t.Storable() {
 		b.Fail("%v cannot be a key; keys are numbers, bools, strings, and structs and short arrays of those", t)
 	}
 }

@@ -25,35 +25,20 @@ func Func[F any](f F) F {
 	}
 	t := fn.Type()
 	c.Params, c.Results = carriedTypes(t.Ins()), carriedTypes(t.Outs())
-	c.Body = func(params []stage.Value) []stage.Value { return unwrapAll(fn.Call(wrapAll(t.In, params))) }
+	c.Body = func(params []stage.Value) []stage.Value { return stage.UnwrapAll(fn.Call(stage.WrapAll(t.In, params))) }
 	return reflect.MakeFunc(t, func(in []reflect.Value) []reflect.Value {
-		args := unwrapAll(in)
-		return wrapAll(t.Out, stage.Begin(args...).Call(c, args))
+		args := stage.UnwrapAll(in)
+		return stage.WrapAll(t.Out, stage.Begin(args...).Call(c, args))
 	}).Interface().(F)
 }
 
 func carriedTypes(staged iter.Seq[reflect.Type]) (types []*ir.Type) {
 	for t := range staged {
 		carried, ok := stage.Carried(t)
-		if !ok {
-			panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type")
+		if !ok || stage.IsDynamic(ir.TypeOf(carried)) {
+			panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type, of a type that Go knows")
 		}
 		types = append(types, ir.TypeOf(carried))
 	}
 	return types
-}
-
-func wrapAll(typeOf func(int) reflect.Type, values []stage.Value) (wrapped []reflect.Value) {
-	for i, v := range values {
-		wrapped = append(wrapped, stage.Wrap(typeOf(i), v))
-	}
-	return wrapped
-}
-
-func unwrapAll(wrapped []reflect.Value) (values []stage.Value) {
-	for _, x := range wrapped {
-		v, _ := stage.Unwrap(x.Interface())
-		values = append(values, v)
-	}
-	return values
 }

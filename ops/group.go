@@ -15,8 +15,7 @@ func GroupReduce[S ~[]T, T any, K comparable, V any](
 	xs Rep[S], key func(Rep[T]) Rep[K], value func(Rep[T]) Rep[V], f func(a, b Rep[V]) Rep[V],
 ) Rep[[]Pair[K, V]] {
 	b, args := begin(untyped(xs))
-	checkKey[K](b)
-	bodies := []ir.Body{keyAndValue(b, key, value), binary(b, stage.Reduction, f)}
+	bodies := []ir.Body{keyAndValue(b, checked(b, key), value), binary(b, stage.Reduction, f)}
 	return result[[]Pair[K, V]](b, b.Pattern(ir.OpGroupReduce, typeOf[[]Pair[K, V]](), 0, bodies, over(b, args)...))
 }
 
@@ -54,8 +53,7 @@ func ForeachReduce[S ~[]T, T any, K Integer, V any](
 // filters, then the two become one GroupReduce and the groups are never stored.
 func GroupBy[S ~[]T, T any, K comparable](xs Rep[S], key func(Rep[T]) Rep[K]) Rep[[]Pair[K, []T]] {
 	b, args := begin(untyped(xs))
-	checkKey[K](b)
-	return pattern[[]Pair[K, []T]](b, ir.OpGroupBy, unary(b, key), over(b, args)...)
+	return pattern[[]Pair[K, []T]](b, ir.OpGroupBy, unary(b, checked(b, key)), over(b, args)...)
 }
 
 // Distinct returns one of each element of xs. Elements are compared as the keys of [GroupReduce]

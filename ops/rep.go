@@ -70,3 +70,11 @@ func pattern[R any](b stage.Builder, op ir.Op, body ir.Body, args ...*ir.Node) R
 func over(b stage.Builder, args []*ir.Node) []*ir.Node {
 	return append([]*ir.Node{b.Apply(ir.OpLen, args[0])}, args...)
 }
+
+func untypedAll[T any](reps []Rep[T]) []stage.Value {
+	values := make([]stage.Value, len(reps))
+	for i, r := range reps {
+		values[i] = untyped(r)
+	}
+	return values
+}

@@ -26,13 +26,11 @@ func Slice[S ~[]T, T any](xs Rep[S], lo, hi Rep[int]) Rep[S] {
 // without copying. It is an error unless width divides Len(xs). An empty xs has no rows.
 func Rows[S ~[]T, T any](xs Rep[S], width Rep[int]) Rep[[]S] {
 	b, args := begin(untyped(xs), untyped(width))
-	total, w := b.Apply(ir.OpLen, args[0]), args[1]
-	n := b.Apply(ir.OpDiv, total, b.Apply(ir.OpMax, w, b.Int(1)))
-	even := b.Apply(ir.OpAnd, b.Apply(ir.OpLe, b.Int(0), w), b.Apply(ir.OpEq, b.Apply(ir.OpMul, n, w), total))
+	w := args[1]
 	row := func(i []*ir.Node) []*ir.Node {
 		return []*ir.Node{b.Apply(ir.OpView, args[0], b.Apply(ir.OpMul, i[0], w), w)}
 	}
-	return pattern[[]S](b, ir.OpTabulate, row, b.Guard(n, even, ir.UnevenRows, total, w))
+	return pattern[[]S](b, ir.OpTabulate, row, checkedRows(b, b.Apply(ir.OpLen, args[0]), w))
 }
 
 // SliceOf returns the slice of the given elements.
@@ -67,6 +65,13 @@ func bisect[T any](lo, hi int, before func(k int) Rep[bool], choice func(k int) 
 	}
 	mid := (lo + hi) / 2
 	return If(before(mid), func() Rep[T] { return bisect(lo, mid, before, choice) }, func() Rep[T] { return bisect(mid, hi, before, choice) })
+}
+
+// checkedRows returns how many rows of width w the total makes.
+func checkedRows(b stage.Builder, total, w *ir.Node) *ir.Node {
+	n := b.Apply(ir.OpDiv, total, b.Apply(ir.OpMax, w, b.Int(1)))
+	even := b.Apply(ir.OpAnd, b.Apply(ir.OpLe, b.Int(0), w), b.Apply(ir.OpEq, b.Apply(ir.OpMul, n, w), total))
+	return b.Guard(n, even, ir.UnevenRows, total, w)
 }
 
 func checkedLength(b stage.Builder, n *ir.Node) *ir.Node {

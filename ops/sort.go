@@ -21,8 +21,7 @@ type SortKey[T any] struct {
 // [cmp.Compare], false is before true, and structs and short arrays go field by field.
 func Ascending[T any, K comparable](key func(Rep[T]) Rep[K]) SortKey[T] {
 	return SortKey[T]{stage: func(b stage.Builder, x Rep[T]) stage.Value {
-		checkKey[K](b)
-		return untyped(key(x))
+		return untyped(checked(b, key)(x))
 	}}
 }
 

@@ -84,7 +84,7 @@ func with(b stage.Builder, x *ir.Node, path []int, v *ir.Node) *ir.Node {
 		fields[i] = b.Field(x, i)
 	}
 	fields[path[0]] = with(b, fields[path[0]], path[1:], v)
-	return b.New(ir.OpStruct, x.Type(), 0, fields...)
+	return b.Struct(x.Type(), fields...)
 }
 
 // An Init is the value of one field, for [Struct].
@@ -118,7 +118,7 @@ func Struct[S any](fields ...Init[S]) Rep[S] {
 		}
 		parts[path[0]] = with(b, parts[path[0]], path[1:], args[i])
 	}
-	return result[S](b, b.New(ir.OpStruct, t, 0, parts...))
+	return result[S](b, b.Struct(t, parts...))
 }
 
 // A Pair holds two values.
@@ -130,7 +130,7 @@ type Pair[A, B any] struct {
 // MakePair returns the pair of a and b.
 func MakePair[A, B any](a Rep[A], b Rep[B]) Rep[Pair[A, B]] {
 	g, args := begin(untyped(a), untyped(b))
-	return result[Pair[A, B]](g, g.New(ir.OpStruct, typeOf[Pair[A, B]](), 0, args...))
+	return result[Pair[A, B]](g, g.Struct(typeOf[Pair[A, B]](), args...))
 }
 
 // Unpair returns the two halves of p.

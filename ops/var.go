@@ -28,3 +28,6 @@ func (v VarOf[S, T]) Set(x S) {
 	b := stage.Begin(v.cell)
 	b.Apply(ir.OpSetVar, b.Writable(v.cell), b.Node(value))
 }
+
+// Cell lets a variable be named in lms.Effects.
+func (v VarOf[S, T]) Cell() stage.Value { return v.cell }

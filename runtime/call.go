@@ -20,7 +20,9 @@ type caller struct {
 	stop  *uint32
 
 	args    []unsafe.Pointer // keeps the arguments alive
-	line    []byte           // printed, but not yet written
+	ctx     context.Context
+	parts   [][]byte // of the argument or the result of an external function
+	line    []byte   // printed, but not yet written
 	failure atomic.Pointer[error]
 	watcher sync.WaitGroup
 }
@@ -37,6 +39,7 @@ type addressSpace interface {
 
 // during runs a call, which it stops when the context ends, and returns the first failure.
 func (c *caller) during(ctx context.Context, args []unsafe.Pointer, run func()) error {
+	c.ctx = ctx
 	c.passArguments(args)
 	if ctx.Done() == nil {
 		run()
@@ -51,7 +54,7 @@ func (c *caller) during(ctx context.Context, args []unsafe.Pointer, run func()) 
 		}
 		c.watcher.Wait()
 	}
-	c.args, c.line = nil, c.line[:0]
+	c.args, c.ctx, c.parts, c.line = nil, nil, nil, c.line[:0]
 	if err := c.failure.Load(); err != nil {
 		atomic.StoreUint32(c.stop, 0)
 		c.failure.Store(nil)
@@ -70,9 +73,16 @@ func (c *caller) failed() bool { return c.failure.Load() != nil }
 
 // host is the engine's.
 func (c *caller) host(site int, x, y, z int64) {
-	if site := &c.sites[site]; site.Request == plan.Print {
+	switch site := &c.sites[site]; site.Request {
+	case plan.Print:
 		c.print(site, uint64(x), int(y))
-	} else {
+	case plan.Send:
+		c.send(uint64(x), int(y))
+	case plan.Invoke:
+		c.invoke(site)
+	case plan.Receive:
+		c.receive(uint64(x))
+	default:
 		c.fail(ir.NewTrap(site.Trap, site.Pos, site.Text, x, y, z))
 	}
 }

@@ -15,18 +15,21 @@ func lower(p *plan.Plan) (*engine.Plan, []plan.Site) {
 	l := &lowering{slices.Clone(p.Sites)}
 	lowered := &engine.Plan{Root: l.graph(p.Root), Buffers: p.Buffers}
 	for i, site := range l.sites {
-		s := engine.Site{Request: engine.Fail}
+		s := engine.Site{Request: requests[site.Request]}
 		switch {
 		case site.Request == plan.Grow:
-			s, l.sites[i].Trap = engine.Site{Request: engine.Grow, ElemSize: site.Type.Size()}, ir.OutOfMemory
-		case site.Request == plan.Print && site.Last:
+			s.ElemSize, l.sites[i].Trap = site.Type.Size(), ir.OutOfMemory
+		case site.Last:
 			s.Request = engine.PrintLast
-		case site.Request == plan.Print:
-			s.Request = engine.Print
 		}
 		lowered.Sites = append(lowered.Sites, s)
 	}
 	return lowered, l.sites
+}
+
+var requests = map[plan.Request]engine.Request{
+	plan.Fail: engine.Fail, plan.Grow: engine.Grow, plan.Print: engine.Print,
+	plan.Send: engine.Send, plan.Invoke: engine.Invoke, plan.Receive: engine.Receive,
 }
 
 type lowering struct{ sites []plan.Site }

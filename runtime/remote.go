@@ -8,7 +8,6 @@ import (
 	"github.com/kiln-dsl/kiln/internal/golayout"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/ir"
-	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 	"github.com/kiln-dsl/kiln/runtime/internal/mirror"
 	"github.com/kiln-dsl/kiln/runtime/internal/process"
 	"github.com/kiln-dsl/kiln/runtime/internal/wire"
@@ -101,8 +100,12 @@ func (c *remoteCaller) run() (time.Duration, error) {
 		}
 		switch m.Kind {
 		case wire.Request:
-			site := int(m.Args[0])
-			if c.host(site, m.Args[1], m.Args[2], m.Args[3]); c.lowered.Sites[site].Request == engine.PrintLast {
+			site, x := int(m.Args[0]), m.Args[1]
+			request := c.lowered.Sites[site].Request
+			if request.Transfers() {
+				x = int64(uintptr(unsafe.Pointer(unsafe.SliceData(c.link.Area(wire.Results).Bytes))))
+			}
+			if c.host(site, x, m.Args[2], m.Args[3]); request.Waits() {
 				err = c.link.Send(wire.Message{Kind: wire.Resume})
 			}
 		case wire.Short:

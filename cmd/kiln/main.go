@@ -27,7 +27,7 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(benchCommand(), explainCommand(), doctorCommand(), cacheCommand())
+	root.AddCommand(benchCommand(), explainCommand(), doctorCommand(), cacheCommand(), tuneCommand())
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

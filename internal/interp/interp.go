@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -122,14 +123,29 @@ func (m *machine) eval(n *ir.Node) value {
 			m.data[n] = fromGo(n.Data())
 		}
 		return m.data[n]
-	case ir.OpStruct:
+	case ir.OpStruct, ir.OpPack:
 		return value{parts: m.all(n.Args())}
-	case ir.OpField:
+	case ir.OpField, ir.OpLane:
 		return m.get(n.Arg(0)).parts[n.Imm()]
 	case ir.OpLen:
 		return value{atom: int64(len(m.get(n.Arg(0)).parts))}
 	case ir.OpIndex, ir.OpLoad:
-		return m.get(n.Arg(0)).parts[m.int(n.Arg(1))]
+		from := m.get(n.Arg(0)).parts[m.int(n.Arg(1)):]
+		if n.Kind() == ir.Vector {
+			return value{parts: slices.Clone(from[:n.Type().Lanes()])}
+		}
+		return from[0]
+	case ir.OpLanes:
+		return lanewise(n, m.all(n.Args()))
+	case ir.OpPrefetch:
+		return value{}
+	case ir.OpDef:
+		return m.block(n.Regions()[0])[0]
+	case ir.OpExternal:
+		m.callExternal(n)
+		return value{}
+	case ir.OpAfter:
+		return m.get(n.Arg(0))
 	case ir.OpView:
 		return value{parts: m.span(n)}
 	case ir.OpElements:
@@ -176,7 +192,7 @@ func (m *machine) check(n *ir.Node) {
 			for _, d := range n.Args()[2:] {
 				details = append(details, m.int(d))
 			}
-			trap(n, ir.TrapKind(n.Imm()), "", details...)
+			trap(n, n.Trap(), n.Text(), details...)
 		}
 	}
 }
@@ -205,24 +221,6 @@ func (m *machine) control(n *ir.Node) {
 	}
 }
 
-// maxStack is the bytes of stack that calls may take, at a word for each node.
-const maxStack = 4 << 20
-
-func (m *machine) call(n *ir.Node) {
-	body, args, caller := m.functions[n.Imm()], m.all(n.Args()), m.values
-	frame, before := 64+8*len(body.Nodes()), m.used
-	if m.stack += frame; m.stack > maxStack {
-		trap(n, ir.StackOverflow, "", maxStack)
-	}
-	m.values = make([]value, len(body.Nodes()))
-	results := m.block(body.Root(), args...)
-	m.values, m.stack = caller, m.stack-frame
-	m.keep(before, value{parts: results})
-	for i, v := range results {
-		m.values[n.Results()[i].ID()] = v
-	}
-}
-
 func (m *machine) effect(n *ir.Node) value {
 	switch n.Op() {
 	case ir.OpNewVar:
@@ -232,7 +230,11 @@ func (m *machine) effect(n *ir.Node) value {
 	case ir.OpSetVar:
 		m.get(n.Arg(0)).parts[0] = m.get(n.Arg(1))
 	case ir.OpStore:
-		m.get(n.Arg(0)).parts[m.int(n.Arg(1))] = m.get(n.Arg(2))
+		if from, x := m.get(n.Arg(0)).parts[m.int(n.Arg(1)):], m.get(n.Arg(2)); n.Arg(2).Kind() == ir.Vector {
+			copy(from, x.parts)
+		} else {
+			from[0] = x
+		}
 	case ir.OpBorrow:
 		return m.get(n.Arg(0))
 	case ir.OpThaw:

@@ -3,6 +3,8 @@ package interp
 import (
 	"math"
 	"math/big"
+	"math/bits"
+	"reflect"
 
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -53,6 +55,35 @@ func scalar(op ir.Op, result ir.Kind, x, y, z any) any {
 	return !a
 }
 
+func lanewise(n *ir.Node, args []value) (v value) {
+	op, kind := ir.Op(n.Imm()), n.Type().Elem().Kind()
+	for k := range n.Type().Lanes() {
+		var x [3]any
+		for i, arg := range args {
+			if x[i] = arg.atom; arg.parts != nil {
+				x[i] = arg.parts[k].atom
+			}
+		}
+		var y any
+		switch {
+		case op != ir.OpSelect:
+			y = scalar(op, kind, x[0], x[1], x[2])
+		case reflect.ValueOf(x[0]).IsZero():
+			y = x[2]
+		default:
+			y = x[1]
+		}
+		switch y {
+		case true:
+			y = convert(kind, int64(-1))
+		case false:
+			y = convert(kind, int64(0))
+		}
+		v.parts = append(v.parts, value{atom: y})
+	}
+	return v
+}
+
 func numberOp[T number](op ir.Op, a, b T) any {
 	switch op {
 	case ir.OpAdd:
@@ -84,6 +115,9 @@ func numberOp[T number](op ir.Op, a, b T) any {
 func integerOp[T integer](op ir.Op, result ir.Kind, a T, y any) any {
 	b, _ := y.(T)
 	switch op {
+	case ir.OpMulHigh:
+		high, _ := bits.Mul64(uint64(a), uint64(b))
+		return high
 	case ir.OpRem:
 		return a % b
 	case ir.OpAnd:

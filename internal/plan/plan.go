@@ -11,7 +11,7 @@ import (
 // A Slot is the number of a 64-bit word in the frame of a call.
 type Slot int
 
-// A Value is where a scalar is kept, or a slice, whose address and length take two words.
+// A Value is where a scalar or a vector is kept, or a slice, whose address and length take two words.
 type Value struct {
 	Slot Slot
 	Type *ir.Type
@@ -25,7 +25,7 @@ func (v Value) Words() int {
 	if v.IsSlice() {
 		return 2
 	}
-	return 1
+	return (v.Type.Size() + 7) / 8
 }
 
 // A Plan is everything about a compiled program but the code of its kernels.

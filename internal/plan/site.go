@@ -8,17 +8,21 @@ type Request uint8
 
 // The requests, with their arguments.
 const (
-	Fail  Request = iota // the details of the trap
-	Print                // the bits of a scalar, or the address and length of a string
-	Grow                 // the buffer, the elements needed, the elements to keep
+	Fail    Request = iota // the details of the trap
+	Print                  // the bits of a scalar, or the address and length of a string
+	Grow                   // the buffer, the elements needed, the elements to keep
+	Send                   // the address and the size of the next part of an argument of Go code
+	Invoke                 // none: the argument is complete
+	Receive                // the address and the size of room for the next part of the result
 )
 
 // A Site is a place where a kernel calls the host.
 type Site struct {
-	Request Request
-	Pos     ir.Pos
-	Trap    ir.TrapKind // for Fail
-	Text    string      // a message for Fail, or a format of package fmt for Print; never part of generated code
-	Type    *ir.Type    // of the value to print, if any, or of the buffer's elements
-	Last    bool        // the Print ends a statement, which is then written as a whole
+	Request  Request
+	Pos      ir.Pos
+	Trap     ir.TrapKind  // for Fail
+	Text     string       // a message for Fail, or a format of package fmt for Print; never part of generated code
+	Type     *ir.Type     // of the value to print, if any, or of the buffer's elements
+	External *ir.External // for Invoke
+	Last     bool         // the Print ends a statement, which is then written as a whole
 }

@@ -61,7 +61,7 @@ func (b builder) buffer(elem *ir.Type, n expr) buffer {
 }
 
 func (b builder) zeros(elem *ir.Type, n expr) buffer {
-	return buffer{b.of(b.g.New(ir.OpNewBuffer, ir.SliceOf(elem), 1, n.node))}
+	return buffer{b.of(b.g.New(ir.OpNewBuffer, ir.SliceOf(elem), ir.Zeroed, n.node))}
 }
 
 func (m buffer) elem() *ir.Type  { return m.cells.typ().Elem() }

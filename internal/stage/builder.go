@@ -62,7 +62,7 @@ func (b Builder) Node(v Value) *ir.Node {
 		return v.literal.node(b.Graph)
 	case v.node == nil:
 		b.Fail("a zero Rep, Var or Buffer is used, perhaps inside another staged type; make one with ops.Const, ops.NewVar or ops.NewBuffer")
-	case captured:
+	case captured && b.program.instance != nil:
 		return b.capture(v)
 	case !ours:
 		b.Fail("the value made at %v belongs to another program", v.site.Pos())
@@ -86,6 +86,14 @@ func (b Builder) Nodes(values ...Value) []*ir.Node {
 		nodes[i] = b.Node(v)
 	}
 	return nodes
+}
+
+// Arithmetic applies an op to numbers, after checking an integer divisor.
+func (b Builder) Arithmetic(op ir.Op, args ...*ir.Node) *ir.Node {
+	if y := args[len(args)-1]; (op == ir.OpDiv || op == ir.OpRem) && y.Kind().IsInteger() {
+		return b.Apply(op, args[0], b.Guard(y, b.Apply(ir.OpNe, y, b.Zero(y.Type())), ir.DivideByZero))
+	}
+	return b.Apply(op, args...)
 }
 
 // Writable returns the node of a variable that is about to be set.

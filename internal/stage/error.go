@@ -11,6 +11,8 @@ type Error struct {
 	Pos     ir.Pos // where it was found
 	Message string
 	Cause   error // what the staging function panicked with, if that was an error
+
+	attributed bool // the message names an operation of a DSL
 }
 
 // Error returns the position and the message.

@@ -58,7 +58,7 @@ func (b Builder) Call(c *Callable, args []Value) (results []Value) {
 }
 
 // NoPrinting is why a reduction is refused.
-const NoPrinting = "the function of a reduction cannot print, as it runs an unspecified number of times"
+const NoPrinting = "the function of a reduction cannot print or call Go code, as it runs an unspecified number of times"
 
 func (p *program) checkReductions() {
 	for _, in := range p.instances {
@@ -90,7 +90,7 @@ func (b Builder) instanceOf(c *Callable) *instance {
 }
 
 func (b Builder) define(in *instance, g *ir.Graph) *ir.Graph {
-	p := &program{ctx: b.program.ctx, graph: g, callee: callee{b.program, in, map[*ir.Node]*ir.Node{}}}
+	p := &program{ctx: b.program.ctx, graph: g, within: b.program.within, callee: callee{b.program, in, map[*ir.Node]*ir.Node{}}}
 	p.scope = &scope{program: p, opened: b.site}
 	defer activate(p)()
 	inner, root := p.begin(b.site), p.scope
@@ -101,9 +101,7 @@ func (b Builder) define(in *instance, g *ir.Graph) *ir.Graph {
 	for _, v := range in.captures {
 		p.captured[v.node] = g.RootParam(v.node.Type())
 	}
-	results := in.callable.Body(params)
-	inner.expect(root)
-	g.Return(inner.Nodes(results...)...)
+	inner.complete(root, in.callable.Body(params))
 	return g
 }
 
@@ -111,7 +109,7 @@ func (b Builder) define(in *instance, g *ir.Graph) *ir.Graph {
 func (b Builder) capture(v Value) *ir.Node {
 	p := b.program
 	if v.node.Op().Allocates() {
-		b.Fail("a function made by ops.Func uses the Var or Buffer made outside it at %v; pass and return values instead", v.site.Pos())
+		b.Fail("a function made by ops.Func or lms.NewLambda uses the Var or Buffer made outside it at %v; pass and return values instead", v.site.Pos())
 	}
 	if p.captured[v.node] == nil {
 		p.captured[v.node] = b.RootParam(v.node.Type())

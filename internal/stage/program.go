@@ -4,6 +4,8 @@ package stage
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -22,7 +24,9 @@ type program struct {
 	active    atomic.Bool
 	binding   bool              // the parameters are being wrapped, so they can still be borrowed
 	borrowed  map[*ir.Node]bool // parameters
+	within    *operation        // the operation of a DSL whose code is running, if any
 	callee                      // if it is the body of a function
+	dynamic   bool              // it has values whose types Go has not checked
 	instances []*instance       // of the functions, if it is not
 }
 
@@ -52,9 +56,33 @@ type Program struct {
 // declared types, and then returns the body.
 type Function func(params []Value) (body func() []Value)
 
-// Run stages f into g.
-func Run(ctx context.Context, g *ir.Graph, params []*ir.Type, f Function) (staged Program, err error) {
-	p := &program{ctx: ctx, graph: g, binding: true, borrowed: map[*ir.Node]bool{}}
+// Run stages f into g. Its results must have the given types.
+func Run(ctx context.Context, g *ir.Graph, params, results []*ir.Type, f Function) (staged Program, err error) {
+	err = stageInto(ctx, g, func(b Builder) {
+		p := b.program
+		p.binding, p.borrowed = true, map[*ir.Node]bool{}
+		var args []Value
+		for _, t := range params {
+			args = append(args, b.Value(g.Param(t)))
+		}
+		body := f(args)
+		p.binding = false
+		root := p.scope
+		b.complete(root, body())
+		if got := ir.TypesOf(g.Root().Results()); !slices.Equal(got, results) {
+			b.Fail("the function gives %v, but its signature says %v", got, results)
+		}
+		for _, param := range g.Root().Params() {
+			staged.Mutable = append(staged.Mutable, p.borrowed[param])
+		}
+	})
+	staged.Graph = g
+	return staged, err
+}
+
+// stageInto runs build, which completes g, as the program of this goroutine.
+func stageInto(ctx context.Context, g *ir.Graph, build func(Builder)) (err error) {
+	p := &program{ctx: ctx, graph: g}
 	p.scope = &scope{program: p}
 	defer activate(p)()
 	defer func() {
@@ -63,31 +91,32 @@ func Run(ctx context.Context, g *ir.Graph, params []*ir.Type, f Function) (stage
 		}
 		p.graph, p.borrowed, p.ctx, p.instances = nil, nil, nil, nil // a stray Rep must not keep these alive
 	}()
-
-	b := p.begin(ir.Caller())
-	var args []Value
-	for _, t := range params {
-		args = append(args, b.Value(g.Param(t)))
+	if build(p.begin(ir.Caller())); !p.dynamic {
+		return nil
 	}
-	body := f(args)
-	p.binding = false
-	root := p.scope
-	results := body()
+	err = ir.Verify(g)
+	if mismatch, ok := errors.AsType[*ir.TypeError](err); ok {
+		return &Error{Pos: mismatch.Node.Pos(), Message: mismatch.Error()}
+	}
+	return err
+}
+
+// complete ends the graph, whose outermost scope is root.
+func (b Builder) complete(root *scope, results []Value) {
 	b.expect(root)
-	g.Return(b.Nodes(results...)...)
-
-	staged.Graph = g
-	for _, param := range g.Root().Params() {
-		staged.Mutable = append(staged.Mutable, p.borrowed[param])
-	}
-	return staged, nil
+	b.Return(b.Nodes(results...)...)
 }
 
 func (p *program) begin(site *ir.Site) Builder {
+	if p.within != nil {
+		site = p.within.site
+	} else if site != p.scope.opened {
+		site.Inside(p.scope.opened)
+	}
 	p.graph.At(site)
 	b := Builder{p.graph, p, site}
 	if err := p.ctx.Err(); err != nil {
-		panic(&Error{site.Pos(), "staging stopped: " + err.Error(), err})
+		panic(&Error{Pos: site.Pos(), Message: "staging stopped: " + err.Error(), Cause: err})
 	}
 	if len(p.graph.Nodes()) > MaxNodes {
 		pos, count := busiest(p.graph)

@@ -62,3 +62,20 @@ func holdsValues(t reflect.Type, seen map[reflect.Type]bool) bool {
 	}
 	return false
 }
+
+// WrapAll wraps each value in the type that has its number.
+func WrapAll(typeOf func(int) reflect.Type, values []Value) (wrapped []reflect.Value) {
+	for i, v := range values {
+		wrapped = append(wrapped, Wrap(typeOf(i), v))
+	}
+	return wrapped
+}
+
+// UnwrapAll unwraps values of staged types.
+func UnwrapAll(wrapped []reflect.Value) (values []Value) {
+	for _, x := range wrapped {
+		v, _ := Unwrap(x.Interface())
+		values = append(values, v)
+	}
+	return values
+}

@@ -52,6 +52,9 @@ func (p *printer) expr(x *kir.Expr) string {
 		return fmt.Sprintf("(%s){%s}", p.typ(x.Type), p.list(x.Args))
 	case kir.Lane:
 		return fmt.Sprintf("%s[%d]", p.operand(x.Args[0]), x.Bits)
+	case kir.Verbatim:
+		typed := func(arg *kir.Expr) string { return "((" + p.typ(arg.Type) + ")" + p.operand(arg) + ")" }
+		return "(" + p.typ(x.Type) + ")(" + x.Expand(typed) + ")"
 	case kir.AnyLane:
 		return p.anyLane(x.Args[0].Type) + "(" + p.expr(x.Args[0]) + ")"
 	}

@@ -48,6 +48,8 @@ func (p *printer) expr(x *kir.Expr) string {
 		return fmt.Sprintf("*(*%s)(unsafe.Add(nil, %s))", typeName(x.Type), p.expr(x.Args[0]))
 	case kir.Applied:
 		return p.applied(x)
+	case kir.Verbatim:
+		return typeName(x.Type) + "(" + x.Expand(func(arg *kir.Expr) string { return "(" + p.variable(arg) + ")" }) + ")"
 	}
 	panic("goprint: Go has no vectors")
 }

@@ -66,8 +66,12 @@ func isShortShift(n *ir.Node) bool {
 func (t *translator) shift(op ir.Op, x, count *kir.Expr) *kir.Expr {
 	k := x.Type.Kind
 	last := uint64(k.Bits() - 1)
-	if count.Form == kir.Constant && count.Bits <= last {
-		return kir.Apply(op, x, like(x, count.Bits))
+	switch {
+	case count.Form != kir.Constant:
+	case count.Bits <= last || op == ir.OpShr && k.IsSigned():
+		return kir.Apply(op, x, like(x, min(count.Bits, last)))
+	default:
+		return like(x, 0)
 	}
 	wide := t.Let(kir.Apply(ir.OpLt, like(count, last), count))
 	y := kir.Apply(op, x, kir.Cast(ir.OpConvert, k, choose(wide, like(count, last), count)))

@@ -54,7 +54,8 @@ func allocating(functions []*Unit) []bool {
 		changed = false
 		for i, f := range slices.Backward(functions) {
 			f.Walk(f.Graph().Root(), func(n *ir.Node) {
-				if !allocates[i] && (n.Op() == ir.OpNewBuffer || n.Op() == ir.OpEmit || n.Op() == ir.OpCall && allocates[n.Imm()]) {
+				own := n.Op() == ir.OpNewBuffer || n.Op() == ir.OpEmit || n.Op() == ir.OpExternal
+				if !allocates[i] && (own || n.Op() == ir.OpCall && allocates[n.Imm()]) {
 					allocates[i], changed = true, true
 				}
 			})
@@ -96,7 +97,7 @@ func (u *Unit) function(number int) (f kir.Function, buffers int) {
 // fresh returns variables, not yet declared, that could hold the nodes.
 func (t *translator) fresh(hint string, nodes []*ir.Node) []value {
 	return each(nodes, func(n *ir.Node) value {
-		return each(constant(n.Type(), 0), func(x *kir.Expr) *kir.Expr { return t.Fresh(hint, x.Type) })
+		return each(t.constant(n.Type(), 0), func(x *kir.Expr) *kir.Expr { return t.Fresh(hint, x.Type) })
 	})
 }
 
@@ -146,10 +147,7 @@ func (t *translator) callFunction(n *ir.Node) {
 // rescue copies a slice out of what may be the callee's buffers, which the next call will use.
 func (t *translator) rescue(r *ir.Node, xs value) value {
 	elem, length := r.Type().Elem(), xs[1]
-	s := t.newList([]*ir.Type{elem}, r.Pos())
-	t.makeRoom(s, length)
-	t.Count(s.count, length, 1, func() {
-		t.Set(kir.Element(typeOf(elem), s.columns[0].address, s.count), kir.Element(typeOf(elem), xs[0], s.count))
-	})
-	return value{s.columns[0].address, length}
+	address, i := t.allocate(elem, length, r.Pos()), t.Var("i", kir.Number(0))
+	t.Count(i, length, 1, func() { t.Set(kir.Element(typeOf(elem), address, i), kir.Element(typeOf(elem), xs[0], i)) })
+	return value{address, length}
 }

@@ -161,9 +161,9 @@ func (t *translator) settle(n *ir.Node) bool {
 	case f.operand != nil:
 		t.values[n] = t.value(f.operand)
 	case f.truth:
-		t.values[n] = constant(n.Type(), 1)
+		t.values[n] = t.constant(n.Type(), 1)
 	default:
-		t.values[n] = constant(n.Type(), 0)
+		t.values[n] = t.constant(n.Type(), 0)
 	}
 	return true
 }

@@ -117,12 +117,22 @@ func (t *translator) makeRoom(s *sink, rows *kir.Expr) {
 	}, nil)
 }
 
+// allocate returns the address of uninitialised scratch memory.
+func (t *translator) allocate(elem *ir.Type, length *kir.Expr, pos ir.Pos) *kir.Expr {
+	s := t.newList([]*ir.Type{elem}, pos)
+	t.makeRoom(s, length)
+	return s.columns[0].address
+}
+
 func (t *translator) newBuffer(n *ir.Node) value {
 	length, elem := t.scalar(n.Arg(0)), n.Type().Elem()
-	s := t.newList([]*ir.Type{elem}, n.Pos())
-	t.makeRoom(s, length)
-	address := s.columns[0].address
-	if n.Imm() == 1 {
+	var address *kir.Expr
+	if n.Imm()&ir.OnStack != 0 && t.depth > 0 && t.vectorBytes > 0 { // in Go, the stack would be the heap
+		address = t.Stack(kir.Int, int(length.Bits)*elem.Size()/8+1)
+	} else {
+		address = t.allocate(elem, length, n.Pos())
+	}
+	if n.Imm()&ir.Zeroed != 0 {
 		t.If(kir.Apply(ir.OpLt, kir.Number(0), length), func() { // clearing at a null address is undefined
 			t.Add(kir.Clear{Address: address, Bytes: kir.Apply(ir.OpMul, length, kir.Number(elem.Size()))})
 		}, nil)

@@ -33,7 +33,7 @@ func (p *parallel) leave(t *translator, typ *ir.Type, v value) plan.Value {
 	at := plan.Value{Slot: plan.Slot(p.layout.Words), Type: typ}
 	p.layout.Words += at.Words()
 	p.layout.Partial = append(p.layout.Partial, at)
-	t.store(words(kir.Partial, at), v)
+	t.store(p.words(kir.Partial, at), v)
 	return at
 }
 
@@ -91,11 +91,11 @@ func (p *parallel) shareArray(t *translator, s *ir.Sink, widths []*ir.Node) {
 	first := kir.Lo
 	for _, width := range each(widths, p.slot) {
 		array.Factors = append(array.Factors, width.Slot)
-		first = kir.Apply(ir.OpMul, first, words(kir.Frame, width)[0])
+		first = kir.Apply(ir.OpMul, first, p.words(kir.Frame, width)[0])
 	}
 	state := &sink{count: t.Var("count", first)}
 	for _, c := range array.Columns {
-		state.columns = append(state.columns, column{address: t.Var("out", words(kir.Frame, c)[0])})
+		state.columns = append(state.columns, column{address: t.Var("out", p.words(kir.Frame, c)[0])})
 	}
 	t.sinks[s] = state
 	p.layout.Arrays = append(p.layout.Arrays, array)
@@ -104,7 +104,7 @@ func (p *parallel) shareArray(t *translator, s *ir.Sink, widths []*ir.Node) {
 func (p *parallel) merge(t *translator) {
 	read := func(row *kir.Expr, s *ir.Sink) (values []value) {
 		for _, at := range p.partials[s] {
-			values = append(values, t.let(words(row, at)))
+			values = append(values, t.let(p.words(row, at)))
 		}
 		return values
 	}
@@ -120,7 +120,7 @@ func (p *parallel) merge(t *translator) {
 		})
 		for i, r := range s.Results() {
 			if p.Live(r) {
-				t.store(words(kir.Frame, p.slot(r)), total[i])
+				t.store(p.words(kir.Frame, p.slot(r)), total[i])
 				p.layout.Merged = append(p.layout.Merged, p.slot(r))
 			}
 		}

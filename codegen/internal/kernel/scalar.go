@@ -9,7 +9,7 @@ import (
 )
 
 // A value is the expressions that stand for a node: a scalar's one, a slice's address and length,
-// or the interleaved vectors of a node that varies across lanes.
+// the parts of a vector, or the interleaved vectors of a node that varies across lanes.
 type value []*kir.Expr
 
 // A translator writes the scalar code of one kernel.
@@ -23,20 +23,25 @@ type translator struct {
 	activation *activation         // nil in a kernel
 	facts      facts               // of the interior that is being written
 	anchors    map[*ir.Node]anchor // of the innermost loop that is being written
+	depth      int                 // of blocks in the kernel; values at 0 may outlive it
 }
 
 func typeOf(t *ir.Type) kir.Type { return kir.Type{Kind: t.Kind()} }
 
-func constant(t *ir.Type, bits uint64) value {
-	if t.Kind() == ir.Slice {
+func (u *Unit) constant(t *ir.Type, bits uint64) value {
+	switch t.Kind() {
+	case ir.Slice:
 		return value{kir.Const(kir.Pointer, 0), kir.Number(0)}
+	case ir.Vector:
+		part, count := u.parts(t)
+		return slices.Repeat(value{kir.Const(part, bits)}, count)
 	}
 	return value{kir.Const(typeOf(t), bits)}
 }
 
 func (t *translator) value(n *ir.Node) value {
 	if n.Op() == ir.OpConst {
-		return constant(n.Type(), n.Imm())
+		return t.constant(n.Type(), n.Imm())
 	}
 	return t.values[n]
 }
@@ -74,9 +79,11 @@ func (t *translator) assign(vars, values []value) {
 // call writes the code of b with args for its first parameters, and returns its results.
 func (t *translator) call(b *ir.Block, args ...value) []value {
 	t.bind(b.Params(), args)
+	t.depth++
 	for _, n := range t.Nodes(b) {
 		t.node(n)
 	}
+	t.depth--
 	return each(t.Results(b), t.value)
 }
 
@@ -105,7 +112,9 @@ func (t *translator) node(n *ir.Node) {
 		accumulators := t.sinks[n.Sink()].accumulators
 		t.assign(accumulators, t.call(n.Regions()[0], accumulators...))
 	case ir.OpStore:
-		t.Set(kir.Load(typeOf(n.Arg(2).Type()), t.address(n, t.scalar(n.Arg(1)))), t.scalar(n.Arg(2)))
+		t.store(t.cells(n.Arg(2).Type(), t.address(n, t.scalar(n.Arg(1)))), t.value(n.Arg(2)))
+	case ir.OpExternal:
+		t.callExternal(n)
 	case ir.OpPrefetch:
 		t.Add(kir.Prefetch{Address: t.address(n, t.scalar(n.Arg(1)))})
 	case ir.OpCall:
@@ -130,7 +139,7 @@ func (t *translator) expression(n *ir.Node) value {
 	case ir.OpConst:
 		return t.value(n)
 	case ir.OpData:
-		return words(kir.Frame, t.slot(n))
+		return t.words(kir.Frame, t.slot(n))
 	case ir.OpSliceAt:
 		return value{kir.Cast(ir.OpBitcast, kir.Pointer.Kind, t.scalar(n.Arg(0))), t.scalar(n.Arg(1))}
 	case ir.OpLen:
@@ -141,18 +150,22 @@ func (t *translator) expression(n *ir.Node) value {
 	case ir.OpAddress:
 		return value{kir.Cast(ir.OpBitcast, n.Kind(), t.address(n, t.scalar(n.Arg(1))))}
 	case ir.OpIndex, ir.OpLoad, ir.OpWord:
-		address := t.address(n, t.scalar(n.Arg(1)))
-		if n.Kind() == ir.Slice {
-			return words(t.Let(address), plan.Value{Type: n.Type()}) // Go's header starts with the same two
-		}
-		return value{kir.Load(typeOf(n.Type()), address)}
+		return t.cells(n.Type(), t.address(n, t.scalar(n.Arg(1))))
+	case ir.OpPack:
+		return t.pack(n)
+	case ir.OpLane:
+		return value{lane(t.value(n.Arg(0)), int(n.Imm()))}
+	case ir.OpLanes:
+		return t.lanewise(n)
+	case ir.OpNative:
+		return value{kir.Code(typeOf(n.Type()), n.Text(), each(n.Args(), t.scalar))}
 	case ir.OpNewBuffer:
 		return t.newBuffer(n)
 	case ir.OpCheckIndex:
 		args := each(n.Args(), t.scalar)
 		t.check(inRange(args[0], args[1]), plan.Site{Pos: n.Pos(), Trap: ir.IndexOutOfRange}, args...)
 	case ir.OpGuard:
-		t.check(t.scalar(n.Arg(1)), plan.Site{Pos: n.Pos(), Trap: ir.TrapKind(n.Imm())}, each(n.Args()[2:], t.scalar)...)
+		t.check(t.scalar(n.Arg(1)), plan.Site{Pos: n.Pos(), Trap: n.Trap(), Text: n.Text()}, each(n.Args()[2:], t.scalar)...)
 	case ir.OpAgree, ir.OpAfter, ir.OpPin, ir.OpRare, ir.OpBorrow, ir.OpSeal:
 	default:
 		panic("kernel: " + n.Op().String() + " has not been lowered")
@@ -167,6 +180,14 @@ func (t *translator) address(n *ir.Node, i *kir.Expr) *kir.Expr {
 		return kir.Address(a.base, t.scalar(a.index), size, a.bytes+int(n.Imm()))
 	}
 	return kir.Address(t.scalar(n.Arg(0)), i, size, int(n.Imm()))
+}
+
+// cells returns the value at an address, which can be read or assigned to.
+func (t *translator) cells(typ *ir.Type, address *kir.Expr) value {
+	if typ.Kind().IsScalar() {
+		return value{kir.Load(typeOf(typ), address)}
+	}
+	return t.words(t.Let(address), plan.Value{Type: typ}) // Go's header starts with the same two as a slice here
 }
 
 func unsigned(x *kir.Expr) *kir.Expr { return kir.Cast(ir.OpConvert, ir.Uint64, x) }
@@ -200,7 +221,7 @@ func (t *translator) print(n *ir.Node) {
 
 func (t *translator) branch(n *ir.Node) {
 	results := t.LiveResults(n)
-	vars := t.declare("r", each(results, func(r *ir.Node) value { return constant(r.Type(), 0) }))
+	vars := t.declare("r", each(results, func(r *ir.Node) value { return t.constant(r.Type(), 0) }))
 	side := func(i int) func() { return func() { t.assign(vars, t.call(n.Regions()[i])) } }
 	if cond := n.Arg(0); cond.Op() == ir.OpRare {
 		t.Unlikely(t.scalar(cond), side(0), side(1))

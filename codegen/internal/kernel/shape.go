@@ -162,9 +162,11 @@ func (p *vectorPlan) block(b *ir.Block, c context) {
 		switch {
 		case n.Prints():
 			p.refuse("it prints")
+		case n.Kind() == ir.Vector || slices.ContainsFunc(p.s.Inputs(n), func(v *ir.Node) bool { return v.Kind() == ir.Vector }):
+			p.refuse("it has vectors of its own")
 		case n.Op() == ir.OpCall:
 			p.refuse("it calls a function")
-		case c.weight > 1 && (n.Op() == ir.OpStore || n.Op() == ir.OpPrefetch):
+		case c.weight > 1 && n.Op() == ir.OpStore:
 			p.refuse("its inner loop writes memory")
 		case n.Op() == ir.OpNewBuffer:
 			p.refuse("it allocates in each iteration")
@@ -228,6 +230,12 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		if c.masked || !p.contiguous(n, n.Arg(2).Type()) {
 			p.laneByLane(n, c)
 		}
+	case op == ir.OpPrefetch:
+		p.laneByLane(n, c)
+	case op == ir.OpNative:
+		p.raise(n, varying)
+		p.inVectors(n)
+		p.laneByLane(n, c)
 	case op == ir.OpIf:
 		p.branch(n, c)
 	case op.Iterates():

@@ -47,7 +47,7 @@ func (u *Unit) add(kind string, inputs []*ir.Node, build func(*translator)) int 
 	t := u.newTranslator()
 	for _, v := range inputs {
 		if _, done := t.values[v]; !done && v.Op() != ir.OpConst {
-			t.values[v] = t.let(words(kir.Frame, u.slot(v)))
+			t.values[v] = t.let(u.words(kir.Frame, u.slot(v)))
 		}
 	}
 	build(t)
@@ -57,8 +57,15 @@ func (u *Unit) add(kind string, inputs []*ir.Node, build func(*translator)) int 
 }
 
 // words returns the value kept at base, which can be read or assigned to.
-func words(base *kir.Expr, at plan.Value) value {
-	v := value{kir.Word(typeOf(at.Type), base, kir.Number(int(at.Slot)))}
+func (u *Unit) words(base *kir.Expr, at plan.Value) (v value) {
+	if at.Type.Kind() == ir.Vector {
+		part, count := u.parts(at.Type)
+		for k := range count {
+			v = append(v, kir.Load(part, kir.Address(base, kir.Number(k), at.Type.Size()/count, 8*int(at.Slot))))
+		}
+		return v
+	}
+	v = value{kir.Word(typeOf(at.Type), base, kir.Number(int(at.Slot)))}
 	if at.IsSlice() {
 		v = append(v, kir.Word(kir.Int, base, kir.Number(int(at.Slot)+1)))
 	}
@@ -78,7 +85,7 @@ func (u *Unit) Serial(nodes, inputs, outputs []*ir.Node) int {
 			t.node(n)
 		}
 		for _, v := range outputs {
-			t.store(words(kir.Frame, u.slot(v)), t.value(v))
+			t.store(u.words(kir.Frame, u.slot(v)), t.value(v))
 		}
 	})
 }

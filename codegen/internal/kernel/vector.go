@@ -199,6 +199,10 @@ func (v *vectorizer) node(n *ir.Node) {
 		v.vectors[n] = v.read(n)
 	case op == ir.OpStore:
 		v.write(n)
+	case op == ir.OpPrefetch:
+		v.laneByLane(n, v.mask)
+	case op == ir.OpNative:
+		v.vectors[n] = v.inEachLane(n)
 	case op == ir.OpEmit:
 		v.emit(n)
 	case op == ir.OpFold:

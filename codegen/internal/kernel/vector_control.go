@@ -36,9 +36,9 @@ func (v *vectorizer) under(mask value, f func()) {
 func (v *vectorizer) zeros(nodes []*ir.Node) []value {
 	return each(nodes, func(n *ir.Node) value {
 		if v.plan.shape(n) == varying {
-			return v.splat(constant(n.Type(), 0)[0])
+			return v.splat(v.constant(n.Type(), 0)[0])
 		}
-		return constant(n.Type(), 0)
+		return v.constant(n.Type(), 0)
 	})
 }
 

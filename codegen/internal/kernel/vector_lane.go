@@ -34,6 +34,11 @@ func (v *vectorizer) laneByLane(n *ir.Node, mask value) {
 	})
 }
 
+// inEachLane computes the scalar form of n in each lane that is running.
+func (v *vectorizer) inEachLane(n *ir.Node) value {
+	return v.patch(n, v.mask, v.zeros([]*ir.Node{n}), func() []value { return []value{v.expression(n)} })[0]
+}
+
 // patch runs scalar code in each lane of the mask, with the inputs of n bound to that lane's
 // values. It returns start, with those lanes replaced by what the code returned.
 func (v *vectorizer) patch(n *ir.Node, mask value, start []value, code func() []value) []value {

@@ -130,7 +130,7 @@ func (l *innerLoop) keep(next []value) []value {
 			continue
 		}
 		// A counter needs no selection: to add 1 is to subtract the mask.
-		zero := l.splat(constant(x.Type(), 0)[0])
+		zero := l.splat(l.constant(x.Type(), 0)[0])
 		negated := l.apply(ir.OpSelect, l.mask, l.apply(ir.OpNeg, l.vector(x.Arg(1))), zero)
 		l.assign(copied, []value{l.apply(ir.OpSub, copied[0], negated)})
 	}

@@ -43,19 +43,16 @@ func (v *vectorizer) storeAt(address *kir.Expr, x value) {
 
 func (v *vectorizer) read(n *ir.Node) value {
 	index := n.Arg(1)
-	careful := func() value {
-		return v.patch(n, v.mask, v.zeros([]*ir.Node{n}), func() []value { return []value{v.expression(n)} })[0]
-	}
 	adjacent := func() value { return v.load(n.Kind(), v.address(n, v.scalar(index))) }
 	contiguous := v.plan.contiguous(n, n.Type())
 	switch masked := v.plan.masked[n]; {
 	case n.Op() == ir.OpAddress, masked && !contiguous:
-		return careful()
+		return v.inEachLane(n)
 	case masked:
 		x := v.declare("x", v.zeros([]*ir.Node{n}))
 		v.If(v.spans(v.scalar(index), v.value(n.Arg(0))[1]),
 			func() { v.assign(x, []value{adjacent()}) },
-			func() { v.assign(x, []value{careful()}) })
+			func() { v.assign(x, []value{v.inEachLane(n)}) })
 		return x[0]
 	case contiguous:
 		return adjacent()

@@ -5,7 +5,11 @@
 // -1, converted floats are in range, and there is no minimum, maximum, magnitude or math function.
 package kir
 
-import "github.com/kiln-dsl/kiln/ir"
+import (
+	"regexp"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
 
 // A Type is a scalar, a vector of scalars, or an address. A vector of Bool is a mask.
 type Type struct {
@@ -44,6 +48,7 @@ const (
 	Packed               // a vector of Args, or of its one Arg in every lane
 	Lane                 // lane number Bits of Args[0]
 	AnyLane              // whether the mask Args[0] has a lane set
+	Verbatim             // the code in Name, in which $0 stands for Args[0]
 )
 
 // An Expr is an expression. It has no effect, but reads variables and memory where it is used.
@@ -136,3 +141,15 @@ func Extract(x *Expr, lane int) *Expr {
 
 // Any returns whether a mask has a lane set.
 func Any(mask *Expr) *Expr { return &Expr{Form: AnyLane, Type: Bool, Args: []*Expr{mask}} }
+
+// Code returns an expression in the language of the target.
+func Code(t Type, code string, args []*Expr) *Expr {
+	return &Expr{Form: Verbatim, Type: t, Name: code, Args: args}
+}
+
+var placeholder = regexp.MustCompile(`\$\d`)
+
+// Expand returns the code of a Verbatim, with its operands printed into it.
+func (x *Expr) Expand(operand func(*Expr) string) string {
+	return placeholder.ReplaceAllStringFunc(x.Name, func(name string) string { return operand(x.Args[name[1]-'0']) })
+}

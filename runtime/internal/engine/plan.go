@@ -119,7 +119,16 @@ const (
 	Grow                     // enlarges a scratch buffer
 	Print                    // adds to a line of output
 	PrintLast                // ends the line, after which the host may stop the call
+	Send                     // passes the bytes at an address, for Go code of the user
+	Invoke                   // runs that code
+	Receive                  // fills the bytes at an address with what it returned
 )
+
+// Waits reports whether the kernel must wait for the host to answer.
+func (r Request) Waits() bool { return r >= PrintLast }
+
+// Transfers reports whether the first two arguments are an address and a number of bytes.
+func (r Request) Transfers() bool { return r == Send || r == Receive }
 
 // A Site is a place where a kernel, or the engine on its behalf, needs help.
 type Site struct {

@@ -88,10 +88,29 @@ func (s *server) call(threads int, callLimit, processLimit int64) {
 func (s *server) request(site int, x, y, z int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.send(wire.Request, int64(site), x, y, z)
-	if s.program.Plan.Sites[site].Request == engine.PrintLast {
+	request, address, size := s.program.Plan.Sites[site].Request, uint64(x), int(y)
+	if request.Transfers() && !s.makeRoom(size) {
+		return
+	}
+	shared := unsafe.Pointer(unsafe.SliceData(s.areas[wire.Results]))
+	if request == engine.Send {
+		memory.Copy(shared, memory.Pointer(&address), size)
+	}
+	if s.send(wire.Request, int64(site), x, y, z); request.Waits() {
 		s.answer()
 	}
+	if request == engine.Receive {
+		memory.Copy(memory.Pointer(&address), shared, size)
+	}
+}
+
+// makeRoom enlarges the Results area. If it cannot, the parent knows.
+func (s *server) makeRoom(size int) bool {
+	if size > len(s.areas[wire.Results]) {
+		s.send(wire.Short, int64(size))
+		s.answer()
+	}
+	return size <= len(s.areas[wire.Results])
 }
 
 func (s *server) copyResults(slots []uint64) {
@@ -100,11 +119,8 @@ func (s *server) copyResults(slots []uint64) {
 		_, room := wire.ResultBytes(v, slots)
 		total += room
 	}
-	if total > len(s.areas[wire.Results]) {
-		s.send(wire.Short, int64(total))
-		if s.answer(); total > len(s.areas[wire.Results]) {
-			return // the parent knows that it failed
-		}
+	if !s.makeRoom(total) {
+		return
 	}
 	rest := s.areas[wire.Results]
 	for _, v := range results {

@@ -33,14 +33,14 @@ const (
 	Serve  Kind = iota // the file is a further connection
 	Share              // area, bytes: map the file in place of the area's last one; answered by Shared
 	Call               // threads, the limit of a call, that of the process: run on the Frame area; answered by Done
-	Resume             // the line of output has been written
+	Resume             // the request has been answered
 )
 
 // The messages from a worker, with their arguments.
 const (
 	Ready   Kind = iota + Resume + 1 // it has started
 	Shared                           // the address of the area, or 0 if it cannot be mapped
-	Request                          // site, x, y, z: for the engine's host; a PrintLast waits for Resume
+	Request                          // site, x, y, z: for the engine's host; some wait for Resume
 	Short                            // bytes: the results need a larger area; answered by Share
 	Done                             // the nanoseconds that the program ran
 )
@@ -52,7 +52,7 @@ type Area int64
 const (
 	Frame   Area = iota // see [SplitFrame]
 	Inputs              // copies of the arguments, or on the first connection of the constants
-	Results             // see [ResultBytes]
+	Results             // see [ResultBytes]; also for the bytes that a request transfers
 	Areas               // how many there are
 )
 

@@ -1,0 +1,131 @@
+// Package matmul stages the product of two dense matrices: packed, tiled for the registers and
+// blocked for the caches.
+//
+// Each cell is a chain of fused multiply-adds in the order of the inner index. So the bits of a
+// product do not depend on the blocking, the threads or the target.
+package matmul
+
+import (
+	"math"
+
+	"github.com/kiln-dsl/kiln/lms"
+	"github.com/kiln-dsl/kiln/ops"
+)
+
+func init() { lms.Library() }
+
+type integer = ops.Rep[int]
+
+// unroll is how many steps of the inner index the kernel takes in one trip.
+const unroll = 4
+
+// Product returns the product of the m×k matrix a and the k×n matrix b, with the blocking that
+// [Tuned] gives. All three are in row-major order. It is an error if the lengths do not fit the shapes.
+func Product[T ops.Float](a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
+	return ProductWith(Tuned[T](), a, b, m, k, n)
+}
+
+// ProductWith is [Product] with a given blocking.
+func ProductWith[T ops.Float](blocking Blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
+	if err := blocking.check(); err != nil {
+		lms.Fail("%v", err)
+	}
+	const misfit = "%d elements do not make a %d×%d matrix"
+	m = ops.Check(m, isArea(ops.Len(a), m, k), misfit, ops.Len(a), m, k)
+	m = ops.Check(m, isArea(ops.Len(b), k, n), misfit, ops.Len(b), k, n)
+	area := ops.Check(ops.Mul(m, n), isArea(ops.Mul(m, n), m, n), "a %d×%d matrix is too large", m, n)
+	c := ops.NewBuffer[T](area)
+	ops.When(ops.Gt(ops.Min(area, k), ops.Const(0)), func() {
+		p := product[T]{Blocking: blocking, lanes: lanes[T](), depth: ops.MulC(ceilDiv(k, unroll), unroll)}
+		// The padding of the depth multiplies to -0, which changes no sum.
+		p.a = p.pack(m, k, p.Rows, T(math.Copysign(0, -1)), func(i, step integer) ops.Rep[T] { return ops.At(a, ops.Add(ops.Mul(i, k), step)) })
+		p.b = p.pack(n, k, p.columns(), 0, func(j, step integer) ops.Rep[T] { return ops.At(b, ops.Add(ops.Mul(step, n), j)) })
+		ops.ForeachTile(c, n, ops.Const(p.Rows*p.Down), ops.Const(p.columns()*p.Across), p.fill)
+	})
+	return c.Freeze()
+}
+
+// isArea reports whether area is height times width, without overflow.
+func isArea(area, height, width integer) ops.Rep[bool] {
+	zero, one := ops.Const(0), ops.Const(1)
+	fits := ops.Le(width, ops.Div(ops.Const(math.MaxInt), ops.Max(height, one)))
+	return ops.And(ops.And(ops.Ge(ops.Min(height, width), zero), fits), ops.Eq(area, ops.Mul(height, width)))
+}
+
+func ceilDiv(n integer, size int) integer { return ops.DivC(ops.AddC(n, size-1), size) }
+
+// A product is the operands in panels: of a few rows of a, and of a few columns of b. Within a
+// panel, the cells of one step of the inner index lie together.
+type product[T ops.Float] struct {
+	Blocking
+	lanes int
+	depth integer // of a panel
+	a, b  ops.Rep[[]T]
+}
+
+func (p product[T]) columns() int { return p.Vectors * p.lanes }
+
+func (p product[T]) pack(lines, k integer, width int, padding T, cell func(line, step integer) ops.Rep[T]) ops.Rep[[]T] {
+	return ops.FlatMap(ops.Tabulate(ceilDiv(lines, width), integer.Rep), func(panel integer) ops.Rep[[]T] {
+		return ops.FlatMap(ops.Tabulate(p.depth, integer.Rep), func(step integer) ops.Rep[[]T] {
+			return ops.Tabulate(ops.Const(width), func(offset integer) ops.Rep[T] {
+				line := ops.Add(ops.MulC(panel, width), offset)
+				return ops.If(ops.And(ops.Lt(line, lines), ops.Lt(step, k)),
+					func() ops.Rep[T] { return cell(line, step) },
+					func() ops.Rep[T] { return ops.Const(padding) })
+			})
+		})
+	})
+}
+
+// trips returns some steps of the panel that starts at a line, as a slice for each trip of the kernel.
+func (p product[T]) trips(packed ops.Rep[[]T], width int, line, first, steps integer) ops.Rep[[][]T] {
+	start := ops.Add(ops.Mul(line, p.depth), ops.MulC(first, width))
+	return ops.Rows(ops.Slice(packed, start, ops.Add(start, ops.MulC(steps, width))), ops.Const(unroll*width))
+}
+
+// fill computes a tile in memory of its own, which has room for whole panels, so that the kernel
+// has no edges. A block of b's panel stays in the nearest cache while it meets those of a.
+func (p product[T]) fill(tile ops.Tile[T]) {
+	down, across := ceilDiv(tile.Height, p.Rows), ceilDiv(tile.Width, p.columns())
+	stride := ops.MulC(across, p.columns())
+	sums := ops.NewBuffer[T](ops.Mul(ops.MulC(down, p.Rows), stride))
+	ops.Tiled(p.depth, ops.Const(p.Depth), func(first, steps integer) {
+		ops.For(across, func(j integer) {
+			left := ops.MulC(j, p.columns())
+			ops.For(down, func(i integer) {
+				top := ops.MulC(i, p.Rows)
+				p.kernel(p.trips(p.a, p.Rows, ops.Add(tile.Top, top), first, steps), p.trips(p.b, p.columns(), ops.Add(tile.Left, left), first, steps),
+					sums, func(row, vector int) integer {
+						return ops.Add(ops.Mul(ops.AddC(top, row), stride), ops.AddC(left, vector*p.lanes))
+					})
+			})
+		})
+	})
+	ops.For(tile.Height, func(i integer) {
+		from, to := sums.Row(i, stride), tile.Row(i)
+		ops.Foreach(tile.Width, func(j integer) { to.Set(j, from.Get(j)) })
+	})
+}
+
+// kernel adds the product of two blocks of panels to the sums, which it holds in registers meanwhile.
+// It reads each trip at constant offsets, so none of that needs a check.
+func (p product[T]) kernel(a, b ops.Rep[[][]T], sums ops.Buffer[T], place func(row, vector int) integer) {
+	registers := make([]ops.VarOf[ops.Vec[T], lms.Dynamic], p.Rows*p.Vectors)
+	for r := range registers {
+		registers[r] = ops.NewVar(ops.GetVec(sums, place(r/p.Vectors, r%p.Vectors), p.lanes))
+	}
+	trips := ops.Zip(a, b, ops.MakePair)
+	ops.For(ops.Len(trips), func(trip integer) {
+		a, b := ops.Unpair(ops.At(trips, trip))
+		for step := range unroll {
+			for r, sum := range registers {
+				x := ops.Splat(ops.At(a, ops.Const(step*p.Rows+r/p.Vectors)), p.lanes)
+				sum.Set(x.FMA(ops.LoadVec(b, ops.Const(step*p.columns()+r%p.Vectors*p.lanes), p.lanes), sum.Get()))
+			}
+		}
+	})
+	for r, sum := range registers {
+		ops.SetVec(sums, place(r/p.Vectors, r%p.Vectors), sum.Get())
+	}
+}
