@@ -69,10 +69,9 @@ func (p product[T]) pack(lines, k integer, width int, padding T, cell func(line,
 	return ops.FlatMap(ops.Tabulate(ceilDiv(lines, width), integer.Rep), func(panel integer) ops.Rep[[]T] {
 		return ops.FlatMap(ops.Tabulate(p.depth, integer.Rep), func(step integer) ops.Rep[[]T] {
 			return ops.Tabulate(ops.Const(width), func(offset integer) ops.Rep[T] {
-				line := ops.Add(ops.MulC(panel, width), offset)
-				return ops.If(ops.And(ops.Lt(line, lines), ops.Lt(step, k)),
-					func() ops.Rep[T] { return cell(line, step) },
-					func() ops.Rep[T] { return ops.Const(padding) })
+				// The sums of a line past the end are never used, so it may repeat the last.
+				line := ops.Min(ops.Add(ops.MulC(panel, width), offset), ops.SubC(lines, 1))
+				return ops.Select(ops.Lt(step, k), cell(line, ops.Min(step, ops.SubC(k, 1))), ops.Const(padding))
 			})
 		})
 	})
