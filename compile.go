@@ -138,7 +138,7 @@ func compileGenerated(ctx context.Context, src *source, c *config) (*Program, er
 	signature := runtime.Signature{Params: irTypes(src.params), Results: irTypes(src.results), Mutable: staged.Mutable}
 	executable, err := runtime.Load(ctx, c.generate(g), signature, c.Config)
 	if err != nil {
-		return nil, fmt.Errorf("kiln: %w", err)
+		return nil, fmt.Errorf("kiln: %w%s", err, c.emitters(staged.Graph, err))
 	}
 	return newProgram(src, c, staged, executable), nil
 }

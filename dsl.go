@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/lms"
@@ -28,6 +29,19 @@ func runPass(ctx context.Context, pass lms.Pass, g *ir.Graph) (next *ir.Graph, e
 		return nil, errors.New("it must return a program with the same parameters and results")
 	}
 	return next, ir.Verify(next)
+}
+
+// emitters names the operations whose own code may be why a build failed.
+func (c *config) emitters(g *ir.Graph, failure error) (advice string) {
+	for n := range lms.Nodes(g) {
+		if n.Op() != ir.OpDef || errors.Is(failure, ErrUnavailable) || strings.Contains(advice, n.Operation().Name) {
+			continue
+		}
+		if code, ok := n.Operation().Code[c.target]; ok {
+			advice += fmt.Sprintf("; but first check the code %q that %s emits at %v", code, n.Operation().Name, n.Pos())
+		}
+	}
+	return advice
 }
 
 // Lower stages a function as [Compile] does, runs all the passes, and returns the graph that Kiln's

@@ -221,20 +221,24 @@ type (
 	withPointer  struct{ x *Int }
 	badCode      struct{ popCount }
 	refuses      struct{ x Int }
+	withAny      struct{ x any }
+	badSyntax    struct{ popCount }
 )
 
-func (d endless) Lower() Int               { return d.x }
-func (d endless) Rewrite() (Int, bool)     { return lms.New(endless{AddC(d.x, 1)}), true }
-func (d endlessLower) Lower() Int          { return lms.New(d) }
-func (d panics) Lower() Int                { return d.x[0] }
-func (d misspelt) Lower() Int              { return d.x }
-func (d misspelt) Rewrite() (Real, bool)   { return Convert[float64](d.x), true }
-func (d retyped) Lower() Dynamic           { return d.x }
-func (retyped) Rewrite() (Dynamic, bool)   { return lms.ConstOf("text"), true }
-func (d withFunc) Lower() Int              { return d.f() }
-func (d withPointer) Lower() Int           { return *d.x }
-func (badCode) Emit(string) (string, bool) { return "$1", true }
-func (d refuses) Lower() Int               { lms.Fail("the shapes differ"); return d.x }
+func (d endless) Lower() Int                 { return d.x }
+func (d endless) Rewrite() (Int, bool)       { return lms.New(endless{AddC(d.x, 1)}), true }
+func (d endlessLower) Lower() Int            { return lms.New(d) }
+func (d panics) Lower() Int                  { return d.x[0] }
+func (d misspelt) Lower() Int                { return d.x }
+func (d misspelt) Rewrite() (Real, bool)     { return Convert[float64](d.x), true }
+func (d retyped) Lower() Dynamic             { return d.x }
+func (retyped) Rewrite() (Dynamic, bool)     { return lms.ConstOf("text"), true }
+func (d withFunc) Lower() Int                { return d.f() }
+func (d withPointer) Lower() Int             { return *d.x }
+func (badCode) Emit(string) (string, bool)   { return "$1", true }
+func (withAny) Lower() Int                   { return Int{} }
+func (badSyntax) Emit(string) (string, bool) { return "$0 +", true }
+func (d refuses) Lower() Int                 { lms.Fail("the shapes differ"); return d.x }
 
 func TestMistakesOfADSL(t *testing.T) {
 	t.Parallel()
@@ -250,6 +254,8 @@ func TestMistakesOfADSL(t *testing.T) {
 		"kiln_test.withFunc.f is a func":                     func(at *int, _ Int) Int { return lms.New(*mark(at, &withFunc{})) },
 		"kiln_test.withPointer.x is a map, or a pointer":     func(at *int, x Int) Int { return lms.New(withPointer{mark(at, &x)}) },
 		"emitter of kiln_test.badCode: the code":             func(at *int, x Int) Int { return lms.New(badCode{popCount{Convert[uint64](mark(at, x))}}) },
+		"lowering of kiln_test.withAny: a zero Rep":          func(at *int, x Int) Int { return lms.New(withAny{mark(at, x)}) },
+		"lead to themselves":                                 func(at *int, _ Int) Int { a := []any{nil}; a[0] = a; return lms.New(withAny{mark(at, a)}) },
 		"kiln_test.bump writes the Var": func(at *int, x Int) Int {
 			return lms.New(bump{counter: NewVar(mark(at, x)), step: NewVar(x), reads: true})
 		},
@@ -378,4 +384,77 @@ func TestABackEndOfItsOwn(t *testing.T) {
 		return s.Results(b)
 	}
 	want(t, 10)(values[run(g.Root())[0]], nil)
+}
+
+func TestEmitterWithASyntaxError(t *testing.T) {
+	t.Parallel()
+	_, err := kiln.Compile1(t.Context(), func(x Rep[uint64]) Int { return lms.New(badSyntax{popCount{x}}) }, kiln.Target("c"))
+	wantError(t, err, `"$0 +" that kiln_test.badSyntax emits at`, "dsl_test.go")
+}
+
+func TestTwoDSLsFuse(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(xs Ints) Real {
+		return Sum(Map(mapEach(xs, square), func(x Int) Real { return lms.New(scaled{Convert[float64](x), 0.5}) }))
+	}, []int{1, 3}, 5).WantLoops(1)
+}
+
+func TestWrongReplacementsTrap(t *testing.T) {
+	t.Parallel()
+	plus := func(x Dynamic, n int) Dynamic { return dynamic(AddC(lms.Cast[int](x), n)) }
+	replacing := func(op ir.Op, f func(copied Dynamic) Dynamic) lms.Transformer {
+		return lms.Transformer{Node: func(c lms.Copier, n *ir.Node) (Dynamic, bool) {
+			if n.Op() != op {
+				return Dynamic{}, false
+			}
+			return f(c.Copy(n)), true
+		}}
+	}
+	for name, wrong := range map[string]lms.Transformer{
+		"index of a loop": {Block: func(c lms.Copier, b *ir.Block, params []Dynamic) ([]Dynamic, bool) {
+			if b.Owner() == nil || b.Owner().Op() != ir.OpFor {
+				return nil, false
+			}
+			return c.Inline(b, plus(params[0], 1<<40)), true
+		}},
+		"slice":   replacing(ir.OpMap, func(Dynamic) Dynamic { return lms.ConstOf([]int{7}) }),
+		"length":  replacing(ir.OpLen, func(n Dynamic) Dynamic { return plus(n, 2) }),
+		"address": replacing(ir.OpAdd, func(i Dynamic) Dynamic { return plus(i, 1<<40) }),
+		"check":   replacing(ir.OpCheckIndex, func(i Dynamic) Dynamic { return plus(i, 1<<40) }),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := kilntest.Compile1(t, func(xs Ints) Ints {
+				ys, buf := Map(xs, square), Thaw(xs)
+				rest := buf.Slice(Const(1), buf.Len())
+				For(Len(xs), func(i Int) { rest.Set(Const(0), Add(rest.Get(Const(0)), At(ys, i))) })
+				return buf.Freeze()
+			}, kiln.Passes(lms.Pass{Name: name, Run: wrong.Transform}))
+			if _, trapped := errors.AsType[*kiln.Trap](failure(f.Call([]int{1, 2, 3}))); !trapped {
+				t.Error("there is no trap")
+			}
+		})
+	}
+}
+
+type peek struct{ v Var[int] }
+
+func (d peek) Lower() Int           { return d.v.Get() }
+func (d peek) Effects() lms.Effects { return lms.Effects{Reads: []lms.State{d.v}} }
+
+func TestStateCannotBeSmuggled(t *testing.T) {
+	t.Parallel()
+	counting := lms.Transformer{Node: func(c lms.Copier, n *ir.Node) (y Dynamic, replaced bool) {
+		if p, ok := lms.Operation[peek](c, n); ok {
+			p.v.Set(AddC(p.v.Get(), 1))
+		}
+		return y, false
+	}}
+	_, err := kiln.Lower(t.Context(), func(xs Ints) Ints {
+		v := NewVar(Const(0))
+		return Map(xs, func(Int) Int { return lms.New(peek{v}) })
+	}, kiln.Passes(lms.Pass{Run: counting.Transform}))
+	wantError(t, err, "a parallel body writes the Var")
+
+	_, err = kiln.Compile1(t.Context(), func(xs Ints) Ints { return lms.Cast[[]int](lms.Operand(Thaw(xs).Len(), 0)) }, kiln.Target("interp"))
+	wantError(t, err, "has no operand 0 that can be used")
 }

@@ -23,7 +23,7 @@ func checkLanes[T Number](t *testing.T, lanes int, xs []T, extra func(v, w Vec[T
 	f := kilntest.Compile1(t, func(xs Rep[[]T]) Rep[[2][]T] {
 		out, n := NewBuffer[T](Const(4*lanes)), Const(lanes)
 		v, w := LoadVec(xs, Const(0), lanes), LoadVec(xs, Const(1), lanes)
-		for k, y := range []Vec[T]{v.Add(w).Mul(v).Sub(w.Neg()), v.Min(w).Abs().Max(v), v.Lt(w).Or(v.Eq(w).Not()).And(w.Le(v)).Select(v, w), extra(v, w)} {
+		for k, y := range []Vec[T]{v.Add(w).Mul(v).Sub(w.Neg()), v.Min(w).Abs().Max(v), w.Gt(v).Or(v.Ne(w)).And(v.Ge(w)).Select(v, w), extra(v, w)} {
 			SetVec(out, Const(k*lanes), y)
 		}
 		each := func(f func(x, y Rep[T]) Rep[T]) Rep[[]T] {
@@ -98,8 +98,12 @@ func TestMaskedLoadsAndStores(t *testing.T) {
 
 func TestVectorIndicesCannotWrap(t *testing.T) {
 	t.Parallel()
-	f := kilntest.Compile2(t, func(xs Ints, i Int) Int { return LoadVec(Map(xs, square), i, 4).Lane(0) })
+	f := kilntest.Compile2(t, func(xs Ints, i Int) Int {
+		Print(LoadVec(xs, Const(1), 4))
+		return LoadVec(Map(xs, square), i, 4).Lane(0)
+	})
 	want(t, 1)(f.Call(upTo(5), 1))
+	want(t, "[1 2 3 4]\n")(f.Output(), nil)
 	for _, i := range []int{-1, -3, 2, math.MaxInt, math.MaxInt - 2} {
 		wantTrap(t, failure(f.Call(upTo(5), i)), kiln.IndexOutOfRange)
 	}

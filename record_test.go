@@ -65,17 +65,17 @@ func TestMistakesWithDynamicTypes(t *testing.T) {
 		"has the type int64, not":    func(x Int) Int { return Convert[int](ColumnOf[int8](Record(row, dynamic(x)), "n")) },
 		"is given a value of type":   func(Int) Int { return ColumnOf[int](Record(row, lms.ConstOf("x")), "n") },
 		"is compared with one of":    func(x Int) Int { return Select(Eq(dynamic(x), lms.ConstOf(1.5)), x, x) },
-		"do not fit in a if":         func(x Int) Int { return lms.Cast[int](Select(odd(x), dynamic(x), lms.ConstOf(1.5))) },
-		"do not fit in a setvar":     func(x Int) Int { NewVar(dynamic(x)).Set(lms.ConstOf(1.5)); return x },
-		"do not fit in a scan": func(x Int) Int {
+		"meet here: the op if":       func(x Int) Int { return lms.Cast[int](Select(odd(x), dynamic(x), lms.ConstOf(1.5))) },
+		"meet here: the op setvar":   func(x Int) Int { NewVar(dynamic(x)).Set(lms.ConstOf(1.5)); return x },
+		"meet here: the op scan": func(x Int) Int {
 			return Len(Scan(SliceOf(dynamic(x)), lms.ConstOf(1.5), func(a, _ Dynamic) Dynamic { return a }))
 		},
-		"do not fit in a tabulate": func(x Int) Int { return Len(SliceOf(Splat(x, 2).Rep())) },
-		"differ in their lanes":    func(x Int) Int { return Splat(x, 2).Add(Splat(x, 4)).Lane(0) },
-		"from 2 to 64, and not 3":  func(x Int) Int { return Splat(x, 3).Lane(0) },
-		"vectors of int64 have no": func(x Int) Int { return Splat(x, 2).Sqrt().Lane(0) },
-		"of a type that Go knows":  func(x Int) Int { return lms.Cast[int](Func(itself[lms.Dynamic])(dynamic(x))) },
-		"give its real type":       func(x Int) Int { lms.NewLambda(itself[lms.Dynamic]); return x },
+		"meet here: the op tabulate": func(x Int) Int { return Len(SliceOf(Splat(x, 2).Rep())) },
+		"differ in their lanes":      func(x Int) Int { return Splat(x, 2).Add(Splat(x, 4)).Lane(0) },
+		"from 2 to 64, and not 3":    func(x Int) Int { return Splat(x, 3).Lane(0) },
+		"vectors of int64 have no":   func(x Int) Int { return Splat(x, 2).Sqrt().Lane(0) },
+		"has lms.Dynamic in it":      func(x Int) Int { return lms.Cast[int](Func(itself[lms.Dynamic])(dynamic(x))) },
+		"give its real type":         func(x Int) Int { lms.NewLambda(itself[lms.Dynamic]); return x },
 		"cannot take or return a str": func(Int) Int {
 			return External("f", func(context.Context, string) (int, error) { return 0, nil }, Const(""))
 		},

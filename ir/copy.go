@@ -92,7 +92,10 @@ func (c *Copier) Body(b *Block) Body {
 }
 
 // Copy rebuilds one node, without its unused results, and binds it.
-func (c *Copier) Copy(n *Node) {
+func (c *Copier) Copy(n *Node) { c.CopyWith(n, c.Values(n.args)) }
+
+// CopyWith is like Copy, with the given operands unless n is control flow or a part of an OpLoop.
+func (c *Copier) CopyWith(n *Node, args []*Node) {
 	g := c.To
 	switch n.op {
 	case OpIf:
@@ -113,21 +116,21 @@ func (c *Copier) Copy(n *Node) {
 	case OpAssert:
 		g.Assert(c.Value(n.args[0]), n.Text())
 	case OpDef:
-		c.Bind(n, g.Def(n.Operation(), c.Body(n.regions[0]), c.Values(n.args)...))
+		c.Bind(n, g.Def(n.Operation(), c.Body(n.regions[0]), args...))
 	case OpExternal:
-		c.BindAll(n.results, g.CallExternal(n.External(), TypesOf(n.results), c.Values(n.args)...))
+		c.BindAll(n.results, g.CallExternal(n.External(), TypesOf(n.results), args...))
 	case OpCall:
-		c.BindAll(n.results, g.Call(n.Callee(), TypesOf(n.results), c.Values(n.args)...))
+		c.BindAll(n.results, g.Call(n.Callee(), TypesOf(n.results), args...))
 	default:
-		if len(n.regions) > 0 {
-			var bodies []Body
-			for _, b := range n.regions {
-				bodies = append(bodies, c.Body(b))
-			}
-			c.Bind(n, g.Pattern(n.op, n.typ, n.imm, bodies, c.Values(n.args)...))
-		} else {
-			c.Bind(n, g.Like(n, c.Values(n.args)...))
+		if len(n.regions) == 0 {
+			c.Bind(n, g.Like(n, args...))
+			return
 		}
+		var bodies []Body
+		for _, b := range n.regions {
+			bodies = append(bodies, c.Body(b))
+		}
+		c.Bind(n, g.Pattern(n.op, n.typ, n.imm, bodies, args...))
 	}
 }
 

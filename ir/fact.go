@@ -44,7 +44,7 @@ func below(i, n *Node) bool {
 	}
 	count, isIndex := i.aux.(*Node)
 	if !isIndex {
-		return false
+		return i.op == OpCheckIndex && i.args[1] == n
 	}
 	return slices.ContainsFunc(count.Equals(), func(c *Node) bool {
 		v, ok := c.Int()

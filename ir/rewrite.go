@@ -195,7 +195,7 @@ func (g *Graph) simplifyInteger(op Op, x, y *Node) *Node {
 		return x.args[1]
 	case op == OpSub && x.op == OpAdd && !y.fallible && x.args[1] == y:
 		return x.args[0]
-	case op == OpLt && below(x, y):
+	case op == OpLt && !x.fallible && below(x, y):
 		return g.Bool(true)
 	}
 	return nil

@@ -93,7 +93,7 @@ type TypeError struct{ Node *Node }
 // Error lists the types.
 func (e *TypeError) Error() string {
 	n := e.Node
-	text := fmt.Sprintf("the types do not fit in a %v that takes %v", n.op, TypesOf(n.args))
+	text := fmt.Sprintf("the op %v takes %v", n.op, TypesOf(n.args))
 	for _, b := range n.regions {
 		text += fmt.Sprintf(", with a block that gives %v", TypesOf(b.results))
 	}

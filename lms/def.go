@@ -1,6 +1,7 @@
 package lms
 
 import (
+	"fmt"
 	"reflect"
 
 	"github.com/kiln-dsl/kiln/internal/stage"
@@ -9,7 +10,8 @@ import (
 
 // A Def is an operation of a DSL that gives a T. It is a struct, whose Reps, Vars, Buffers and
 // Lambdas are its operands, also inside slices, structs and interfaces. Its other fields are
-// attributes; they may not be funcs or maps. Two pure operations with equal operands and
+// attributes; they may not be funcs or maps, and a pointer counts by its address and may not lead
+// to Reps. Two pure operations with equal operands and
 // attributes are one.
 //
 // A Def may also be a [Rewriter], be [Effectful], and be an [Emitter].
@@ -64,8 +66,10 @@ func New[T any](d Def[T]) Rep[T] {
 		}
 	}
 	if e, ok := optional[Effectful](b, d); ok {
-		declared := e.Effects()
-		def.Effects = stage.Effects{Generic: declared.Generic, Allocates: declared.Allocates, Reads: cells(declared.Reads), Writes: cells(declared.Writes)}
+		b.Within(fmt.Sprintf("the effects of %T", d), func() {
+			declared := e.Effects()
+			def.Effects = stage.Effects{Generic: declared.Generic, Allocates: declared.Allocates, Reads: cells(declared.Reads), Writes: cells(declared.Writes)}
+		})
 	}
 	if e, ok := optional[Emitter](b, d); ok {
 		def.Emit = e.Emit

@@ -44,7 +44,7 @@ func NodeOf[T any](x Rep[T]) *ir.Node { return stage.Begin(untyped(x)).Node(unty
 func Operand[T any](x Rep[T], i int) Rep[Dynamic] {
 	b := stage.Begin(untyped(x))
 	n := b.Node(untyped(x))
-	if n.HasEffects() || i < 0 || i >= len(n.Args()) || n.Arg(i).Kind() == ir.Void {
+	if n.HasEffects() || i < 0 || i >= len(n.Args()) || n.Arg(i).Kind() == ir.Void || n.Arg(i).Op().Allocates() {
 		b.Fail("a %v has no operand %d that can be used", n.Op(), i)
 	}
 	return typed[Dynamic](b.Unchecked(n.Arg(i)))

@@ -10,7 +10,8 @@ import (
 )
 
 // A Pass reads a staged program, and returns it or another. Passes are given to a compile with
-// kiln.Passes. They run on every target, after rewrites and before operations are lowered.
+// kiln.Passes. They run on every target, after rewrites and before operations are lowered. On the
+// interpreter they see a graph that has not been rewritten or simplified.
 type Pass struct {
 	Name string
 	Run  func(ctx context.Context, program *ir.Graph) (*ir.Graph, error)
@@ -44,7 +45,8 @@ func Attributes[D any](n *ir.Node) (d D, ok bool) {
 
 // A Transformer builds a new program from an old one. Its functions, which may be nil, are offered
 // each part of the old program in turn. They stage a replacement with the usual operations, or
-// decline, and the part is then copied.
+// decline, and the part is then copied. A copy whose operands have changed is checked afresh, so a
+// wrong replacement gives a wrong result or a trap, but reaches no memory that is not the program's.
 type Transformer struct {
 	// Node replaces a node. The value is ignored for one that has no result, such as a store.
 	Node func(c Copier, n *ir.Node) (replacement Rep[Dynamic], ok bool)
@@ -103,7 +105,7 @@ func (c Copier) Inline(old *ir.Block, args ...Rep[Dynamic]) []Rep[Dynamic] {
 // Operation returns the operation of an old node, if that has type D, with the operands that it
 // would have in the new program. Unlike [Match], it also finds one that has effects.
 func Operation[D any](c Copier, old *ir.Node) (D, bool) {
-	return recall[D](c.r.At(old), old, c.r.Values(old.Args()))
+	return recall[D](c.r.At(old), old, c.r.Operands(old))
 }
 
 // result returns the value of a node, or nil if it has none that is used.
@@ -126,7 +128,7 @@ func describe(n *ir.Node) string {
 
 func (c Copier) replace(n *ir.Node, rewrite func() (Rep[Dynamic], bool)) bool {
 	b := c.r.At(n)
-	y, ok := b.Rewritten(describe(n), func() (stage.Value, bool) {
+	y, ok := b.Rewritten(describe(n), c.result(n) != nil, func() (stage.Value, bool) {
 		y, ok := rewrite()
 		return untyped(y), ok
 	})

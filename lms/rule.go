@@ -10,7 +10,8 @@ import (
 )
 
 // A Rule is a rewrite that is given to a compile with kiln.Rules, rather than being a method of
-// the operation. So it can be about the operations of another DSL, or built-in ones.
+// the operation. So it can be about the operations of another DSL, or built-in ones. The
+// interpreter ignores it.
 type Rule struct {
 	apply   func(c Copier, n *ir.Node) (Rep[Dynamic], bool)
 	builtin bool

@@ -27,14 +27,15 @@ func newBuffer[T any](b stage.Builder, root *ir.Node) Buffer[T] {
 // NewBuffer returns a buffer of n zeros. A negative n is an error.
 func NewBuffer[T any](n Rep[int]) Buffer[T] {
 	b, args := begin(untyped(n))
-	return newBuffer[T](b, b.New(ir.OpNewBuffer, typeOf[[]T](), ir.Zeroed, checkedLength(b, args[0])))
+	return newBuffer[T](b, b.New(ir.OpNewBuffer, typeOf[[]T](), ir.Zeroed, b.CheckedLength(args[0])))
 }
 
 // maxStackBytes leaves room for many stack arrays in the frame of one kernel.
 const maxStackBytes = 16 << 10
 
 // NewStackArray returns a buffer of n zeros, for an n that is known at staging. Inside a loop or
-// a pattern, C keeps it on the stack or in registers. It may take up to 16 KiB.
+// a pattern, C keeps it on the stack or in registers. It may take up to 16 KiB; past 256 KiB
+// in one kernel, further ones are kept as other buffers are.
 func NewStackArray[T any](n int) Buffer[T] {
 	b := stage.Begin()
 	if n < 0 || n > maxStackBytes/max(typeOf[T]().Size(), 1) {
@@ -77,7 +78,7 @@ func (buf Buffer[T]) Set(i Rep[int], x Rep[T]) {
 // Slice returns a view of the elements from lo up to hi, which shares them with buf.
 func (buf Buffer[T]) Slice(lo, hi Rep[int]) Buffer[T] {
 	b, args := begin(buf.start, buf.length, untyped(lo), untyped(hi))
-	length := checkedSpan(b, args[2], args[3], args[1])
+	length := b.CheckedSpan(args[2], args[3], args[1])
 	return Buffer[T]{buf.root, b.Value(b.Apply(ir.OpAdd, args[0], args[2])), b.Value(length), b.View(buf.part)}
 }
 
@@ -85,7 +86,7 @@ func (buf Buffer[T]) Slice(lo, hi Rep[int]) Buffer[T] {
 // width is negative, or if buf does not have all of that row.
 func (buf Buffer[T]) Row(i, width Rep[int]) Buffer[T] {
 	b, args := begin(buf.start, buf.length, untyped(i), untyped(width))
-	w := checkedLength(b, args[3])
+	w := b.CheckedLength(args[3])
 	rows := b.Apply(ir.OpDiv, args[1], b.Apply(ir.OpMax, w, b.Int(1)))
 	rows = b.If(b.Apply(ir.OpEq, w, b.Int(0)), yield(b.Int(math.MaxInt)), yield(rows))[0]
 	row := b.Apply(ir.OpCheckIndex, args[2], rows)

@@ -21,7 +21,7 @@ func External[A, R any](name string, f func(context.Context, A) (R, error), x Re
 	for _, t := range []*ir.Type{typeOf[A](), typeOf[R]()} {
 		for _, leaf := range t.Leaves() {
 			if stage.IsDynamic(t) || leaf.Text || !leaf.Type.Kind().IsScalar() && !leaf.Type.IsFlat() {
-				b.Fail("%s cannot take or return a %v, but only numbers, bools, slices of those, and structs", name, t)
+				b.Fail("%s cannot take or return a %v, but only numbers, bools, slices of numbers or bools, and structs of all those", name, t)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func carriedTypes(staged iter.Seq[reflect.Type]) (types []*ir.Type) {
 	for t := range staged {
 		carried, ok := stage.Carried(t)
 		if !ok || stage.IsDynamic(ir.TypeOf(carried)) {
-			panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type, of a type that Go knows")
+			panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type, or is a Vec or has lms.Dynamic in it")
 		}
 		types = append(types, ir.TypeOf(carried))
 	}

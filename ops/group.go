@@ -26,7 +26,7 @@ func GroupReduceDense[S ~[]T, T any, K Integer, V any](
 	xs Rep[S], n Rep[int], key func(Rep[T]) Rep[K], value func(Rep[T]) Rep[V], identity Rep[V], f func(a, b Rep[V]) Rep[V],
 ) Rep[[]V] {
 	b, args := begin(untyped(xs), untyped(n), untyped(identity))
-	args[1] = checkedLength(b, args[1])
+	args[1] = b.CheckedLength(args[1])
 	index := func(x Rep[T]) Rep[int] {
 		k := b.New(ir.OpConvert, ir.Int64.Type(), 0, b.Resume(untyped(key(x))))
 		return result[int](b, b.Apply(ir.OpCheckIndex, k, args[1]))

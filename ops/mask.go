@@ -29,6 +29,15 @@ func (v Vec[T]) Lt(w Vec[T]) Mask[T] { return Mask[T]{lanewise(ir.OpLt, v.lanes,
 // Le returns where v <= w.
 func (v Vec[T]) Le(w Vec[T]) Mask[T] { return Mask[T]{lanewise(ir.OpLe, v.lanes, w.lanes)} }
 
+// Ne returns where v != w.
+func (v Vec[T]) Ne(w Vec[T]) Mask[T] { return v.Eq(w).Not() }
+
+// Gt returns where v > w.
+func (v Vec[T]) Gt(w Vec[T]) Mask[T] { return w.Lt(v) }
+
+// Ge returns where v >= w.
+func (v Vec[T]) Ge(w Vec[T]) Mask[T] { return w.Le(v) }
+
 // FirstLanes returns the mask in which the lanes below n are set, as for the end of a slice.
 func FirstLanes[T Number](n Rep[int], lanes int) Mask[T] {
 	count := Splat(Convert[T](Min(Max(n, Const(0)), Const(lanes))), lanes)

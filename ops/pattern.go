@@ -10,7 +10,7 @@ import (
 // As in all the patterns, f is staged once, and what it stages may run in parallel.
 func Tabulate[T any](n Rep[int], f func(i Rep[int]) Rep[T]) Rep[[]T] {
 	b, args := begin(untyped(n))
-	return pattern[[]T](b, ir.OpTabulate, unary(b, f), checkedLength(b, args[0]))
+	return pattern[[]T](b, ir.OpTabulate, unary(b, f), b.CheckedLength(args[0]))
 }
 
 // Map returns the slice of f(x) for each x in xs.
@@ -21,8 +21,7 @@ func Map[S ~[]A, A, B any](xs Rep[S], f func(Rep[A]) Rep[B]) Rep[[]B] {
 // Zip returns the slice of f(xs[i], ys[i]). It is an error if the lengths differ.
 func Zip[SA ~[]A, SB ~[]B, A, B, C any](xs Rep[SA], ys Rep[SB], f func(Rep[A], Rep[B]) Rep[C]) Rep[[]C] {
 	b, args := begin(untyped(xs), untyped(ys))
-	n, m := b.Apply(ir.OpLen, args[0]), b.Apply(ir.OpLen, args[1])
-	n = b.Guard(n, b.Apply(ir.OpEq, n, m), ir.LengthMismatch, n, m)
+	n := b.CheckedEqual(b.Apply(ir.OpLen, args[0]), b.Apply(ir.OpLen, args[1]))
 	return pattern[[]C](b, ir.OpMap, binary(b, stage.Parallel, f), n, args[0], args[1])
 }
 
@@ -53,7 +52,7 @@ func Foreach(n Rep[int], body func(i Rep[int])) {
 		body(typed[int](params[0]))
 		return nil
 	})
-	b.Pattern(ir.OpForeach, ir.Void.Type(), 0, []ir.Body{run}, checkedLength(b, args[0]))
+	b.Pattern(ir.OpForeach, ir.Void.Type(), 0, []ir.Body{run}, b.CheckedLength(args[0]))
 }
 
 func each[R any, S ~[]A, A, B any](op ir.Op, xs Rep[S], f func(Rep[A]) Rep[B]) Rep[R] {

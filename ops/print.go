@@ -79,6 +79,12 @@ func (p *printing) value(verb string, x *ir.Node) {
 		p.elements(verb, elements(p.Builder, x))
 	case t.Kind() == ir.Slice:
 		p.elements(verb, x)
+	case t.Kind() == ir.Vector:
+		for k := range t.Lanes() {
+			p.text += "[ "[min(k, 1):][:1]
+			p.value(verb, laneOf(p.Builder, x, k))
+		}
+		p.text += "]"
 	case t.Kind() == ir.Struct:
 		p.text += "{"
 		for i := range t.Fields() {

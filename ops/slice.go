@@ -18,7 +18,7 @@ func At[S ~[]T, T any](xs Rep[S], i Rep[int]) Rep[T] {
 // Slice returns xs[lo:hi] without copying. It is an error unless 0 <= lo <= hi <= Len(xs).
 func Slice[S ~[]T, T any](xs Rep[S], lo, hi Rep[int]) Rep[S] {
 	b, args := begin(untyped(xs), untyped(lo), untyped(hi))
-	length := checkedSpan(b, args[1], args[2], b.Apply(ir.OpLen, args[0]))
+	length := b.CheckedSpan(args[1], args[2], b.Apply(ir.OpLen, args[0]))
 	return result[S](b, b.Apply(ir.OpView, args[0], args[1], length))
 }
 
@@ -72,15 +72,4 @@ func checkedRows(b stage.Builder, total, w *ir.Node) *ir.Node {
 	n := b.Apply(ir.OpDiv, total, b.Apply(ir.OpMax, w, b.Int(1)))
 	even := b.Apply(ir.OpAnd, b.Apply(ir.OpLe, b.Int(0), w), b.Apply(ir.OpEq, b.Apply(ir.OpMul, n, w), total))
 	return b.Guard(n, even, ir.UnevenRows, total, w)
-}
-
-func checkedLength(b stage.Builder, n *ir.Node) *ir.Node {
-	return b.Guard(n, b.Apply(ir.OpLe, b.Int(0), n), ir.NegativeLength, n)
-}
-
-// checkedSpan returns hi-lo. Every access to the span depends on that, and so on the check.
-func checkedSpan(b stage.Builder, lo, hi, length *ir.Node) *ir.Node {
-	ordered := b.Apply(ir.OpAnd, b.Apply(ir.OpLe, b.Int(0), lo), b.Apply(ir.OpLe, lo, hi))
-	ok := b.Apply(ir.OpAnd, ordered, b.Apply(ir.OpLe, hi, length))
-	return b.Guard(b.Apply(ir.OpSub, hi, lo), ok, ir.SliceOutOfRange, lo, hi, length)
 }

@@ -40,7 +40,7 @@ func SortBy[S ~[]T, T any](xs Rep[S], keys ...SortKey[T]) Rep[[]T] {
 // sorting the rest. A negative k is an error.
 func TopK[S ~[]T, T any](xs Rep[S], k Rep[int], keys ...SortKey[T]) Rep[[]T] {
 	b, args := begin(untyped(k))
-	return ordered(ir.OpTopK, keys, untyped(xs), b.Value(checkedLength(b, args[0])))
+	return ordered(ir.OpTopK, keys, untyped(xs), b.Value(b.CheckedLength(args[0])))
 }
 
 func ordered[T any](op ir.Op, keys []SortKey[T], operands ...stage.Value) Rep[[]T] {

@@ -5,34 +5,28 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// checkedLanes returns i, once the lanes from it on are known to be within the length.
-func checkedLanes(b stage.Builder, i, length *ir.Node, lanes int) *ir.Node {
-	last := b.Apply(ir.OpAdd, i, b.Int(int64(lanes-1)))
-	return b.Apply(ir.OpAfter, b.Apply(ir.OpCheckIndex, i, length), b.Apply(ir.OpCheckIndex, last, length))
-}
-
 // LoadVec returns xs[i : i+lanes] as a vector. It is an error if any of that is out of range.
 func LoadVec[S ~[]T, T Number](xs Rep[S], i Rep[int], lanes int) Vec[T] {
 	b, args := begin(untyped(xs), untyped(i))
 	t := vectorType[T](b, lanes)
-	return newVec[T](b, b.New(ir.OpIndex, t, 0, args[0], checkedLanes(b, args[1], b.Apply(ir.OpLen, args[0]), lanes)))
+	return newVec[T](b, b.New(ir.OpIndex, t, 0, args[0], b.CheckedIndex(args[1], b.Apply(ir.OpLen, args[0]), t)))
 }
 
 // GetVec is [LoadVec] for a buffer.
 func GetVec[T Number](buf Buffer[T], i Rep[int], lanes int) Vec[T] {
-	b, root, index := buf.locateLanes(i, lanes, false)
+	b, root, index := locateLanes(buf, i, lanes, false)
 	return newVec[T](b, b.New(ir.OpLoad, vectorType[T](b, lanes), 0, root, index))
 }
 
 // SetVec stores v in the elements from i on. It is an error if any of those is out of range.
 func SetVec[T Number](buf Buffer[T], i Rep[int], v Vec[T]) {
-	b, root, index := buf.locateLanes(i, v.Lanes(), true)
+	b, root, index := locateLanes(buf, i, v.Lanes(), true)
 	b.Apply(ir.OpStore, root, index, b.Node(untyped(v.lanes)))
 }
 
-func (buf Buffer[T]) locateLanes(i Rep[int], lanes int, write bool) (b stage.Builder, root, index *ir.Node) {
+func locateLanes[T Number](buf Buffer[T], i Rep[int], lanes int, write bool) (b stage.Builder, root, index *ir.Node) {
 	b, args := begin(buf.start, buf.length, untyped(i))
-	return b, b.Access(buf.root, buf.part, write), b.Apply(ir.OpAdd, args[0], checkedLanes(b, args[2], args[1], lanes))
+	return b, b.Access(buf.root, buf.part, write), b.Apply(ir.OpAdd, args[0], b.CheckedIndex(args[2], args[1], vectorType[T](b, lanes)))
 }
 
 // LoadVecIf is [LoadVec] for the lanes in which m is set. The others are zero, and may be out of range.

@@ -47,8 +47,21 @@ func Begin(operands ...Value) Builder {
 // Fail ends staging with an error at the operation's line.
 func (b Builder) Fail(format string, args ...any) { panic(errorAt(b.site, format, args...)) }
 
-// Value stamps a node as the result of the operation.
-func (b Builder) Value(n *ir.Node) Value { return Value{node: n, scope: b.program.scope, site: b.site} }
+// Value stamps a node as the result of the operation. A variable or a buffer keeps the scope
+// that made it, which says who may write it.
+func (b Builder) Value(n *ir.Node) Value {
+	p := b.program
+	if !n.Op().Allocates() {
+		return Value{node: n, scope: p.scope, site: b.site}
+	}
+	if p.state == nil {
+		p.state = map[*ir.Node]Value{}
+	}
+	if _, known := p.state[n]; !known {
+		p.state[n] = Value{node: n, scope: p.scope, site: b.site}
+	}
+	return p.state[n]
+}
 
 // Node returns the node of v, which must be in scope.
 func (b Builder) Node(v Value) *ir.Node {
@@ -86,14 +99,6 @@ func (b Builder) Nodes(values ...Value) []*ir.Node {
 		nodes[i] = b.Node(v)
 	}
 	return nodes
-}
-
-// Arithmetic applies an op to numbers, after checking an integer divisor.
-func (b Builder) Arithmetic(op ir.Op, args ...*ir.Node) *ir.Node {
-	if y := args[len(args)-1]; (op == ir.OpDiv || op == ir.OpRem) && y.Kind().IsInteger() {
-		return b.Apply(op, args[0], b.Guard(y, b.Apply(ir.OpNe, y, b.Zero(y.Type())), ir.DivideByZero))
-	}
-	return b.Apply(op, args...)
 }
 
 // Writable returns the node of a variable that is about to be set.

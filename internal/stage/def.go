@@ -69,13 +69,16 @@ func (b Builder) Define(d Def) Value {
 		return Value{site: b.site} // not zero, but it keeps no program alive
 	})
 	name := nameOf(d.Struct)
+	if len(operands) > MaxNodes {
+		b.Fail("%s has more than %d operands", name, MaxNodes)
+	}
 	lowering := b.Body(InOrder, func([]Value) (y []Value) {
-		b.Within("the lowering of "+name, func() { y = []Value{d.Lower()} })
+		b.Within("the lowering of "+name, func() { y = []Value{b.Value(b.Resume(d.Lower()))} })
 		return y
 	})
 	if d.Rewrite != nil && !b.Verbatim() {
 		var t *ir.Type
-		if y, ok := b.Rewritten(name, d.Rewrite); ok {
+		if y, ok := b.Rewritten(name, true, d.Rewrite); ok {
 			if t = b.Node(y).Type(); d.Dynamic {
 				t = b.TypeOfResult(lowering)
 			}
@@ -96,9 +99,13 @@ func (b Builder) Define(d Def) Value {
 	return b.Value(n)
 }
 
-// Rewritten runs a rewrite of the named operation.
-func (b Builder) Rewritten(name string, rewrite func() (Value, bool)) (y Value, ok bool) {
-	b.Within("a rewrite of "+name, func() { y, ok = rewrite() })
+// Rewritten runs a rewrite of the named operation, which may or may not have a value.
+func (b Builder) Rewritten(name string, valued bool, rewrite func() (Value, bool)) (y Value, ok bool) {
+	b.Within("a rewrite of "+name, func() {
+		if y, ok = rewrite(); ok && valued {
+			b.Node(y)
+		}
+	})
 	return y, ok
 }
 

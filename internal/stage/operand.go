@@ -13,6 +13,7 @@ type operandWalk struct {
 	Builder
 	replace    func(Value) Value
 	attributes strings.Builder
+	depth      int
 }
 
 // mapOperands returns a copy of def that shares no slice with it, and its attributes.
@@ -30,6 +31,10 @@ var partType = reflect.TypeFor[*Part]()
 func (w *operandWalk) note(x any) { fmt.Fprintf(&w.attributes, "%#v,", x) }
 
 func (w *operandWalk) walk(v reflect.Value, path string) {
+	if w.depth++; w.depth > MaxDepth {
+		w.Fail("the fields of %.100s are nested more than %d deep, or lead to themselves", path, MaxDepth)
+	}
+	defer func() { w.depth-- }()
 	switch t := v.Type(); {
 	case t == valueType:
 		old := v.Interface().(Value)

@@ -22,12 +22,13 @@ type program struct {
 	graph     *ir.Graph
 	scope     *scope
 	active    atomic.Bool
-	binding   bool              // the parameters are being wrapped, so they can still be borrowed
-	borrowed  map[*ir.Node]bool // parameters
-	within    *operation        // the operation of a DSL whose code is running, if any
-	callee                      // if it is the body of a function
-	dynamic   bool              // it has values whose types Go has not checked
-	instances []*instance       // of the functions, if it is not
+	binding   bool               // the parameters are being wrapped, so they can still be borrowed
+	borrowed  map[*ir.Node]bool  // parameters
+	state     map[*ir.Node]Value // its variables and buffers
+	within    *operation         // the operation of a DSL whose code is running, if any
+	callee                       // if it is the body of a function
+	dynamic   bool               // it has values whose types Go has not checked
+	instances []*instance        // of the functions, if it is not
 }
 
 // A scope is one run of a staging closure. It need not have a block of its own, since a branch on
@@ -89,14 +90,14 @@ func stageInto(ctx context.Context, g *ir.Graph, build func(Builder)) (err error
 		if value := recover(); value != nil {
 			err = recovered(value)
 		}
-		p.graph, p.borrowed, p.ctx, p.instances = nil, nil, nil, nil // a stray Rep must not keep these alive
+		p.graph, p.borrowed, p.ctx, p.instances, p.state = nil, nil, nil, nil, nil // a stray Rep must not keep these alive
 	}()
 	if build(p.begin(ir.Caller())); !p.dynamic {
 		return nil
 	}
 	err = ir.Verify(g)
 	if mismatch, ok := errors.AsType[*ir.TypeError](err); ok {
-		return &Error{Pos: mismatch.Node.Pos(), Message: mismatch.Error()}
+		return &Error{Pos: mismatch.Node.Pos(), Message: "values of different types meet here: " + mismatch.Error()}
 	}
 	return err
 }

@@ -11,7 +11,8 @@ import (
 type Restaging struct {
 	*ir.Copier
 	program   *program
-	functions []*ir.Function // of the new program, by number
+	functions []*ir.Function    // of the new program, by number
+	changed   map[*ir.Node]bool // the old nodes whose values may not be what they were
 }
 
 // Hooks are offered each part of the old graph, and report whether they have replaced it.
@@ -42,9 +43,11 @@ func Restage(ctx context.Context, g *ir.Graph, hooks Hooks) (*ir.Graph, error) {
 }
 
 func restage(p *program, g *ir.Graph, functions []*ir.Function, hooks Hooks) *ir.Graph {
-	r := &Restaging{ir.NewCopier(ir.ScheduleEarly(g), p.graph), p, functions}
+	r := &Restaging{ir.NewCopier(ir.ScheduleEarly(g), p.graph), p, functions, map[*ir.Node]bool{}}
 	r.Rewrite = func(n *ir.Node) bool {
-		if !hooks.Node(r, n) {
+		if hooks.Node(r, n) {
+			r.changed[n] = true
+		} else {
 			r.Copy(n)
 		}
 		return true
@@ -52,10 +55,15 @@ func restage(p *program, g *ir.Graph, functions []*ir.Function, hooks Hooks) *ir
 	r.Enter = func(old *ir.Block, args []*ir.Node) []*ir.Node {
 		b := r.At(old.Owner())
 		return b.Body(modeOf(old), func(params []Value) []Value {
-			if results, ok := hooks.Block(r, old, params); ok {
-				return results
+			results, replaced := hooks.Block(r, old, params)
+			if !replaced {
+				results = r.inline(old, params, old.Owner() != nil && r.changed[old.Owner()])
 			}
-			return r.Inline(old, params)
+			if n := old.Owner(); n != nil && n.Op() == ir.OpBucketReduce && old == n.Body() {
+				size := b.CheckedLength(r.Value(n.Arg(2)))
+				results[0] = b.Value(b.Apply(ir.OpCheckIndex, b.Resume(results[0]), size))
+			}
+			return results
 		})(args)
 	}
 	return r.Run()
@@ -87,15 +95,37 @@ func (r *Restaging) At(n *ir.Node) Builder {
 
 // Copy rebuilds a node.
 func (r *Restaging) Copy(n *ir.Node) {
-	if r.To.At(n.Sites()...); n.Op() == ir.OpCall {
-		r.BindAll(n.Results(), r.To.Call(r.functions[n.Imm()], ir.TypesOf(n.Results()), r.Values(n.Args())...))
+	b, old := r.At(n), n.Args()
+	args := r.Operands(n)
+	if r.To.At(n.Sites()...); slices.ContainsFunc(old, func(x *ir.Node) bool { return r.changed[x.Def()] }) {
+		r.changed[n], args = true, b.recheck(n, args)
+	}
+	if n.Op() == ir.OpCall {
+		r.BindAll(n.Results(), r.To.Call(r.functions[n.Imm()], ir.TypesOf(n.Results()), args...))
 	} else {
-		r.Copier.Copy(n)
+		r.CopyWith(n, args)
+	}
+	if n.Op().Allocates() {
+		b.Value(r.Value(n)) // which notes its scope
 	}
 }
 
+// Operands returns what has become of the operands of an old node.
+func (r *Restaging) Operands(n *ir.Node) []*ir.Node {
+	args := r.Values(n.Args())
+	if slices.Contains(args, nil) {
+		r.At(n).Fail("an operand of the %v has no value in the new program yet", n.Op())
+	}
+	return args
+}
+
 // Inline copies the nodes of an old block into the current one, and returns its results.
-func (r *Restaging) Inline(old *ir.Block, args []Value) (results []Value) {
+func (r *Restaging) Inline(old *ir.Block, args []Value) []Value { return r.inline(old, args, true) }
+
+func (r *Restaging) inline(old *ir.Block, args []Value, changed bool) (results []Value) {
+	for _, p := range old.Params() {
+		r.changed[p] = changed
+	}
 	b := r.At(old.Owner())
 	nodes := b.Nodes(args...)
 	if got, want := ir.TypesOf(nodes), ir.TypesOf(old.Params()); !slices.Equal(got, want) {

@@ -124,11 +124,16 @@ func (t *translator) allocate(elem *ir.Type, length *kir.Expr, pos ir.Pos) *kir.
 	return s.columns[0].address
 }
 
+// maxStackWords keeps the stack arrays of a kernel well within its frame.
+const maxStackWords = 32 << 10
+
 func (t *translator) newBuffer(n *ir.Node) value {
 	length, elem := t.scalar(n.Arg(0)), n.Type().Elem()
 	var address *kir.Expr
-	if n.Imm()&ir.OnStack != 0 && t.depth > 0 && t.vectorBytes > 0 { // in Go, the stack would be the heap
-		address = t.Stack(kir.Int, int(length.Bits)*elem.Size()/8+1)
+	// In Go, the stack would be the heap.
+	if words := int(length.Bits)*elem.Size()/8 + 1; n.Imm()&ir.OnStack != 0 && length.Form == kir.Constant &&
+		t.depth > 0 && t.vectorBytes > 0 && length.Bits < maxStackWords && t.stackWords+words <= maxStackWords {
+		address, t.stackWords = t.Stack(kir.Int, words), t.stackWords+words
 	} else {
 		address = t.allocate(elem, length, n.Pos())
 	}

@@ -23,6 +23,7 @@ type translator struct {
 	activation *activation         // nil in a kernel
 	facts      facts               // of the interior that is being written
 	anchors    map[*ir.Node]anchor // of the innermost loop that is being written
+	stackWords int                 // that its stack arrays take
 	depth      int                 // of blocks in the kernel; values at 0 may outlive it
 }
 

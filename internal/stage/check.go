@@ -1,0 +1,45 @@
+package stage
+
+import "github.com/kiln-dsl/kiln/ir"
+
+// CheckedIndex returns i, once a value of type t from it on is known to be within the length.
+func (b Builder) CheckedIndex(i, length *ir.Node, t *ir.Type) *ir.Node {
+	first := b.Apply(ir.OpCheckIndex, i, length)
+	if t.Kind() != ir.Vector {
+		return first
+	}
+	last := b.Apply(ir.OpAdd, i, b.Int(int64(t.Lanes()-1)))
+	return b.Apply(ir.OpAfter, first, b.Apply(ir.OpCheckIndex, last, length))
+}
+
+// CheckedLength returns n, once it is known not to be negative.
+func (b Builder) CheckedLength(n *ir.Node) *ir.Node {
+	return b.Guard(n, b.Apply(ir.OpLe, b.Int(0), n), ir.NegativeLength, n)
+}
+
+// CheckedEqual returns the length n, once it is known to equal m.
+func (b Builder) CheckedEqual(n, m *ir.Node) *ir.Node {
+	return b.Guard(n, b.Apply(ir.OpEq, n, m), ir.LengthMismatch, n, m)
+}
+
+// CheckedSpan returns hi-lo. Every access to the span depends on that, and so on the check.
+func (b Builder) CheckedSpan(lo, hi, length *ir.Node) *ir.Node {
+	ordered := b.Apply(ir.OpAnd, b.Apply(ir.OpLe, b.Int(0), lo), b.Apply(ir.OpLe, lo, hi))
+	ok := b.Apply(ir.OpAnd, ordered, b.Apply(ir.OpLe, hi, length))
+	return b.Guard(b.Apply(ir.OpSub, hi, lo), ok, ir.SliceOutOfRange, lo, hi, length)
+}
+
+// Arithmetic applies an op to numbers, after checking an integer divisor.
+func (b Builder) Arithmetic(op ir.Op, args ...*ir.Node) *ir.Node {
+	if op == ir.OpDiv || op == ir.OpRem {
+		return b.Apply(op, args[0], b.checkedDivisor(args[1]))
+	}
+	return b.Apply(op, args...)
+}
+
+func (b Builder) checkedDivisor(y *ir.Node) *ir.Node {
+	if !y.Kind().IsInteger() {
+		return y
+	}
+	return b.Guard(y, b.Apply(ir.OpNe, y, b.Zero(y.Type())), ir.DivideByZero)
+}
