@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/internal/testenv"
@@ -25,6 +26,7 @@ var (
 	largest   = flag.Int("size", 45, "about how many terms the largest program has")
 	targets   = flag.String("targets", "c,go", "what to compare with the interpreter")
 	shrinking = flag.Bool("shrink", true, "shrink a program that fails")
+	patience  = flag.Duration("patience", time.Minute, "how long a call may take before it counts as endless")
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -67,6 +69,8 @@ type outcome struct {
 }
 
 func (v *variant) run(ctx context.Context, which int, in input) outcome {
+	ctx, cancel := context.WithTimeout(ctx, *patience)
+	defer cancel()
 	v.output.Reset()
 	r, err := v.Call(ctx, which, in)
 	return outcome{which, in, r, v.output.String(), err}

@@ -160,6 +160,8 @@ func (p *printer) converted(to kir.Type, x *kir.Expr) string {
 		return fmt.Sprintf("pick[%s](%s, 1, 0)", typeName(to), p.expr(x))
 	case to == kir.Bool:
 		return "(" + operand(x, p.variable) + " != 0)"
+	case to.Kind.IsInteger() && x.Type.Kind.IsInteger() && to.Kind.Bits() < x.Type.Kind.Bits():
+		return fmt.Sprintf("narrow(%s(%s))", typeName(to), p.variable(x))
 	}
 	return typeName(to) + "(" + p.variable(x) + ")"
 }

@@ -32,6 +32,12 @@ func pick[T any](cond bool, a, b T) T {
 	return b
 }
 
+var zero int8
+
+// narrow sets the low bits of an integer apart from the whole. Go 1.26 takes them for one value,
+// and where branches join may restore the whole from a copy of the part.
+func narrow[T int8 | int16 | int32 | uint8 | uint16 | uint32](low T) T { return low ^ T(zero) }
+
 func mulHigh(x, y uint64) uint64 {
 	high, _ := bits.Mul64(x, y)
 	return high
