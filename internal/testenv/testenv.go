@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -36,4 +37,24 @@ func Need(t testing.TB, program string) {
 	default:
 		t.Skipf("%s is not installed", program)
 	}
+}
+
+// Data returns the path of a file or folder in ../shared/data, which lies beside the repository.
+// That is not part of the project, so without it the test skips even in CI.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	root, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+			break
+		}
+	}
+	dir := filepath.Join(root, "..", "shared", "data")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("the reference data is missing: %v", err)
+	}
+	return filepath.Join(dir, filepath.FromSlash(name))
 }

@@ -1,0 +1,81 @@
+package csv
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+)
+
+// otherFormats are those that get mistaken for CSV, by their first bytes.
+var otherFormats = map[string]string{
+	"PK\x03\x04":       "a zip archive or an Excel workbook",
+	"\xd0\xcf\x11\xe0": "an Excel workbook",
+	"PAR1\x15":         "a Parquet file",
+	"\x93NUMPY":        "a NumPy array",
+	"%%MatrixMarket":   "a Matrix Market file",
+	"%PDF-":            "a PDF document",
+	"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+	"\xfd7zXZ":         "compressed with xz",
+	"BZh91AY":          "compressed with bzip2",
+}
+
+// load returns all the bytes of r, decompressed.
+func load(ctx context.Context, r io.Reader) ([]byte, error) {
+	buffered := bufio.NewReader(r)
+	var source io.Reader = buffered
+	size := sizeOf(r)
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" { // an error comes again with the next read
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, fmt.Errorf("cannot decompress: %w", err)
+		}
+		source, size = unzipped, 0
+	}
+	data, err := readAll(interruptible{ctx, source}, size)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read to the end: %w", err)
+	}
+	for magic, format := range otherFormats {
+		if bytes.HasPrefix(data, []byte(magic)) {
+			return nil, fmt.Errorf("this is %s, not CSV text", format)
+		}
+	}
+	return data, nil
+}
+
+// sizeOf returns the size of a file, and otherwise 0.
+func sizeOf(r io.Reader) int {
+	if f, ok := r.(fs.File); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			return int(info.Size())
+		}
+	}
+	return 0
+}
+
+// readAll allocates only once if size is right.
+func readAll(r io.Reader, size int) ([]byte, error) {
+	if size <= 0 {
+		return io.ReadAll(r)
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := buf.ReadFrom(r)
+	return buf.Bytes(), err
+}
+
+// An interruptible reads in pieces until its context is done.
+type interruptible struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return i.r.Read(p[:min(len(p), 1<<24)])
+}

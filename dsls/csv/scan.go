@@ -1,0 +1,129 @@
+package csv
+
+import (
+	"math"
+	"strings"
+)
+
+// A dialect is how records divide into cells.
+type dialect struct {
+	separator          byte
+	quotes, keepSpaces bool
+	ends, pads         [256]bool // the bytes that end a bare cell, and that may surround any cell
+}
+
+func newDialect(separator byte, opts Options) *dialect {
+	d := &dialect{separator: separator, quotes: !opts.NoQuotes, keepSpaces: opts.KeepSpaces && separator != ' '}
+	d.pads[' '], d.pads['\t'] = true, separator != '\t'
+	d.ends['\t'] = separator == ' '
+	d.ends[separator], d.ends['\r'], d.ends['\n'] = true, true, true
+	return d
+}
+
+// scan reads the record at text[at:]. It appends the start of each cell and then one past the end
+// of the last, all less base, so that cell i is text[base+bounds[i] : base+bounds[i+1]-1].
+// It also returns the start of the next record, and how many lines this one has.
+func (d *dialect) scan(text string, at, base int, bounds []uint32) (_ []uint32, next, lines int, _ *fault) {
+	bounds = append(bounds, uint32(at-base))
+	for column := 1; ; column++ {
+		at = d.skipPadding(text, at)
+		if d.quotes && at < len(text) && text[at] == '"' {
+			end := closingQuote(text, at+1)
+			if end < 0 {
+				return bounds, 0, 0, faultf(at, column, "this quote is never closed; if quotes are ordinary text here, set the no-quotes option")
+			}
+			lines += countLines(text[at:end])
+			after := end + 1
+			if d.separator != ' ' {
+				after = d.skipPadding(text, after)
+			}
+			if after < len(text) && !d.ends[text[after]] {
+				return bounds, 0, 0, faultf(at, column, "text follows the closing quote of %s; double a quote inside quotes, or set the no-quotes option", excerpt(text[at+1:end]))
+			}
+			at = after
+		}
+		for at < len(text) && !d.ends[text[at]] {
+			at++
+		}
+		if uint64(at-base) >= math.MaxUint32 {
+			return bounds, 0, 0, faultf(at, column, "the row is longer than the limit of 4 GiB")
+		}
+		bounds = append(bounds, uint32(at+1-base))
+		end := at
+		if d.separator == ' ' {
+			end = d.skipPadding(text, at)
+		}
+		if atLineEnd(text, end) {
+			return bounds, nextLine(text, end), lines + 1, nil
+		}
+		at++
+	}
+}
+
+func (d *dialect) skipPadding(text string, at int) int {
+	for at < len(text) && d.pads[text[at]] {
+		at++
+	}
+	return at
+}
+
+// isBlank reports whether the line at text[at:] has nothing but spaces and separators.
+func (d *dialect) isBlank(text string, at int) bool {
+	for at < len(text) && (text[at] == d.separator || d.pads[text[at]]) {
+		at++
+	}
+	return atLineEnd(text, at)
+}
+
+// unquote returns the value of a cell that scan has accepted.
+func (d *dialect) unquote(cell string) string {
+	value := cell[d.skipPadding(cell, 0):]
+	for value != "" && d.pads[value[len(value)-1]] {
+		value = value[:len(value)-1]
+	}
+	switch {
+	case d.quotes && value != "" && value[0] == '"':
+		return strings.ReplaceAll(value[1:len(value)-1], `""`, `"`)
+	case d.keepSpaces:
+		return cell
+	}
+	return value
+}
+
+// closingQuote returns the offset of the first quote from at that is not doubled, or -1.
+func closingQuote(text string, at int) int {
+	for {
+		i := strings.IndexByte(text[at:], '"')
+		if i < 0 {
+			return -1
+		}
+		if at += i + 1; at == len(text) || text[at] != '"' {
+			return at - 1
+		}
+		at++
+	}
+}
+
+func atLineEnd(text string, at int) bool {
+	return at == len(text) || text[at] == '\n' || text[at] == '\r'
+}
+
+// nextLine returns the offset after the first LF, CRLF or CR from at.
+func nextLine(text string, at int) int {
+	for !atLineEnd(text, at) {
+		at++
+	}
+	if strings.HasPrefix(text[at:], "\r\n") {
+		return at + 2
+	}
+	return min(at+1, len(text))
+}
+
+// countLines returns the number of line ends in text.
+func countLines(text string) int {
+	n := strings.Count(text, "\n")
+	if returns := strings.Count(text, "\r"); returns > 0 {
+		n += returns - strings.Count(text, "\r\n")
+	}
+	return n
+}
