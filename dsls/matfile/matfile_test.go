@@ -1,0 +1,85 @@
+package matfile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+func must[T any](x T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return x
+}
+
+func wantMatrix(t *testing.T, file string, got Matrix, err error, want Matrix) {
+	t.Helper()
+	if err != nil || !cmp.Equal(got, want, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()) {
+		t.Errorf("%q gave %v, %v; want %v", file, got, err, want)
+	}
+}
+
+// wantRefusal also checks that little was allocated, whatever the file claims.
+func wantRefusal(t *testing.T, read func(string, io.Reader) (Matrix, error), file, cause string) {
+	t.Helper()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := read("f", strings.NewReader(file))
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), cause) || used > 8<<20 {
+		t.Errorf("%.200q gave %v with %d bytes; want %s", file, err, used, cause)
+	}
+}
+
+func TestReadFile(t *testing.T) {
+	read := func(content string) (Matrix, error) {
+		path := filepath.Join(t.TempDir(), "data")
+		must(0, os.WriteFile(path, []byte(content), 0o600))
+		return ReadFile(path)
+	}
+	zip := func(content string) string {
+		var buf bytes.Buffer
+		w := gzip.NewWriter(&buf)
+		must(io.WriteString(w, content))
+		must(0, w.Close())
+		return buf.String()
+	}
+	for _, file := range []string{npyFile(1, "'|u1'", "False", "()", "\x07"), "\ufeff%%MatrixMarket matrix array real general\n1 1\n7\n"} {
+		zipped := zip(file)
+		for _, content := range []string{file, zipped} {
+			m, err := read(content)
+			wantMatrix(t, content, m, err, Matrix{Rows: 1, Cols: 1, Values: []float64{7}})
+		}
+		if _, err := read(zipped[:len(zipped)-8] + "checksum"); !errors.Is(err, gzip.ErrChecksum) {
+			t.Errorf("a damaged archive gave %v", err)
+		}
+	}
+	for _, content := range []string{"", "a,b\n1,2\n", zip("1,2\n")} {
+		if _, err := read(content); !errors.Is(err, ErrFormat) {
+			t.Errorf("%q gave %v", content, err)
+		}
+	}
+}
+
+// FuzzRead checks that whatever is accepted is a valid matrix.
+func FuzzRead(f *testing.F) {
+	f.Add(npyFile(1, "'>i2'", "True", "(2, 2)", "abcdefgh"))
+	f.Add("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1\n2 1 3\n")
+	f.Add("%%MatrixMarket matrix array real skew-symmetric\n2 2\n1\n")
+	f.Fuzz(func(t *testing.T, file string) {
+		m, err := readAny("f", strings.NewReader(file))
+		if _, tooLarge := area(m.Rows, m.Cols); err == nil && tooLarge == nil && m.check() != nil {
+			t.Errorf("%q gave %v", file, m)
+		}
+	})
+}
