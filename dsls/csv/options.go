@@ -25,7 +25,7 @@ type Options struct {
 	NoQuotes bool
 }
 
-// None, as [Options.Skip] or [Options.Footer], says that there are no such lines, where 0 detects them.
+// None as [Options.Skip] or [Options.Footer] says that there are no such lines, whereas 0 detects them.
 const None = -1
 
 // A Header says whether the first row of a table names its columns.

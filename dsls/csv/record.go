@@ -31,7 +31,7 @@ func (d *dialect) records(text string, at, n int) []record {
 		for i, end := range bounds[1:] {
 			r.cells = append(r.cells, strings.TrimSpace(d.unquote(text[at+int(bounds[i]):at+int(end)-1])))
 		}
-		records, at, afterBlank = append(records, r), r.next, false
+		records, at, afterBlank = append(records, r), r.next, r.fault == nil && r.filled() == 0
 	}
 	return records
 }

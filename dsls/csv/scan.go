@@ -67,12 +67,22 @@ func (d *dialect) skipPadding(text string, at int) int {
 	return at
 }
 
-// isBlank reports whether the line at text[at:] has nothing but spaces and separators.
+// isBlank reports whether the line at text[at:] has only empty cells. A lone "" does not count,
+// since that is how a table of one column writes an empty cell.
 func (d *dialect) isBlank(text string, at int) bool {
-	for at < len(text) && (text[at] == d.separator || d.pads[text[at]]) {
-		at++
+	for first := true; ; first, at = false, at+1 {
+		at = d.skipPadding(text, at)
+		quoted := d.quotes && strings.HasPrefix(text[at:], `""`)
+		if quoted {
+			at = d.skipPadding(text, at+2)
+		}
+		if atLineEnd(text, at) {
+			return !first || !quoted
+		}
+		if text[at] != d.separator {
+			return false
+		}
 	}
-	return atLineEnd(text, at)
 }
 
 // unquote returns the value of a cell that scan has accepted.
