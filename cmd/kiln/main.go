@@ -2,6 +2,7 @@
 //
 // Usage:
 //
+//	kiln run rows FILE [--json] [--numbers]
 //	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--peers FILE] [--json]
 //	kiln explain NAME [--target T] [--summary] [--ir] [--code] [--json] [--dot]
 //	kiln doctor
@@ -27,7 +28,7 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(benchCommand(), explainCommand(), doctorCommand(), cacheCommand(), tuneCommand())
+	root.AddCommand(runCommand(), benchCommand(), explainCommand(), doctorCommand(), cacheCommand(), tuneCommand())
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

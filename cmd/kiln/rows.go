@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/matfile"
+)
+
+func rowsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rows FILE",
+		Short: "Print a CSV, .npy or Matrix Market file as Kiln reads it",
+		Args:  cobra.ExactArgs(1),
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print a list of objects of strings")
+	numbers := cmd.Flags().Bool("numbers", false, "print the cells as they are read as numbers")
+	columns := cmd.Flags().StringSlice("columns", nil, "the names of the CSV columns to print (default: all)")
+	options := csvFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts, err := options()
+		if err != nil {
+			return err
+		}
+		var l listing
+		switch m, err := matfile.ReadFile(args[0]); {
+		case errors.Is(err, matfile.ErrFormat):
+			t, err := csv.ReadFile(cmd.Context(), args[0], opts)
+			if err != nil {
+				return err
+			}
+			reportSkipped(cmd, args[0], t)
+			if l, err = listTable(t, *columns, *numbers); err != nil {
+				return err
+			}
+		case err != nil:
+			return err
+		case len(*columns) > 0:
+			return fmt.Errorf("%s is a matrix, and --columns is for CSV files", args[0])
+		default:
+			l = listMatrix(m)
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		if *asJSON {
+			return errors.Join(l.printJSON(out), out.Flush())
+		}
+		return errors.Join(l.printAligned(out), out.Flush())
+	}
+	return cmd
+}
+
+// A listing is a table to print.
+type listing struct {
+	names []string
+	rows  int
+	cell  func(row, col int) string
+}
+
+func listTable(t *csv.Table, names []string, numbers bool) (listing, error) {
+	all := t.Names()
+	if len(names) == 0 {
+		names = all
+	}
+	l := listing{rows: t.Len()}
+	var cols []int
+	for _, name := range names {
+		col, err := t.Column(name)
+		if err != nil {
+			return l, err
+		}
+		cols, l.names = append(cols, col), append(l.names, all[col])
+	}
+	if numbers {
+		values, err := t.Matrix(cols)
+		l.cell = func(row, col int) string { return formatNumber(values[row*len(cols)+col]) }
+		return l, err
+	}
+	var cells [][]string
+	for _, col := range cols {
+		cells = append(cells, t.Strings(col))
+	}
+	l.cell = func(row, col int) string { return cells[col][row] }
+	return l, nil
+}
+
+// listMatrix lists the rows of a dense matrix, or the entries of a sparse one. It counts from 1, as the files do.
+func listMatrix(m matfile.Matrix) listing {
+	if m.Starts != nil {
+		return listing{[]string{"row", "column", "value"}, len(m.Values), func(entry, col int) string {
+			row, _ := slices.BinarySearch(m.Starts, entry+1)
+			return formatNumber([]float64{float64(row), float64(m.Columns[entry] + 1), m.Values[entry]}[col])
+		}}
+	}
+	if len(m.Values) == 0 { // the other dimension may be huge
+		return listing{}
+	}
+	l := listing{rows: m.Rows, cell: func(row, col int) string { return formatNumber(m.Values[row*m.Cols+col]) }}
+	for col := range m.Cols {
+		l.names = append(l.names, fmt.Sprintf("column%d", col+1))
+	}
+	return l
+}
+
+// formatNumber returns the fewest digits that give x again, with an exponent only for extremes.
+func formatNumber(x float64) string {
+	if size := math.Abs(x); size >= 1e-6 && size < 1e16 {
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'g', -1, 64)
+}
+
+func (l listing) printJSON(w io.Writer) error {
+	quote := func(s string) string {
+		quoted, _ := json.Marshal(s) // a string cannot fail
+		return string(quoted)
+	}
+	members := make([]string, len(l.names))
+	before := "[\n"
+	for row := range l.rows {
+		for col, name := range l.names {
+			members[col] = quote(name) + ": " + quote(l.cell(row, col))
+		}
+		if _, err := fmt.Fprintf(w, "%s  {%s}", before, strings.Join(members, ", ")); err != nil {
+			return err
+		}
+		before = ",\n"
+	}
+	after := "\n]\n"
+	if l.rows == 0 {
+		after = "[]\n"
+	}
+	_, err := io.WriteString(w, after)
+	return err
+}
+
+func (l listing) printAligned(w io.Writer) error {
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	cells := slices.Clone(l.names)
+	for row := 0; ; row++ {
+		for col, cell := range cells {
+			if strings.ContainsFunc(cell, unicode.IsControl) { // which would break the layout, or command the terminal
+				cells[col] = strconv.Quote(cell)
+			}
+		}
+		if _, err := fmt.Fprintln(aligned, strings.Join(cells, "\t")); err != nil {
+			return err
+		}
+		if row == l.rows {
+			return aligned.Flush()
+		}
+		for col := range cells {
+			cells[col] = l.cell(row, col)
+		}
+	}
+}
