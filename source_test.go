@@ -18,7 +18,7 @@ import (
 const module = "github.com/kiln-dsl/kiln"
 
 var loadModule = sync.OnceValue(func() []*packages.Package {
-	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "testing"))
+	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "io", "testing", "gonum.org/v1/gonum/mat"))
 })
 
 func TestImports(t *testing.T) {
@@ -90,7 +90,10 @@ func (moduleImporter) Import(path string) (*types.Package, error) {
 
 // typeCheck returns the first error in some declarations, other than an unused import.
 func typeCheck(declarations string) (first error) {
-	source := `package p; import ("context"; "testing"; "` + module + `"; "` + module + `/kilntest"; "` + module + `/lms"; "` + module + `/ops")` + "\n"
+	source := `package p; import ("context"; "io"; "testing"; "gonum.org/v1/gonum/mat")` + "\n"
+	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn"} {
+		source += `import "` + module + folder + `"` + "\n"
+	}
 	files := token.NewFileSet()
 	file := must(parser.ParseFile(files, "p.go", source+declarations, 0))
 	config := types.Config{Importer: moduleImporter{}, Error: func(err error) {
@@ -141,13 +144,14 @@ func TestIllTypedProgramsDoNotCompile(t *testing.T) {
 	}
 }
 
-func TestGuideCompiles(t *testing.T) {
+func TestGuidesCompile(t *testing.T) {
 	t.Parallel()
-	source := ""
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/guide.md")), -1) {
-		source += string(block[1])
-	}
-	if err := typeCheck(source + "var _, _ = kiln.Compile2(nil, Vector.Plus)"); err != nil {
-		t.Error(err)
+	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n"} {
+		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {
+			source += string(block[1])
+		}
+		if err := typeCheck(source); err != nil {
+			t.Errorf("%s: %v", page, err)
+		}
 	}
 }

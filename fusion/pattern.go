@@ -60,6 +60,9 @@ func (l *lowering) accumulate(n *ir.Node, total *ir.Sink) *ir.Node {
 // foldLeft gives up fusion if there are patterns in the body, which can then have the threads.
 func (l *lowering) foldLeft(n *ir.Node) *ir.Node {
 	args := l.Values(n.Args())
+	if n.Imm() == ir.Additive {
+		return l.accumulate(n, l.To.Reduce(args[2:], true, func(p []*ir.Node) []*ir.Node { return []*ir.Node{l.To.Apply(ir.OpAdd, p...)} }))
+	}
 	if !slices.ContainsFunc(l.From.Nodes(n.Body()), (*ir.Node).Parallel) {
 		return l.accumulate(n, l.To.InOrder(args[2:]))
 	}

@@ -71,7 +71,7 @@ func (s *Schedule) Cost(n *Node) (cost int, exact bool) {
 	if n.op.Iterates() {
 		trips, known := int64(0), false
 		if n.op != OpWhile {
-			trips, known = n.args[0].Int()
+			trips, known = n.args[0].KnownInt()
 		}
 		if !known {
 			trips, exact = guessedTrips, false

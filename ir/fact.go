@@ -32,6 +32,16 @@ func (n *Node) Equals() []*Node {
 	return equals
 }
 
+// KnownInt returns the constant that is among n's [Node.Equals], if there is one.
+func (n *Node) KnownInt() (int64, bool) {
+	for _, v := range n.Equals() {
+		if c, ok := v.Int(); ok {
+			return c, true
+		}
+	}
+	return 0, false
+}
+
 // KnownEqual reports whether m is among n's [Node.Equals].
 func (n *Node) KnownEqual(m *Node) bool { return slices.Contains(n.Equals(), m) }
 

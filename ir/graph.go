@@ -41,6 +41,9 @@ func (g *Graph) Verbatim() bool { return g.verbatim }
 // Root returns the block whose parameters and results are those of the program.
 func (g *Graph) Root() *Block { return g.root }
 
+// Current returns the block that new nodes go in.
+func (g *Graph) Current() *Block { return g.current }
+
 // Nodes returns every node that was made, used or not, indexed by ID.
 func (g *Graph) Nodes() []*Node { return g.nodes }
 

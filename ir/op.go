@@ -106,7 +106,7 @@ const (
 	OpArgMin   // n, xs: -1 if there is no element
 	OpArgMax
 	OpScan         // n, xs, identity {a, b -> c}
-	OpFoldLeft     // n, xs, start {total, x -> total}
+	OpFoldLeft     // n, xs, start {total, x -> total}: Imm may be [Additive]
 	OpForeach      // n {i}
 	OpSort         // n, xs {x -> keys...}: bit k of Imm, up to [MaxSortKeys], is set if key k descends
 	OpTopK         // n, xs, k {x -> keys...}: the first k of that sort
@@ -125,6 +125,10 @@ const (
 	Zeroed  = 1 << iota
 	OnStack // it has a small constant length, and is never sealed
 )
+
+// Additive marks an OpFoldLeft that starts at zero and adds to its total, so that parts of xs may
+// be folded apart, and their totals added.
+const Additive = 1
 
 // MaxSortKeys is the most keys that a sort may have.
 const MaxSortKeys = 32

@@ -118,6 +118,9 @@ func (g *Graph) simplifyScalar(n *Node) *Node {
 	if bits, ok := fold(n); ok {
 		return g.Const(n.typ, bits)
 	}
+	if y := g.foldChecked(n); y != nil {
+		return y
+	}
 	switch n.op {
 	case OpConvert, OpBitcast:
 		if x.typ == n.typ {
@@ -146,6 +149,31 @@ func (g *Graph) simplifyScalar(n *Node) *Node {
 		return g.simplifyWithConst(n.op, x, y)
 	}
 	return g.simplifyInteger(n.op, x, y)
+}
+
+// foldChecked folds an op on integers that are constant once their checks have passed, and keeps those checks.
+func (g *Graph) foldChecked(n *Node) *Node {
+	plain := *n
+	plain.args = make([]*Node, len(n.args))
+	for i, x := range n.args {
+		if x.op != OpConst && (!x.fallible || x.op != OpAfter && x.op != OpGuard) {
+			return nil
+		}
+		c, known := x.KnownInt()
+		if !known {
+			return nil
+		}
+		plain.args[i] = g.Const(x.typ, uint64(c))
+	}
+	bits, ok := fold(&plain)
+	if !ok {
+		return nil
+	}
+	y := g.Const(n.typ, bits)
+	for _, x := range n.args {
+		y = g.Apply(OpAfter, y, x)
+	}
+	return y
 }
 
 // simplifyFloat has the few identities that also hold for NaN, infinities and both zeros.
@@ -191,10 +219,10 @@ func (g *Graph) simplifyInteger(op Op, x, y *Node) *Node {
 		return x
 	case x == y && !x.fallible && (op == OpSub || op == OpXor):
 		return g.Zero(x.typ)
-	case op == OpSub && x.op == OpAdd && !y.fallible && x.args[0] == y:
-		return x.args[1]
-	case op == OpSub && x.op == OpAdd && !y.fallible && x.args[1] == y:
-		return x.args[0]
+	case op == OpSub && x.op == OpAdd && x.args[0] == y:
+		return g.Apply(OpAfter, x.args[1], y)
+	case op == OpSub && x.op == OpAdd && x.args[1] == y:
+		return g.Apply(OpAfter, x.args[0], y)
 	case op == OpLt && !x.fallible && below(x, y):
 		return g.Bool(true)
 	}

@@ -107,6 +107,13 @@ func Match[D Def[T], T any](x Rep[T]) (d D, ok bool) {
 	return recall[D](b, n, n.Args())
 }
 
+// Local reports whether x is computed in the current block, rather than outside some loop or branch
+// that is being staged. A rewrite that computes x afresh asks this, so as not to move work into a loop.
+func Local[T any](x Rep[T]) bool {
+	b := stage.Begin(untyped(x))
+	return b.Node(untyped(x)).Home() == b.Current()
+}
+
 // recall returns the node n as a D, with the given operands.
 func recall[D any](b stage.Builder, n *ir.Node, operands []*ir.Node) (d D, ok bool) {
 	if builtin, is := any(&d).(builtin); is {

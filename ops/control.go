@@ -58,13 +58,13 @@ func Assert(c Rep[bool], message string) {
 }
 
 // Check returns x, or makes the call fail unless c holds. The message is the format, in which each
-// %d stands for one of up to three details. Unlike [Assert] it is not an effect: it vanishes if
+// %d stands for one of up to four details. Unlike [Assert] it is not an effect: it vanishes if
 // nothing uses its result, and so does not stand in the way of rewrites.
 func Check[S lms.Staged[S, T], T any](x S, c Rep[bool], format string, details ...Rep[int]) S {
 	b, args := begin(append([]stage.Value{untyped(x.Rep()), untyped(c)}, untypedAll(details)...)...)
 	verbs := strings.ReplaceAll(format, "%%", "")
-	if n := len(details); n > 3 || strings.Count(verbs, "%d") != n || strings.Count(verbs, "%") != n {
-		b.Fail("the format %q must have a %%d for each of up to three details, and no other verb", format)
+	if n := len(details); n > 4 || strings.Count(verbs, "%d") != n || strings.Count(verbs, "%") != n {
+		b.Fail("the format %q must have a %%d for each of up to four details, and no other verb", format)
 	}
 	return wrap[S](result[T](b, b.Apply(ir.OpAfter, args[0], b.Check(b.Int(0), args[1], format, args[2:]...))))
 }

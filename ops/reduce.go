@@ -35,6 +35,14 @@ func Sum[S ~[]T, T Number](xs Rep[S]) Rep[T] {
 	return result[T](b, reduceWith(b, ir.OpAdd, args[0], 0))
 }
 
+// Dot returns the sum of xs[i] * ys[i], grouped as by [Sum]. Each product is added by [FMA].
+// It is an error if the lengths differ.
+func Dot[S ~[]T, T Float](xs, ys Rep[S]) Rep[T] {
+	b, args := begin(untyped(Zip(xs, ys, MakePair)), untyped(Const[T](0)))
+	step := binary(b, stage.Parallel, func(total Rep[T], p Rep[Pair[T, T]]) Rep[T] { return FMA(First(p), Second(p), total) })
+	return result[T](b, b.Pattern(ir.OpFoldLeft, typeOf[T](), ir.Additive, []ir.Body{step}, over(b, args)...))
+}
+
 // Count returns how many elements of xs satisfy f.
 func Count[S ~[]T, T any](xs Rep[S], f func(Rep[T]) Rep[bool]) Rep[int] { return Len(Filter(xs, f)) }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 )
 
 // A caller is the side of a call that faces the user: it turns Go values into slots and back,
@@ -72,7 +73,8 @@ func (c *caller) fail(err error) {
 func (c *caller) failed() bool { return c.failure.Load() != nil }
 
 // host is the engine's.
-func (c *caller) host(site int, x, y, z int64) {
+func (c *caller) host(site int, details engine.Details) {
+	x, y := details[0], details[1]
 	switch site := &c.sites[site]; site.Request {
 	case plan.Print:
 		c.print(site, uint64(x), int(y))
@@ -83,7 +85,7 @@ func (c *caller) host(site int, x, y, z int64) {
 	case plan.Receive:
 		c.receive(uint64(x))
 	default:
-		c.fail(ir.NewTrap(site.Trap, site.Pos, site.Text, x, y, z))
+		c.fail(ir.NewTrap(site.Trap, site.Pos, site.Text, details[:]...))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/kiln-dsl/kiln/internal/golayout"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 	"github.com/kiln-dsl/kiln/runtime/internal/mirror"
 	"github.com/kiln-dsl/kiln/runtime/internal/process"
 	"github.com/kiln-dsl/kiln/runtime/internal/wire"
@@ -92,7 +93,7 @@ func (c *remoteCaller) copyArguments() error {
 
 // run has the worker run the program, and returns how long that took.
 func (c *remoteCaller) run() (time.Duration, error) {
-	err := c.link.Send(wire.Message{Kind: wire.Call, Args: [4]int64{int64(c.config.Threads), c.config.MemoryLimit, machineLimit()}})
+	err := c.link.Send(wire.Message{Kind: wire.Call, Args: wire.Args{int64(c.config.Threads), c.config.MemoryLimit, machineLimit()}})
 	for err == nil {
 		var m wire.Message
 		if m, err = c.link.Receive(); err != nil {
@@ -100,12 +101,12 @@ func (c *remoteCaller) run() (time.Duration, error) {
 		}
 		switch m.Kind {
 		case wire.Request:
-			site, x := int(m.Args[0]), m.Args[1]
+			site, details := int(m.Args[0]), engine.Details(m.Args[1:])
 			request := c.lowered.Sites[site].Request
 			if request.Transfers() {
-				x = int64(uintptr(unsafe.Pointer(unsafe.SliceData(c.link.Area(wire.Results).Bytes))))
+				details[0] = int64(uintptr(unsafe.Pointer(unsafe.SliceData(c.link.Area(wire.Results).Bytes))))
 			}
-			if c.host(site, x, m.Args[2], m.Args[3]); request.Waits() {
+			if c.host(site, details); request.Waits() {
 				err = c.link.Send(wire.Message{Kind: wire.Resume})
 			}
 		case wire.Short:

@@ -24,12 +24,18 @@ const (
 	paddingBytes = 128
 )
 
-func (s *buckets) limit(chunks expr) expr {
+// layOut sizes the tables for a number of rows, and returns whether they have few cells.
+func (s *buckets) layOut(rows, chunks expr) (few expr) {
 	s.size = s.operand(0)
-	few := s.size.exceeds(fewCells).not()
+	few = s.size.exceeds(fewCells).not()
 	s.stride = few.then(s.size.offset(paddingBytes/max(s.value().Size(), 1)), s.size) // no two threads share a cache line
-	affordable := s.source.size.over(rowsPerCell).max(s.int(freeCells)).div(s.size.max(s.int(1)))
+	affordable := rows.over(rowsPerCell).max(s.int(freeCells)).div(s.size.max(s.int(1)))
 	s.most = affordable.clamp(1, maxChunks).bitLen().offset(-1).exp2().min(chunks)
+	return few
+}
+
+func (s *buckets) limit(chunks expr) expr {
+	few := s.layOut(s.source.size, chunks)
 
 	// Beside other sinks, whose rounding depends on the chunks, the choice must not depend on threads.
 	const supposedThreads, partitionCost = 12, 40
@@ -78,11 +84,15 @@ func (s *buckets) begin(chunk expr) consumer {
 		done := prefetched.add(pairs.scale(2))
 		s.forEach(done, rows.len().sub(done), func(j expr) { update(rows.at(j)) })
 	}
-	return consumer{func() expr { return s.direct }, take, func() {}}
+	return consumer{wanted: func() expr { return s.direct }, take: take, end: func() {}}
 }
 
 func (s *buckets) finish() expr {
 	s.when(s.direct.not(), s.fillByPartition)
+	return s.merge()
+}
+
+func (s *buckets) merge() expr {
 	cells := s.cells.seal()
 	return s.tabulate(s.value(), s.size, func(k expr) expr {
 		total := s.variable(cells.at(k))

@@ -29,7 +29,7 @@ func (s *groups) open(chunks cut) []*ir.Sink {
 
 func (s *groups) begin(expr) consumer {
 	if s.serial {
-		return consumer{func() expr { return s.bool(false) }, nil, func() {}}
+		return consumer{wanted: func() expr { return s.bool(false) }, end: func() {}}
 	}
 	t := s.newTable(s.most, s.int(0))
 	fits := func() expr { return s.overflow.get(s.int(0)).not() }
@@ -38,7 +38,7 @@ func (s *groups) begin(expr) consumer {
 		t.addAll(rows.len(), func(j expr) expr { return s.entry(rows.at(j).fields()) }, hasRoom)
 		s.when(hasRoom().not(), func() { s.overflow.set(s.int(0), s.bool(true)) })
 	}
-	return consumer{fits, take, func() { s.when(fits(), func() { t.forEntries(s.partial.append) }) }}
+	return consumer{wanted: fits, take: take, end: func() { s.when(fits(), func() { t.forEntries(s.partial.append) }) }}
 }
 
 func (s *groups) finish() expr {

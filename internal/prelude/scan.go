@@ -38,7 +38,7 @@ func (s *scan) begin(expr) consumer {
 		})
 		count.advance(rows.len())
 	}
-	return consumer{func() expr { return s.bool(true) }, take, func() { s.totals.append(s.tuple(total.get(), count.get())) }}
+	return consumer{wanted: func() expr { return s.bool(true) }, take: take, end: func() { s.totals.append(s.tuple(total.get(), count.get())) }}
 }
 
 func (s *scan) finish() expr {

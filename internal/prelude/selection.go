@@ -56,7 +56,7 @@ func (s *selection) begin(chunk expr) consumer {
 		n := seen.get().min(size)
 		s.forEach(size.sub(n), n, func(i expr) { s.candidates.append(heap.get(i)) })
 	}
-	return consumer{func() expr { return size.exceeds(0) }, take, end}
+	return consumer{wanted: func() expr { return size.exceeds(0) }, take: take, end: end}
 }
 
 // siftDown puts x in the heap, at the hole or below it.

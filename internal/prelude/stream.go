@@ -34,6 +34,7 @@ type consumer struct {
 	wanted func() expr            // whether it has any use for the next batch
 	take   func(first, rows expr) // takes the rows of the batch that starts at an iteration
 	end    func()
+	each   func(row []expr) // if set, it takes each row as that is made, in place of take
 }
 
 // A source is iterations that give rows to streams.
@@ -52,8 +53,9 @@ type feed struct {
 	*writer
 	source *source
 	sink   *ir.Sink
-	steady bool // each iteration gives one row
-	alone  bool // the source has no other sink
+	steady bool     // each iteration gives one row
+	alone  bool     // the source has no other sink
+	run    *ir.Node // the inner loop that gives it rows for consecutive buckets, or nil
 }
 
 func (w *writer) loop(n *ir.Node) {
@@ -75,7 +77,7 @@ func (w *writer) loop(n *ir.Node) {
 	}
 	var feeds []feed
 	for _, s := range streams {
-		feeds = append(feeds, feed{w, src, s, s.Steady(), len(streams)+len(plain) == 1})
+		feeds = append(feeds, feed{w, src, s, s.Steady(), len(streams)+len(plain) == 1, w.runInto(s)})
 	}
 	w.runStreams(src, feeds)
 }
@@ -102,7 +104,7 @@ func (w *writer) storeFirst(src *source, streams []*ir.Sink) {
 	for k, rows := range w.gather(src, w.int(0), src.size, src.plain, streams) {
 		stored := &source{size: rows.len(), cost: 1, sites: helpers(src.sites)}
 		stored.run = func(i expr) { w.diverted[streams[k]](rows.apply(ir.OpIndex, i).fields()) }
-		w.runStreams(stored, []feed{{w, stored, streams[k], true, true}})
+		w.runStreams(stored, []feed{{w, stored, streams[k], true, true, nil}})
 	}
 }
 
@@ -111,6 +113,9 @@ func (f feed) stream() stream {
 	case ir.Scanning:
 		return &scan{feed: f}
 	case ir.Bucketing:
+		if f.run != nil {
+			return &runs{buckets{feed: f}}
+		}
 		return &buckets{feed: f}
 	case ir.Hashing:
 		return &groups{feed: f}
@@ -168,14 +173,21 @@ func (w *writer) runStreams(src *source, feeds []feed) {
 }
 
 func (w *writer) batch(src *source, first, n expr, streams []*ir.Sink, consumers []consumer) {
-	needed, wanted := w.bool(len(src.plain) > 0 || src.asserts), make([]expr, len(consumers))
+	var listed []*ir.Sink
+	var takers []consumer
 	for i, c := range consumers {
+		if w.diverted[streams[i]] = c.each; c.each == nil {
+			listed, takers = append(listed, streams[i]), append(takers, c)
+		}
+	}
+	needed, wanted := w.bool(len(src.plain) > 0 || src.asserts || len(takers) < len(consumers)), make([]expr, len(takers))
+	for i, c := range takers {
 		wanted[i] = c.wanted()
 		needed = w.choose(needed, func() expr { return w.bool(true) }, func() expr { return wanted[i] })
 	}
 	w.when(needed, func() {
-		for i, rows := range w.gather(src, first, n, nil, streams) {
-			w.when(wanted[i], func() { consumers[i].take(first, rows) })
+		for i, rows := range w.gather(src, first, n, nil, listed) {
+			w.when(wanted[i], func() { takers[i].take(first, rows) })
 		}
 	})
 }

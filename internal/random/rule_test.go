@@ -128,6 +128,7 @@ func init() {
 	stateRules()
 	resultRules()
 	groupRules()
+	matrixRules()
 	strictRules()
 	numberRules[int]()
 	numberRules[float64]()

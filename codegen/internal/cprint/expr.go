@@ -3,6 +3,7 @@ package cprint
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,9 @@ func (p *printer) expr(x *kir.Expr) string {
 		if len(x.Args) == 1 {
 			return p.splat(x.Type) + "(" + p.expr(x.Args[0]) + ")"
 		}
+		if shuffle, ok := p.shuffle(x); ok {
+			return shuffle
+		}
 		return fmt.Sprintf("(%s){%s}", p.typ(x.Type), p.list(x.Args))
 	case kir.Lane:
 		return fmt.Sprintf("%s[%d]", p.operand(x.Args[0]), x.Bits)
@@ -62,6 +66,21 @@ func (p *printer) expr(x *kir.Expr) string {
 		return p.vectorOp(x)
 	}
 	return p.scalarOp(x)
+}
+
+// shuffle prints a vector that takes its lanes from two others. Left to itself, gcc might load each lane afresh.
+func (p *printer) shuffle(x *kir.Expr) (text string, ok bool) {
+	var sources []*kir.Expr
+	for _, lane := range x.Args {
+		if lane.Form != kir.Lane || lane.Args[0].Type != x.Type {
+			return "", false
+		}
+		if !slices.Contains(sources, lane.Args[0]) {
+			sources = append(sources, lane.Args[0])
+		}
+		text += fmt.Sprint(", ", slices.Index(sources, lane.Args[0])*x.Type.Lanes+int(lane.Bits))
+	}
+	return fmt.Sprintf("shuffle(%s, %s%s)", p.operand(sources[0]), p.operand(sources[len(sources)-1]), text), len(sources) <= 2
 }
 
 func (p *printer) load(t kir.Type, address *kir.Expr) string {

@@ -28,13 +28,23 @@ typedef char *ptr;
 typedef struct context {
   ptr frame, partial, buffers;
   volatile u32 *stop;
-  i64 (*host)(struct context *, i64 site, i64, i64, i64);
+  i64 (*host)(struct context *, i64 site, i64, i64, i64, i64);
 } context;
 
 #define unlikely(x) __builtin_expect(x, 0)
 #define helper static inline __attribute__((always_inline))
 #ifndef __has_builtin
 #define __has_builtin(x) 0
+#endif
+#ifdef __x86_64__
+#define in_vector "+x"
+#else
+#define in_vector "+w"
+#endif
+#if __has_builtin(__builtin_shufflevector)
+#define shuffle __builtin_shufflevector
+#else
+#define shuffle(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a == b)){__VA_ARGS__})
 #endif
 
 `
@@ -133,7 +143,11 @@ func (p *printer) stmt(depth int, s kir.Stmt) {
 	case kir.Prefetch:
 		p.line(depth, "__builtin_prefetch(%s);", p.expr(s.Address))
 	case kir.Obscure:
-		p.line(depth, `__asm__("" : "+r"(%s));`, s.Var.Name)
+		class := `"+r"`
+		if s.Var.Type.Lanes > 0 {
+			class = "in_vector"
+		}
+		p.line(depth, `__asm__("" : %s(%s));`, class, s.Var.Name)
 	case kir.Call:
 		p.call(depth, s)
 	case kir.Line:
@@ -156,7 +170,7 @@ func (p *printer) branch(depth int, s kir.Branch) {
 }
 
 func (p *printer) request(depth int, s kir.Request) {
-	args := []string{"0", "0", "0"}
+	args := []string{"0", "0", "0", "0"}
 	for i, arg := range s.Args {
 		args[i] = p.expr(arg)
 	}

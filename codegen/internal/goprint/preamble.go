@@ -16,7 +16,7 @@ type context = struct {
 	Frame, Partial, Buffers unsafe.Pointer
 	Stop                    *uint32
 	Callback                uintptr
-	Request                 func(site, x, y, z int64) (stopped bool)
+	Request                 func(site, a, b, c, d int64) (stopped bool)
 }
 
 // An address may be null or past an end, so the collector must not see it.

@@ -137,7 +137,7 @@ func (p *printer) stmt(s kir.Stmt) {
 }
 
 func (p *printer) request(s kir.Request) {
-	args := []string{"0", "0", "0"}
+	args := []string{"0", "0", "0", "0"}
 	for i, arg := range s.Args {
 		args[i] = p.converted(kir.Int, arg)
 	}

@@ -13,7 +13,7 @@ const sumBlock = 256
 
 // singleSums returns the sums of float32 in a loop that is long, and has no vectors.
 func (t *translator) singleSums(loop *ir.Node) (sums []*ir.Sink) {
-	if trips, known := loop.Arg(0).Int(); known && trips <= sumBlock || t.vectors[loop].lanes > 0 {
+	if trips, known := loop.Arg(0).KnownInt(); known && trips <= sumBlock || t.vectors[loop].lanes > 0 {
 		return nil
 	}
 	addsSingles := func(r *ir.Node) bool { return r.Op() == ir.OpAdd && r.Kind() == ir.Float32 }

@@ -54,3 +54,24 @@ func (t *translator) lanewise(n *ir.Node) value {
 	}
 	return v
 }
+
+// keepInRegisters has a vector computed once, and where the program says. Left to itself, gcc loads one
+// again for each use, and puts off multiply-adds until their operands no longer fit the registers.
+func (t *translator) keepInRegisters(n *ir.Node) {
+	if n.Kind() != ir.Vector {
+		return
+	}
+	uses := 0
+	if isRead(n.Op()) {
+		for _, user := range t.Nodes(t.Block(n)) {
+			if slices.Contains(user.Args(), n) {
+				uses++
+			}
+		}
+	}
+	for _, part := range t.values[n] {
+		if (uses > 1 || n.Op() == ir.OpLanes && ir.Op(n.Imm()) == ir.OpFMA) && part.Type.Lanes*part.Type.Size() == t.vectorBytes {
+			t.Add(kir.Obscure{Var: part})
+		}
+	}
+}

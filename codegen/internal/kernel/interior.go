@@ -99,7 +99,7 @@ func (in *interior) binary(n, x, y *ir.Node) {
 // makes the interior small.
 func (in *interior) nearEnd(bound *ir.Node, depth int) bool {
 	if c, ok := bound.Int(); ok {
-		trips, known := in.loop.Arg(0).Int()
+		trips, known := in.loop.Arg(0).KnownInt()
 		return known && c > trips/2
 	}
 	if bound.Op() == ir.OpLen || in.loop.Arg(0).KnownEqual(bound) {

@@ -15,7 +15,7 @@ func (u *Unit) Parallel(loop *ir.Node) (kernel int, layout *plan.Loop) {
 	if len(p.partials) > 0 {
 		p.layout.Merge = u.add("merge", u.Inputs(loop), p.merge)
 	}
-	if v := u.vectors[loop]; v.lanes > 0 {
+	if v := u.vectors[loop]; v.lanes > 0 && v.turns == nil { // loops that take turns may be long
 		p.layout.Align = v.lanes * v.interleave
 	}
 	return kernel, p.layout

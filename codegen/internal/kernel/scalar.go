@@ -126,6 +126,7 @@ func (t *translator) node(n *ir.Node) {
 		t.print(n)
 	default:
 		t.values[n] = t.let(t.expression(n))
+		t.keepInRegisters(n)
 	}
 }
 

@@ -32,12 +32,15 @@ type vectorPlan struct {
 // A tally is what one pass over the body found.
 type tally struct {
 	changed bool
-	widest  int // bytes of a value in a vector
-	work    int // the cost of the ops that run in vectors
-	gain    int // over scalar code, by a rough model
-	nested  bool
-	streams int  // arrays that are read in order
-	ordered bool // there is output that depends on the order of the iterations, or fills an array
+	widest  int        // bytes of a value in a vector
+	work    int        // the cost of the ops that run in vectors
+	gain    int        // over scalar code, by a rough model
+	looping bool       // it has inner loops
+	streams int        // arrays that are read in order
+	ordered bool       // there is output that depends on the order of the iterations, or fills an array
+	turns   []*ir.Node // the inner loops that the lanes run in turn
+	panels  []*panel
+	reused  bool // some panel is read many times
 }
 
 // A context is where in the body a node is.
@@ -66,7 +69,7 @@ func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *v
 		p.block(loop.Body(), context{weight: 1})
 	}
 	lanes, interleave := vectorBytes/max(p.widest, 1), p.interleaving()
-	if trips, known := loop.Arg(0).Int(); known {
+	if trips, known := loop.Arg(0).KnownInt(); known {
 		if trips < int64(lanes) {
 			p.refuse("it is shorter than a vector")
 		}
@@ -83,12 +86,16 @@ func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *v
 	return p
 }
 
+const usualParts = 4
+
 // interleaving returns how many vectors to work on at once. More of them hide the latency of
 // chains of operations, at the price of registers and compile time.
 func (p *vectorPlan) interleaving() int {
 	switch {
+	case p.reused && p.work <= 100:
+		return 2 * usualParts // each has one chain of additions, and the processor can keep eight going
 	case p.work <= 300:
-		return 4
+		return usualParts
 	case p.work <= 800:
 		return 2
 	}
@@ -98,7 +105,7 @@ func (p *vectorPlan) interleaving() int {
 // starved reports whether the loop is a light reduction over so few arrays that the processor's
 // prefetcher could follow more.
 func (p *vectorPlan) starved() bool {
-	return p.interleave == 4 && p.work <= smallBody && !p.nested && !p.ordered && 0 < p.streams && p.streams <= 2
+	return p.interleave == usualParts && p.work <= smallBody && !p.looping && !p.ordered && 0 < p.streams && p.streams <= 2
 }
 
 func (p *vectorPlan) refuse(reason string) {
@@ -119,7 +126,7 @@ func (p *vectorPlan) differs(v *ir.Node) bool { return p.shape(v) != uniform }
 // scalar reports whether n runs once for all lanes.
 func (p *vectorPlan) scalar(n *ir.Node) bool {
 	f, known := p.facts[n]
-	return known && f.operand == nil || !slices.ContainsFunc(p.s.Inputs(n), p.differs)
+	return known && f.operand == nil || !slices.ContainsFunc(p.s.Inputs(n), p.differs) && !(n.Iterates() && writesBuffers(n))
 }
 
 // raise never lowers a shape, so that the passes come to an end.
@@ -238,6 +245,8 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.laneByLane(n, c)
 	case op == ir.OpIf:
 		p.branch(n, c)
+	case c.weight == 1 && p.inTurn(n):
+		p.takeTurns(n)
 	case op.Iterates():
 		p.innerLoop(n, c)
 	case op == ir.OpEmit, op == ir.OpFold:
@@ -262,6 +271,8 @@ func (p *vectorPlan) read(n *ir.Node, c context) {
 	switch {
 	case n.Op() != ir.OpAddress && p.contiguous(n, n.Type()):
 		p.streams++
+		p.count(1, c)
+	case p.transposes(n, c):
 		p.count(1, c)
 	case c.inner:
 		p.refuse("its inner loop reads memory in a better order")
@@ -299,7 +310,7 @@ func (p *vectorPlan) divergent(n *ir.Node) bool {
 
 func (p *vectorPlan) innerLoop(n *ir.Node, c context) {
 	divergent := p.divergent(n)
-	p.nested = true
+	p.looping = true
 	c.masked, c.weight = c.masked || divergent, min(c.weight*innerWeight, 1<<20)
 	if divergent && n.Op() != ir.OpWhile {
 		p.inVectors(n.Arg(0))
@@ -312,7 +323,7 @@ func (p *vectorPlan) innerLoop(n *ir.Node, c context) {
 			}
 			p.join(s.Results(), s.Operands(), true)
 		}
-		trips, known := n.Arg(0).Int()
+		trips, known := n.Arg(0).KnownInt()
 		c.inner = c.inner || !known || trips >= innerWeight
 		p.block(n.Body(), c)
 		return

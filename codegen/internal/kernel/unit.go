@@ -46,7 +46,12 @@ func (u *Unit) newTranslator() *translator {
 func (u *Unit) add(kind string, inputs []*ir.Node, build func(*translator)) int {
 	t := u.newTranslator()
 	for _, v := range inputs {
-		if _, done := t.values[v]; !done && v.Op() != ir.OpConst {
+		if _, done := t.values[v]; done || v.Op() == ir.OpConst {
+			continue
+		}
+		if c, known := v.KnownInt(); known { // it comes through a check, which the C compiler cannot see from here
+			t.values[v] = value{t.Var("x", kir.Const(typeOf(v.Type()), uint64(c)))}
+		} else {
 			t.values[v] = t.let(u.words(kir.Frame, u.slot(v)))
 		}
 	}

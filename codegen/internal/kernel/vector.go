@@ -16,7 +16,8 @@ type vectorizer struct {
 	parts        int // vectors in a value
 	vectors      map[*ir.Node]value
 	accumulators map[*ir.Sink][]value
-	mask         value // nil if all lanes run
+	panels       map[*panel]*kir.Expr // the address of each
+	mask         value                // nil if all lanes run
 }
 
 // smallBody is the greatest work of a loop that also gets a stage with a single vector, for the
@@ -30,7 +31,7 @@ func (t *translator) vectorize(loop *ir.Node, i, limit *kir.Expr) {
 	if p.lanes == 0 {
 		return
 	}
-	v := &vectorizer{translator: t, plan: p, parts: p.interleave}
+	v := &vectorizer{translator: t, plan: p, parts: p.interleave, panels: map[*panel]*kir.Expr{}}
 	v.vectors, v.accumulators = map[*ir.Node]value{}, map[*ir.Sink][]value{}
 	stage := func() {
 		t.Count(i, limit, v.width(), func() {
@@ -52,7 +53,7 @@ func (t *translator) vectorize(loop *ir.Node, i, limit *kir.Expr) {
 		for _, s := range p.spread {
 			v.mergeParts(s)
 		}
-		if p.interleave > 1 && p.work <= smallBody && !p.nested {
+		if p.interleave > 1 && p.work <= smallBody && !p.looping {
 			stage()
 		}
 		for _, s := range p.spread {
@@ -209,6 +210,8 @@ func (v *vectorizer) node(n *ir.Node) {
 		v.fold(n)
 	case op == ir.OpIf:
 		v.branch(n)
+	case slices.Contains(v.plan.turns, n):
+		v.inTurn(n)
 	case op.Iterates():
 		v.innerLoop(n)
 	case op == ir.OpAssert:

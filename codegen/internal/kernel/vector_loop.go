@@ -20,7 +20,7 @@ type innerLoop struct {
 }
 
 func (v *vectorizer) innerLoop(n *ir.Node) {
-	l := &innerLoop{vectorizer: v, node: n}
+	l, panels := &innerLoop{vectorizer: v, node: n}, v.fillPanels(n)
 	if n.Op() == ir.OpLoop {
 		for _, s := range v.Sinks(n) {
 			v.accumulators[s] = v.declare("acc", each(s.Operands(), v.vector))
@@ -45,7 +45,14 @@ func (v *vectorizer) innerLoop(n *ir.Node) {
 	v.Loop(func() {
 		v.poll(n)
 		l.test()
-		l.advance(l.step())
+		for _, f := range panels {
+			v.prefetch(f, l.counter, v.scalar(n.Arg(0)))
+		}
+		if v.parts <= usualParts {
+			l.advance(l.step())
+		} else { // the registers hold the state, and little more
+			v.OnDemand(func() { l.advance(l.step()) })
+		}
 	})
 	v.bindShaped(l.results, l.vars)
 }

@@ -46,6 +46,8 @@ func (v *vectorizer) read(n *ir.Node) value {
 	adjacent := func() value { return v.load(n.Kind(), v.address(n, v.scalar(index))) }
 	contiguous := v.plan.contiguous(n, n.Type())
 	switch masked := v.plan.masked[n]; {
+	case v.plan.panelOf(n) != nil:
+		return v.readPanel(n)
 	case n.Op() == ir.OpAddress, masked && !contiguous:
 		return v.inEachLane(n)
 	case masked:
@@ -55,6 +57,7 @@ func (v *vectorizer) read(n *ir.Node) value {
 			func() { v.assign(x, []value{v.inEachLane(n)}) })
 		return x[0]
 	case contiguous:
+		v.lookAhead(n)
 		return adjacent()
 	}
 	return v.fromMemory(n.Kind(), func(t kir.Type, part int) *kir.Expr {
@@ -62,6 +65,32 @@ func (v *vectorizer) read(n *ir.Node) value {
 			return kir.Load(kir.Type{Kind: t.Kind}, v.address(n, v.inLane(index, lane)))
 		})
 	})
+}
+
+const cacheLine = 64
+
+// lookAhead prefetches for a read of short rows that an outer loop takes in turn. The processor's own
+// prefetcher falls behind when other work comes between the rows.
+func (v *vectorizer) lookAhead(read *ir.Node) {
+	const distance, shortRow = 4096, 128
+	trips, known := v.plan.loop.Arg(0).KnownInt()
+	if start := rowStart(read, v.plan.loop); !known || trips > shortRow || start == nil || !advances(start, 5) {
+		return
+	}
+	for bytes := 0; bytes < v.width()*read.Type().Size(); bytes += cacheLine {
+		v.Add(kir.Prefetch{Address: kir.Address(v.address(read, v.scalar(read.Arg(1))), kir.Number(distance+bytes), 1, 0)})
+	}
+}
+
+// advances guesses whether n grows evenly with the index of some loop.
+func advances(n *ir.Node, depth int) bool {
+	switch n.Op() {
+	case ir.OpAdd, ir.OpMul:
+		return depth > 0 && (advances(n.Arg(0), depth-1) || advances(n.Arg(1), depth-1))
+	case ir.OpAfter, ir.OpGuard, ir.OpPin:
+		return advances(n.Arg(0), depth)
+	}
+	return n.Op() == ir.OpParam && n.Imm() == 0 && n.Home().Owner() != nil
 }
 
 // inLane returns the value of an index in one lane.

@@ -38,7 +38,7 @@ type (
 	Break struct{}
 	// Poll leaves the kernel if the call has been stopped.
 	Poll struct{}
-	// Request calls the host with up to three Ints, and leaves the kernel if it says so or if
+	// Request calls the host with up to four Ints, and leaves the kernel if it says so or if
 	// the request is final.
 	Request struct {
 		Site  int
@@ -48,7 +48,7 @@ type (
 	// Prefetch hints that the address will soon be used. It need not be valid.
 	Prefetch struct{ Address *Expr }
 
-	// Obscure keeps the compiler from looking into how an address was computed.
+	// Obscure keeps the compiler from looking into how an address or a vector was computed.
 	Obscure struct{ Var *Expr }
 
 	// Call runs a function, and declares a variable for each of its results. Those are

@@ -17,8 +17,8 @@ type Context = struct {
 	Partial  unsafe.Pointer // the words of this chunk's partial results; for a merge, those of chunk 0
 	Buffers  unsafe.Pointer // this worker's scratch buffers
 	Stop     *uint32        // not zero once the call has failed or been cancelled
-	Callback uintptr        // Request for C: int64_t host(context *c, int64_t site, int64_t x, int64_t y, int64_t z)
-	Request  func(site, x, y, z int64) (stopped bool)
+	Callback uintptr        // Request for C: int64_t host(context *c, int64_t site, and an int64_t for each detail)
+	Request  func(site, a, b, c, d int64) (stopped bool)
 }
 
 // A buffer is scratch memory that belongs to one allocation in a kernel, and is used again each
@@ -28,6 +28,9 @@ type buffer struct {
 	capacity int64 // in elements
 }
 
+// Details are the numbers that come with a request.
+type Details [4]int64
+
 // A Host words the failures of a call and writes its output. Failures may come from several
 // threads at once. The details of a failed allocation are the elements, their size and the limit.
-type Host func(site int, x, y, z int64)
+type Host func(site int, details Details)

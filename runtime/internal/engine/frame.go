@@ -75,8 +75,8 @@ func (f *Frame) Reset() {
 	f.blocks, f.destinations = f.blocks[:0], f.destinations[:0]
 }
 
-func (f *Frame) fail(site int, x, y, z int64) {
-	f.host(site, x, y, z)
+func (f *Frame) fail(site int, details Details) {
+	f.host(site, details)
 	atomic.StoreUint32(f.stop, 1)
 }
 
@@ -90,7 +90,7 @@ func (f *Frame) setSlice(slot Slot, data unsafe.Pointer, length int64) {
 func (f *Frame) alloc(n int64, elemSize, site int) *memory.Block {
 	b := f.budget.Alloc(n, elemSize)
 	if b == nil {
-		f.fail(site, n, int64(elemSize), f.CallLimit)
+		f.fail(site, Details{n, int64(elemSize), f.CallLimit})
 	}
 	return b
 }

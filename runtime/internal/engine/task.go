@@ -81,7 +81,11 @@ func (t *task) cut(loop *Loop) (heavy bool) {
 	}
 	chunks := min(t.estimate(t.step.Work)*float64(t.size)/chunkWork, float64(most))
 	if t.perChunk = t.size; chunks >= 2 {
-		t.perChunk = ceilDiv(ceilDiv(t.size, int64(chunks)), int64(loop.Align)) * int64(loop.Align)
+		align := int64(loop.Align)
+		if t.size < align {
+			align = 1 // too few iterations for the vectors are no reason to do without threads
+		}
+		t.perChunk = ceilDiv(ceilDiv(t.size, int64(chunks)), align) * align
 		t.chunks = int(ceilDiv(t.size, t.perChunk))
 	}
 	return chunks >= 1

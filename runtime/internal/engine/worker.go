@@ -82,14 +82,14 @@ func (w *worker) trim() {
 }
 
 // request answers a kernel, and reports whether it must return.
-func (w *worker) request(site, x, y, z int64) (stopped bool) {
+func (w *worker) request(site, a, b, c, d int64) (stopped bool) {
 	switch f := w.frame; f.Plan.Sites[site].Request {
 	case Fail:
-		f.fail(int(site), x, y, z)
+		f.fail(int(site), Details{a, b, c, d})
 	case Grow:
-		w.grow(int(site), int(x), y, int(z))
+		w.grow(int(site), int(a), b, int(c))
 	default:
-		f.host(int(site), x, y, z)
+		f.host(int(site), Details{a, b, c, d})
 	}
 	return !w.frame.running()
 }
@@ -112,7 +112,7 @@ func (w *worker) grow(site, id int, needed int64, keep int) {
 	b := alloc(max(needed, 2*capacity, w.lastCapacity[id], firstCapacity), size)
 	if b == nil {
 		if b = alloc(needed, size); b == nil {
-			w.frame.fail(site, needed, int64(size), w.frame.CallLimit)
+			w.frame.fail(site, Details{needed, int64(size), w.frame.CallLimit})
 			return
 		}
 	}

@@ -33,8 +33,8 @@ func (l Library) Kernel(name string) (engine.Kernel, error) {
 
 // callback returns the C function through which kernels make requests. It is never freed.
 var callback = sync.OnceValue(func() uintptr {
-	return purego.NewCallback(func(c *engine.Context, site, x, y, z int64) int64 {
-		if c.Request(site, x, y, z) {
+	return purego.NewCallback(func(kernel *engine.Context, site, a, b, c, d int64) int64 {
+		if kernel.Request(site, a, b, c, d) {
 			return 1
 		}
 		return 0

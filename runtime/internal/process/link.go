@@ -64,7 +64,7 @@ func (l *Link) Reserve(which wire.Area, bytes int) (Area, error) {
 	if area.Bytes, err = wire.Map(int(file.Fd()), bytes); err != nil {
 		return failed(err)
 	}
-	if err := l.send(wire.Message{Kind: wire.Share, Args: [4]int64{int64(which), int64(bytes)}}, int(file.Fd())); err != nil {
+	if err := l.send(wire.Message{Kind: wire.Share, Args: wire.Args{int64(which), int64(bytes)}}, int(file.Fd())); err != nil {
 		return Area{}, err
 	}
 	reply, err := l.Receive()

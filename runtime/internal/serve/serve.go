@@ -85,10 +85,10 @@ func (s *server) call(threads int, callLimit, processLimit int64) {
 	s.send(wire.Done, int64(took))
 }
 
-func (s *server) request(site int, x, y, z int64) {
+func (s *server) request(site int, details engine.Details) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	request, address, size := s.program.Plan.Sites[site].Request, uint64(x), int(y)
+	request, address, size := s.program.Plan.Sites[site].Request, uint64(details[0]), int(details[1])
 	if request.Transfers() && !s.makeRoom(size) {
 		return
 	}
@@ -96,7 +96,7 @@ func (s *server) request(site int, x, y, z int64) {
 	if request == engine.Send {
 		memory.Copy(shared, memory.Pointer(&address), size)
 	}
-	if s.send(wire.Request, int64(site), x, y, z); request.Waits() {
+	if s.send(wire.Request, append([]int64{int64(site)}, details[:]...)...); request.Waits() {
 		s.answer()
 	}
 	if request == engine.Receive {

@@ -20,8 +20,11 @@ const NoFile = -1
 // A Message is a kind and its arguments. A file may go with it.
 type Message struct {
 	Kind Kind
-	Args [4]int64
+	Args Args
 }
+
+// Args has room for a site and its details.
+type Args [1 + len(engine.Details{})]int64
 
 func (m *Message) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(m)), unsafe.Sizeof(*m)) }
 
@@ -40,7 +43,7 @@ const (
 const (
 	Ready   Kind = iota + Resume + 1 // it has started
 	Shared                           // the address of the area, or 0 if it cannot be mapped
-	Request                          // site, x, y, z: for the engine's host; some wait for Resume
+	Request                          // site, details: for the engine's host; some wait for Resume
 	Short                            // bytes: the results need a larger area; answered by Share
 	Done                             // the nanoseconds that the program ran
 )
