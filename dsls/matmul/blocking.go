@@ -47,7 +47,7 @@ func fitted[T ops.Float](rows, vectors, eighths int) Blocking {
 
 // candidates has first the one that is likeliest to be best. All fit sixteen registers.
 func candidates[T ops.Float]() (all []Blocking) {
-	for _, eighths := range []int{4, 2, 8} {
+	for _, eighths := range []int{8, 4, 2} {
 		all = append(all, fitted[T](6, 2, eighths), fitted[T](4, 3, eighths))
 	}
 	return all

@@ -1,8 +1,8 @@
 // Package matmul stages the product of two dense matrices: packed, tiled for the registers and
 // blocked for the caches.
 //
-// Each cell is a chain of fused multiply-adds in the order of the inner index. So the bits of a
-// product do not depend on the blocking, the threads or the target.
+// Each cell of a [Product] is a chain of fused multiply-adds in the order of the inner index. So its
+// bits do not depend on the blocking, the threads or the target.
 package matmul
 
 import (
@@ -27,22 +27,39 @@ func Product[T ops.Float](a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] 
 
 // ProductWith is [Product] with a given blocking.
 func ProductWith[T ops.Float](blocking Blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
-	if err := blocking.check(); err != nil {
-		lms.Fail("%v", err)
-	}
 	const misfit = "%d elements do not make a %d×%d matrix"
 	m = ops.Check(m, isArea(ops.Len(a), m, k), misfit, ops.Len(a), m, k)
 	m = ops.Check(m, isArea(ops.Len(b), k, n), misfit, ops.Len(b), k, n)
-	area := ops.Check(ops.Mul(m, n), isArea(ops.Mul(m, n), m, n), "a %d×%d matrix is too large", m, n)
+	rowMajor := func(cells ops.Rep[[]T], width integer) func(i, j integer) ops.Rep[T] {
+		return func(i, j integer) ops.Rep[T] { return ops.At(cells, ops.Add(ops.Mul(i, width), j)) }
+	}
+	return multiply(blocking, rowMajor(a, k), rowMajor(b, n), m, k, n)
+}
+
+// ProductOf is [Product] for matrices in any layout, such as transposes and blocks of others.
+// The functions give the cell in a row and a column, and run about once for each.
+func ProductOf[T ops.Float](a, b func(i, j ops.Rep[int]) ops.Rep[T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
+	return multiply(Tuned[T](), a, b, m, k, n)
+}
+
+func multiply[T ops.Float](blocking Blocking, a, b func(i, j integer) ops.Rep[T], m, k, n integer) ops.Rep[[]T] {
+	if err := blocking.check(); err != nil {
+		lms.Fail("%v", err)
+	}
+	area := checkedArea(m, n)
 	c := ops.NewBuffer[T](area)
 	ops.When(ops.Gt(ops.Min(area, k), ops.Const(0)), func() {
-		p := product[T]{Blocking: blocking, lanes: lanes[T](), depth: ops.MulC(ceilDiv(k, unroll), unroll)}
+		p := product[T]{Blocking: blocking, lanes: lanes[T](), depth: roundUp(k, unroll)}
 		// The padding of the depth multiplies to -0, which changes no sum.
-		p.a = p.pack(m, k, p.Rows, T(math.Copysign(0, -1)), func(i, step integer) ops.Rep[T] { return ops.At(a, ops.Add(ops.Mul(i, k), step)) })
-		p.b = p.pack(n, k, p.columns(), 0, func(j, step integer) ops.Rep[T] { return ops.At(b, ops.Add(ops.Mul(step, n), j)) })
+		p.a = p.pack(m, k, p.Rows, T(math.Copysign(0, -1)), a)
+		p.b = p.pack(n, k, p.columns(), 0, func(j, step integer) ops.Rep[T] { return b(step, j) })
 		ops.ForeachTile(c, n, ops.Const(p.Rows*p.Down), ops.Const(p.columns()*p.Across), p.fill)
 	})
 	return c.Freeze()
+}
+
+func checkedArea(m, n integer) integer {
+	return ops.Check(ops.Mul(m, n), isArea(ops.Mul(m, n), m, n), "there can be no %d×%d matrix", m, n)
 }
 
 // isArea reports whether area is height times width, without overflow.
@@ -53,6 +70,8 @@ func isArea(area, height, width integer) ops.Rep[bool] {
 }
 
 func ceilDiv(n integer, size int) integer { return ops.DivC(ops.AddC(n, size-1), size) }
+
+func roundUp(n integer, size int) integer { return ops.MulC(ceilDiv(n, size), size) }
 
 // A product is the operands in panels: of a few rows of a, and of a few columns of b. Within a
 // panel, the cells of one step of the inner index lie together.
