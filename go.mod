@@ -14,6 +14,7 @@ require (
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.34.0
 	golang.org/x/tools v0.41.0
+	gonum.org/v1/gonum v0.17.0
 	pgregory.net/rapid v1.3.0
 )
 
@@ -25,5 +26,4 @@ require (
 	go.uber.org/multierr v1.10.0 // indirect
 	golang.org/x/mod v0.32.0 // indirect
 	golang.org/x/sync v0.19.0 // indirect
-	gonum.org/v1/gonum v0.17.0 // indirect
 )
