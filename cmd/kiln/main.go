@@ -1,10 +1,11 @@
-// Kiln runs and explains the benchmark apps, and looks after this machine's setup.
+// Kiln learns from data files, runs and explains the benchmark apps, and looks after this machine's setup.
 //
 // Usage:
 //
-//	kiln run rows FILE [--json] [--numbers]
+//	kiln run APP FILE... [--json]
 //	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--peers FILE] [--json]
 //	kiln explain NAME [--target T] [--summary] [--ir] [--code] [--json] [--dot]
+//	kiln tune
 //	kiln doctor
 //	kiln cache [clear]
 package main
