@@ -30,7 +30,7 @@ type trial struct {
 }
 
 var apps = []app{
-	pipelineApp, blackScholesApp, softmaxApp, mandelbrotApp, gemmApp, jacobiApp,
+	pipelineApp, blackScholesApp, softmaxApp, mandelbrotApp, kmeansApp, logregApp, gdaApp, gemmApp, jacobiApp,
 	denseApp("100", 100), denseApp("1m", 1e6), sparseApp("100", 100), sparseApp("1m", 1e6), sortApp,
 }
 

@@ -97,3 +97,40 @@ func TestReadingInputs(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkOddSizes takes turns between round and odd sizes, and reports the ratio of their rates.
+// The work is n·d·k for k-means, n·d for logreg, n·d² for GDA, and m·k·n for the product.
+func BenchmarkOddSizes(b *testing.B) {
+	for _, c := range []struct {
+		round, odd app
+		work       float64
+	}{
+		{kmeansApp, kmeansOf(13, 7), 13. * 7 / (16 * 16)}, {logregApp, logregOf(13), 13. / 32},
+		{gdaApp, gdaOf(13), 13. * 13 / (32 * 32)}, {gemmApp, gemmOf(1000, 333, 1021), 1000. * 333 * 1021 / (1 << 30)},
+	} {
+		b.Run(c.round.name, func(b *testing.B) {
+			timer := func(a app) func() float64 {
+				_, bind, err := a.compile(b.Context(), nil)
+				if err != nil {
+					b.Fatal(err)
+				}
+				run := bind(newInputs(a.name, Data{})).kiln
+				return func() float64 {
+					times, err := measure(3, 3, run)
+					if err != nil {
+						b.Fatal(err)
+					}
+					return times[1].Seconds()
+				}
+			}
+			round, odd := timer(c.round), timer(c.odd)
+			var ratios, times []float64
+			for b.Loop() {
+				times = append(times, odd())
+				ratios = append(ratios, c.work*round()/times[len(times)-1])
+			}
+			b.ReportMetric(slices.Sorted(slices.Values(ratios))[len(ratios)/2], "of-round-rate")
+			b.ReportMetric(1e3*slices.Sorted(slices.Values(times))[len(times)/2], "odd-ms")
+		})
+	}
+}

@@ -24,17 +24,21 @@ func plainGemm(a, b []float64, k, n int) []float64 {
 	return c
 }
 
-var gemmApp = app{"gemm", 1e-9, func(ctx context.Context, opts []kiln.Option) (*kiln.Program, binder, error) {
-	f, err := kiln.Compile4(ctx, gemm, opts...)
-	if err != nil {
-		return nil, nil, err
-	}
-	return f.Program, func(in *inputs) trial {
-		a, k := in.uniformMatrix("a", 1024, 1024)
-		b, n := in.uniformMatrix("b", 1024*in.Shrink, 1024/in.Shrink)
-		return trial{
-			func() (any, error) { return f.Call(ctx, a, b, k, n) },
-			func() any { return plainGemm(a, b, k, n) },
+var gemmApp = gemmOf(1024, 1024, 1024)
+
+func gemmOf(m, k, n int) app {
+	return app{"gemm", 1e-9, func(ctx context.Context, opts []kiln.Option) (*kiln.Program, binder, error) {
+		f, err := kiln.Compile4(ctx, gemm, opts...)
+		if err != nil {
+			return nil, nil, err
 		}
-	}, nil
-}}
+		return f.Program, func(in *inputs) trial {
+			a, k := in.uniformMatrix("a", m, k)
+			b, n := in.uniformMatrix("b", k*in.Shrink, n/in.Shrink)
+			return trial{
+				func() (any, error) { return f.Call(ctx, a, b, k, n) },
+				func() any { return plainGemm(a, b, k, n) },
+			}
+		}, nil
+	}}
+}

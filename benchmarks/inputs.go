@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -52,6 +53,24 @@ func (in *inputs) uniformMatrix(name string, rows, width int) (cells []float64, 
 		return read[float64](in, name, "<f8", 2)
 	}
 	return generate(rows/in.Shrink*width, in.random.Float64), width
+}
+
+// samples returns points of d dimensions.
+func (in *inputs) samples(name string, d int) dense {
+	cells, width := in.uniformMatrix(name, 500_000, d)
+	return dense{Rows: len(cells) / max(width, 1), Cols: width, Data: cells}
+}
+
+// twoClasses returns points, and a label of 0 or 1 that depends on each.
+func (in *inputs) twoClasses(d int) (x dense, y []float64) {
+	in.app = "classify"
+	x, y = in.samples("x", d), in.uniform("y", 500_000, 0, 1)
+	if in.Dir == "" {
+		for i := range y {
+			y[i] = math.Round((y[i] + x.Row(i)[0]) / 2)
+		}
+	}
+	return x, y
 }
 
 func (in *inputs) integers(name string, n int, next func() int64) []int64 {
