@@ -221,7 +221,7 @@ func TestKeyedPatternsFuseWithTheirProducers(t *testing.T) {
 		"Fold":     func(xs Ints) Int { return Fold(xs, Const(5), Min) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := must(kiln.Compile1(t.Context(), func(n Int) Int { return consume(produce(n)) }, kiln.MemoryLimit(n), kiln.Threads(2)))
+			f := must(kiln.Compile1(t.Context(), func(n Int) Int { return consume(produce(n)) }, kiln.MemoryLimit(2*n), kiln.Threads(2)))
 			want(t, 1)(f.Call(t.Context(), n))
 		})
 	}

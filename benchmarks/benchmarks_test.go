@@ -20,7 +20,10 @@ func TestAppsAreRightAndFused(t *testing.T) {
 	// For each loop, whether it is vectorised.
 	shapes := map[string][]bool{
 		"pipeline": {true}, "blackscholes": {true}, "softmax": {false, true, true, true}, "mandelbrot": {false, true},
-		"jacobi": {false, true},
+		"jacobi": {false, true}, "logreg": {true, true, true, true, true},
+		"kmeans": {false, true, true, false, true, true, false, true}, // one pass over the rows, between two over the centres
+		"gda":    {true, true, false, true, false, true, false, false, false, false, true, true},
+		"gemm":   {false, false, true, false, false, true, false, true},
 	}
 	for _, a := range apps {
 		t.Run(a.name, func(t *testing.T) {

@@ -169,8 +169,8 @@ func TestSharedNodeKeepsEverySite(t *testing.T) {
 
 func TestVerifyFindsFaults(t *testing.T) {
 	for message, build := range map[string]func(g *Graph, x *Node){
-		"do not fit":     func(g *Graph, x *Node) { g.Apply(OpAdd, x, g.Param(Int32.Type())) },
-		"operands, want": func(g *Graph, x *Node) { g.Apply(OpNeg, x, x) },
+		"the op add takes [int64 int32]": func(g *Graph, x *Node) { g.Apply(OpAdd, x, g.Param(Int32.Type())) },
+		"operands, want":                 func(g *Graph, x *Node) { g.Apply(OpNeg, x, x) },
 		"not in scope": func(g *Graph, x *Node) {
 			var index *Node
 			g.For(x, nil, func(p []*Node) []*Node { index = p[0]; return nil })

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -134,6 +135,11 @@ func (d *dataset) labels(col int) ([]string, error) {
 			labels := d.table.Strings(col)
 			if row := slices.Index(labels, ""); row >= 0 {
 				return nil, fmt.Errorf("%s has no label", d.place(row, col))
+			}
+			for row, label := range labels {
+				if whole, fraction, _ := strings.Cut(label, "."); strings.Trim(whole, "-0123456789")+strings.Trim(fraction, "0") == "" && whole != "" {
+					labels[row] = whole
+				}
 			}
 			return labels, nil
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -82,7 +83,8 @@ func linregCommand() *cobra.Command {
 			return err
 		}
 		if slices.Min(t.targets) < slices.Max(t.targets) {
-			t.add("training r2", stat.RSquaredFrom(got, t.targets, nil))
+			unit := 1 / floats.Norm(t.targets, math.Inf(1)) // so that the squares do not overflow
+			t.add("training r2", stat.RSquaredFrom(floats.ScaleTo(got, unit, got), floats.ScaleTo(slices.Clone(got), unit, t.targets), nil))
 		}
 		t.add("intercept", r.Intercept)
 		t.add("weights", grid{[]string{"weight"}, t.Features, [][]float64{r.Weights}})

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,11 +71,11 @@ func load(path string) (learn.File, error) {
 
 // matchFeatures goes by names if both the model and the data have real ones, and otherwise by position.
 func matchFeatures(f learn.File, data *dataset, chosen []string) ([]int, error) {
-	named := slices.ContainsFunc(f.Features, func(name string) bool {
-		var n int
-		_, err := fmt.Sscanf(name, "column%d", &n)
-		return err != nil || name != unnamed(n-1)
-	})
+	named, last, numbers := false, 0, []string{}
+	for _, name := range f.Features {
+		n, err := strconv.Atoi(strings.TrimPrefix(name, "column"))
+		named, last, numbers = named || err != nil || name != unnamed(n-1), max(last, n), append(numbers, strconv.Itoa(n))
+	}
 	switch {
 	case chosen != nil:
 		return data.columns(chosen)
@@ -88,10 +88,10 @@ func matchFeatures(f learn.File, data *dataset, chosen []string) ([]int, error) 
 			}
 		}
 		return cols, nil
+	case !named && len(f.Features) > 0 && (len(data.names) > len(f.Features) && !data.hasHeader() || len(data.names) == len(f.Features) && last == len(data.names)):
+		return data.columns(numbers) // laid out like the file that it was fitted on
 	case len(data.names) == f.Model.Features():
 		return data.all(), nil
-	case !named && !data.hasHeader() && len(f.Features) > 0 && len(data.names) > len(f.Features):
-		return data.columns(f.Features) // laid out like the file that it was fitted on
 	}
 	return nil, fmt.Errorf("%s has %d columns, but the model takes %d; choose them with --features", data.path, len(data.names), f.Model.Features())
 }

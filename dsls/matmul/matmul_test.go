@@ -59,7 +59,7 @@ func TestAnyShapeOnEveryTarget(t *testing.T) {
 	}
 	for message, s := range map[string][3]int{
 		"0 elements do not make a 2×3 matrix": {2, 3, 0}, "0 elements do not make a 3×2 matrix": {0, 3, 2},
-		"do not make a -1×0": {-1, 0, 0}, "is too large": {1 << 40, 0, 1 << 40}, "do not make a 4294967296×": {1 << 32, 1 << 32, 0},
+		"do not make a -1×0": {-1, 0, 0}, "there can be no": {1 << 40, 0, 1 << 40}, "do not make a 4294967296×": {1 << 32, 1 << 32, 0},
 	} {
 		_, err := f.Call(nil, nil, s)
 		if trap, ok := errors.AsType[*kiln.Trap](err); !ok || !strings.Contains(trap.Message, message) || !strings.HasSuffix(trap.Pos.File, "_test.go") {

@@ -44,7 +44,7 @@ func TestWhatGraphsSeldomGive(t *testing.T) {
 	}, nil)
 	functions := []kir.Function{{Name: "triangle", Params: []*kir.Expr{n}, Results: []*kir.Expr{sum}, Body: b.Body}, {Name: "nothing"}}
 
-	const main = `func main() { kernel(&context{Stop: new(uint32), Request: func(_, x, _, _ int64) bool { print(x, " "); return false }}, 0, 0) }`
+	const main = `func main() { kernel(&context{Stop: new(uint32), Request: func(_, x, _, _, _ int64) bool { print(x, " "); return false }}, 0, 0) }`
 	path := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(path, []byte(Print([]kir.Kernel{kernel}, functions)+main), 0o600); err != nil {
 		t.Fatal(err)
