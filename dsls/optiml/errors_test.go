@@ -81,3 +81,24 @@ func TestFactoringKeepsErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestSingularToItsOwnPrecision(t *testing.T) {
+	t.Parallel()
+	f := kilntest.Compile2(t, optiml.Matrix[float32].Solve)
+	_, err := f.Call(optiml.Dense[float32]{Rows: 3, Cols: 3, Data: []float32{.1, .2, .3, .4, .5, .6, .7, .8, .9}}, []float32{1, 0, 0})
+	if !errors.Is(err, optiml.ErrSingular) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMappingNoRows(t *testing.T) {
+	t.Parallel()
+	f := kilntest.Compile1(t, func(a matrix) matrix {
+		return a.MapRows(func(r vector) vector {
+			return If(Gt(r.Norm(), Const(0.0)), func() vector { return r.Over(r.Norm()) }, func() vector { return r })
+		})
+	})
+	if got, err := f.Call(optiml.Dense[float64]{Cols: 2}); err != nil || got.Rows != 0 || got.Cols != 2 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

@@ -61,8 +61,12 @@ func Identity[T ops.Float](n ops.Rep[int]) Matrix[T] {
 }
 
 // FromRows returns the matrix with the rows f(0), f(1), ... f(n-1), which must be equally long.
+// If the length of f(0) depends on data, it is computed even for an n of 0.
 func FromRows[T ops.Float](n ops.Rep[int], f func(i ops.Rep[int]) Vector[T]) Matrix[T] {
-	cols := first(func(i integer) integer { return f(i).length })
+	return rowsOf(n, first(func(i integer) integer { return f(i).length }), f)
+}
+
+func rowsOf[T ops.Float](n, cols integer, f func(i integer) Vector[T]) Matrix[T] {
 	return byRows(after(n, n), cols, func(i integer) Vector[T] { return f(i).sized(cols, "a row has %d elements, but the first has %d") })
 }
 
@@ -75,7 +79,11 @@ func PerRow[T ops.Float, R any](m Matrix[T], f func(row Vector[T]) ops.Rep[R]) o
 // MapRows returns the matrix of f of each row.
 func (m Matrix[T]) MapRows(f func(row Vector[T]) Vector[T]) Matrix[T] {
 	row := m.eachRow()
-	return FromRows(m.rows, func(i integer) Vector[T] { return f(row(i)) })
+	cols := first(func(i integer) integer { // with no rows, a row of zeros shows the width
+		cells := ops.If(ops.Lt(i, m.rows), func() ops.Rep[[]T] { return row(i).cells }, Zeros[T](m.cols).cells.Rep)
+		return f(Vector[T]{cells, m.cols}).length
+	})
+	return rowsOf(m.rows, cols, func(i integer) Vector[T] { return f(row(i)) })
 }
 
 // ReduceRows returns the vector of f of each row, as in m.ReduceRows(Vector[T].Sum).

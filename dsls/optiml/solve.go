@@ -2,6 +2,7 @@ package optiml
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/kiln-dsl/kiln/dsls/optiml/internal/solver"
 	"github.com/kiln-dsl/kiln/ops"
@@ -50,11 +51,19 @@ func (m Matrix[T]) facing(b Matrix[T]) Matrix[T] {
 func external[T ops.Float](name string, solve func(a, b solver.Matrix) ([]float64, error), a, b Matrix[T], rows, cols integer) Matrix[T] {
 	height, width := ops.FieldOf(func(m *solver.Matrix) *int { return &m.Rows }), ops.FieldOf(func(m *solver.Matrix) *int { return &m.Cols })
 	cells := ops.FieldOf(func(m *solver.Matrix) *[]float64 { return &m.Cells })
+	epsilon := ops.FieldOf(func(m *solver.Matrix) *float64 { return &m.Epsilon }).Is(ops.Const(epsilonOf[T]()))
 	plain := func(m Matrix[T]) ops.Rep[solver.Matrix] {
-		return ops.Struct(height.Is(m.rows), width.Is(m.cols), cells.Is(ops.Map(m.flat(), ops.Convert[float64])))
+		return ops.Struct(height.Is(m.rows), width.Is(m.cols), epsilon, cells.Is(ops.Map(m.flat(), ops.Convert[float64])))
 	}
 	x := ops.External(name, func(_ context.Context, p ops.Pair[solver.Matrix, solver.Matrix]) ([]float64, error) {
 		return solve(p.First, p.Second)
 	}, ops.MakePair(plain(a), plain(b)))
 	return packed(ops.Map(x, ops.Convert[T]), rows, cols)
+}
+
+func epsilonOf[T ops.Float]() float64 {
+	if reflect.TypeFor[T]().Kind() == reflect.Float32 {
+		return 0x1p-23
+	}
+	return 0x1p-52
 }

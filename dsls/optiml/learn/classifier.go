@@ -66,6 +66,9 @@ func (c *Classifier) Probabilities(ctx context.Context, x Matrix, opts ...kiln.O
 func (c *Classifier) Features() int { return c.Weights.Cols }
 
 func (c *Classifier) check() error {
+	if distinct, _ := encode(c.Classes); !slices.Equal(distinct, c.Classes) {
+		return errors.New("its Classes are not distinct and ascending")
+	}
 	return cmp.Or(checkRows("Weights", c.Weights, len(c.Classes)), checkVector("Intercepts", c.Intercepts, len(c.Classes)))
 }
 

@@ -102,12 +102,33 @@ func TestBadSettings(t *testing.T) {
 	wantError(t, second(learn.KMeans{K: 5}.Fit(ctx, x)), "there cannot be 5 clusters of 4 rows")
 	wantError(t, second(learn.KMeans{K: 2, Start: of(1, 2)}.Fit(ctx, x)), "the start is 1×2, but the centres are 2×2")
 	wantError(t, second(learn.KMeans{K: 1}.Fit(ctx, of(1e200, 0, -1e200, 0))), "overflows")
+	wantError(t, second(learn.KMeans{K: 1}.Fit(ctx, of(1e-170, 0, -1e-170, 0))), "so small")
+	wantError(t, second(learn.GDA{Shrinkage: math.Inf(1)}.Fit(ctx, x, y)), "a Shrinkage of +Inf")
 	wantError(t, second(learn.KNN{}.Fit(ctx, x, y)), "there cannot be 5 neighbours among 4 rows")
 	wantError(t, second(learn.PCA{K: 3}.Fit(ctx, x)), "4×2 data cannot have 3 components")
 	wantError(t, second(learn.SVM{C: math.NaN()}.Fit(ctx, x, y)), "C cannot be NaN")
 	wantError(t, second(learn.GDA{}.Fit(ctx, x, y[:3])), "there are 3 labels or targets for 4 rows")
 	wantError(t, second(learn.MultinomialBayes{}.Fit(ctx, of(1, -1), y[:1])), "row 0, column 1 is -1, but must be a count")
 	wantError(t, second(learn.LeastSquares{}.Fit(ctx, of(1, 1), []float64{math.NaN()})), "the target of row 0 is NaN")
+}
+
+func TestOffsetsHideNothing(t *testing.T) {
+	t.Parallel()
+	celsiusAndKelvin := of(20.1, 293.25, 21.7, 294.85, 19.3, 292.45, 22.9, 296.05)
+	wantError(t, second(learn.LeastSquares{}.Fit(t.Context(), celsiusAndKelvin, []float64{1, 3, 2, 5})), "column 1 depends")
+	wantError(t, second(learn.LeastSquares{}.Fit(t.Context(), of(7.1, 3.3, 9.7, 4.9), []float64{1, 3})), "column 1 depends")
+
+	const stamp = 1.7000000001234e18
+	var cells []float64
+	for i := range 999 {
+		cells = append(cells, stamp, float64(i%3*10+i%2))
+	}
+	for _, start := range []learn.Matrix{{}, of(stamp, 0, stamp, 12, stamp, 1000)} {
+		c := must(learn.KMeans{K: 3, Start: start}.Fit(t.Context(), of(cells...)))
+		if !reflect.DeepEqual(c.Sizes, []int{333, 333, 333}) || c.Inertia > 250 {
+			t.Errorf("beside a large constant, the clusters are %+v", c)
+		}
+	}
 }
 
 // The files of a released version must never change. Each holds a model, and what that predicts for two rows.
@@ -142,6 +163,8 @@ func TestDamagedModels(t *testing.T) {
 		"Weights has 99999999999 rows rather than 2": strings.Replace(good, `"Rows":2`, `"Rows":99999999999`, 1),
 		"4 elements do not make a 2×3 matrix":        strings.Replace(good, `"Cols":2`, `"Cols":3`, 1),
 		`unknown field "Bias"`:                       strings.Replace(good, "Intercepts", "Bias", 1),
+		"a field is missing":                         strings.Replace(good, `,"Converged":true`, "", 1),
+		"not distinct and ascending":                 strings.Replace(good, "[0,1]", "[1,1]", 1),
 		"the class 1 is not among the 1":             strings.Replace(good, `"no",`, "", 1),
 	} {
 		wantError(t, second(learn.Load(strings.NewReader(text))), message)

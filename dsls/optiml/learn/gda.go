@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiml"
@@ -27,6 +28,9 @@ func (s GDA) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*
 	}
 	for j, spread := range floor {
 		floor[j] = cmp.Or(spread*cmp.Or(s.Shrinkage, 1e-9), 1) // a constant column gets the weight 0 either way
+		if notFinite(floor[j]) {
+			return nil, fmt.Errorf("a Shrinkage of %v overflows", s.Shrinkage)
+		}
 	}
 	type signature = func(ctx context.Context, x Matrix, codes []int, k int, mean, floor []float64) (Matrix, []float64, error)
 	f, err := compile[signature](ctx, opts, program{name: "gda", cols: x.Cols},

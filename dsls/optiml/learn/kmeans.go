@@ -47,8 +47,9 @@ func (s KMeans) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Cluste
 		func(rows, centres matrix) (means matrix, sizes vector, inertia number) {
 			rows, centres = rows.WithCols(x.Cols), centres.WithCols(x.Cols).WithRows(s.K)
 			labels, distances := nearest(rows, centres)
-			groups := rows.GroupRows(labels, centres.Rows())
-			return groups.Means(), groups.Counts(), distances.Sum()
+			origin := rows.Row(ops.Const(0)) // sums of a large constant would round by more than other columns vary
+			groups := rows.Minus(origin).GroupRows(labels, centres.Rows())
+			return groups.Means().Plus(origin), groups.Counts(), distances.Sum()
 		})
 	if err != nil {
 		return nil, err
@@ -143,7 +144,6 @@ func refill(x, old, means Matrix, sizes []float64, closer closer) (err error) {
 	if !slices.Contains(sizes, 0) {
 		return nil
 	}
-	const rounding = 1e-20 // of a squared distance, relative to the square of the row
 	distances := infinities(x.Rows)
 	for c, size := range sizes {
 		if size > 0 && err == nil {
@@ -155,12 +155,23 @@ func refill(x, old, means Matrix, sizes []float64, closer closer) (err error) {
 			continue
 		}
 		i := floats.MaxIdx(distances)
-		if copy(means.Row(c), old.Row(c)); distances[i] > rounding*floats.Dot(x.Row(i), x.Row(i)) {
+		if copy(means.Row(c), old.Row(c)); distances[i] > rounding(x.Row(i), x.Row(0)) {
 			copy(means.Row(c), x.Row(i))
 			distances, _, err = closer(distances, x.Row(i))
 		}
 	}
 	return err
+}
+
+// rounding bounds the squared distance between a row and the mean of copies of it.
+func rounding(row, origin []float64) (bound float64) {
+	for j, x := range row {
+		if x != origin[j] {
+			slack := 1e-10*math.Abs(x-origin[j]) + 1e-15*math.Abs(x)
+			bound += slack * slack
+		}
+	}
+	return bound
 }
 
 // Predict returns the number of the nearest centre for each row of x, and the lowest of those that tie.

@@ -125,7 +125,25 @@ func checkSamples(x Matrix, answers int) error {
 	case answers != x.Rows:
 		return fmt.Errorf("there are %d labels or targets for %d rows", answers, x.Rows)
 	}
-	return checkMatrix(x)
+	if err := checkMatrix(x); err != nil {
+		return err
+	}
+	return checkUnderflow(x)
+}
+
+// checkUnderflow refuses a column in which all squares would pass for 0.
+func checkUnderflow(x Matrix) error {
+	const least = 1e-150
+	for j := range x.Cols {
+		largest := 0.0
+		for i := 0; i < x.Rows && largest < least; i++ {
+			largest = max(largest, math.Abs(x.Row(i)[j]))
+		}
+		if largest > 0 && largest < least {
+			return errOverflow
+		}
+	}
+	return nil
 }
 
 // checkQuery checks a model, and the data that it is to predict from.

@@ -54,20 +54,29 @@ func (s LeastSquares) Fit(ctx context.Context, x Matrix, y []float64, opts ...ki
 	r := new(Regression)
 	r.Weights, r.Intercept, err = f(ctx, x, y, math.Sqrt(min(s.Ridge, math.MaxFloat64)), !s.NoIntercept)
 	if dependent, ok := errors.AsType[solver.DependentError](err); ok {
-		return nil, &DependentError{dependent.Column}
+		return nil, &DependentError{dependent.Column - 1}
 	}
 	return finished(r, err)
 }
 
-// regress adds a row for each column, which pulls its weight towards 0.
+// regress solves for the intercept and the weights. The first row stands for the means, which the
+// others lack: that keeps the digits that centring wins, and still lets the solver judge rounding
+// against the data as they were. The last rows pull each weight towards 0.
 func regress(x matrix, y vector, pull number, centred ops.Rep[bool]) (weights vector, intercept number) {
-	zero, zeros := ops.Const(0.0), optiml.Zeros[float64](x.Cols())
+	zero, one, zeros := ops.Const(0.0), ops.Const(1.0), optiml.Zeros[float64](x.Cols())
 	origin, level := ops.If(centred, x.Mean, func() vector { return zeros }), ops.If(centred, y.Mean, zero.Rep)
-	z := x.Minus(origin)
-	pulls := z.Map(ops.Abs).SumRows().Map(func(size number) number { return ops.Select(ops.Eq(size, zero), ops.Const(1.0), pull) })
-	weights = z.Above(optiml.Identity[float64](x.Cols()).Mul(pulls)).LeastSquares(y.Shift(ops.Neg(level)).Concat(zeros))
-	return weights, ops.Sub(level, origin.Dot(weights))
+	z, root := x.Minus(origin), ops.Sqrt(ops.Convert[float64](x.Rows()))
+	means := single(one).Concat(origin).Scale(root)
+	pulls := z.Map(ops.Abs).SumRows().Zip(origin, func(size, mean number) number {
+		return ops.Select(ops.Eq(size, zero), ops.Max(ops.Abs(ops.Mul(mean, root)), one), pull)
+	})
+	rest := z.Above(optiml.Identity[float64](x.Cols()).Mul(pulls)).MapRows(single(zero).Concat)
+	first := optiml.FromRows(ops.Const(1), func(integer) vector { return means })
+	solution := first.Above(rest).LeastSquares(single(ops.Mul(level, root)).Concat(y.Shift(ops.Neg(level))).Concat(zeros))
+	return solution.Slice(ops.Const(1), solution.Len()).Shift(zero), solution.At(ops.Const(0)) // adding 0 makes -0 into 0
 }
+
+func single(x number) vector { return optiml.VectorOf(ops.SliceOf(x)) }
 
 // Predict returns the target of each row of x.
 func (r *Regression) Predict(ctx context.Context, x Matrix, opts ...kiln.Option) ([]float64, error) {

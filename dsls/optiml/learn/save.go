@@ -95,7 +95,17 @@ func Load(r io.Reader) (File, error) {
 	if err := f.check(); err != nil {
 		return File{}, err
 	}
+	if !saysAll(e.Model, f.Model) {
+		return File{}, errors.New("the model is damaged: a field is missing or misspelled, or a number is null")
+	}
 	return f, nil
+}
+
+// saysAll reports whether the text has every value of m, where decoding would supply zeros in silence.
+func saysAll(text []byte, m Model) bool {
+	var said, meant any
+	again, err := json.Marshal(m)
+	return errors.Join(err, json.Unmarshal(text, &said), json.Unmarshal(again, &meant)) == nil && reflect.DeepEqual(said, meant)
 }
 
 func (f File) check() error {

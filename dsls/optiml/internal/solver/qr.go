@@ -36,7 +36,7 @@ func LeastSquares(a, b Matrix) ([]float64, error) {
 		return blas64.Triangular{N: n, Stride: r.Cols, Data: r.Cells, Uplo: blas.Upper, Diag: blas.NonUnit}
 	}
 	// Rounding leaves about this much of a column that should cancel.
-	noise := epsilon * max(math.Sqrt(float64(a.Rows)), float64(n))
+	noise := max(0x1p-52*max(math.Sqrt(float64(a.Rows)), float64(n)), a.Epsilon)
 	dependent := func(columns int) bool {
 		return lapack64.Trcon(lapack.MaxColumnSum, triangle(columns), make([]float64, 3*n), make([]int, n)) < noise
 	}
@@ -58,7 +58,7 @@ func LeastSquares(a, b Matrix) ([]float64, error) {
 func triangulate(a, b Matrix) Matrix {
 	width := a.Cols + 1
 	block := max(1024, 4*width)
-	r := Matrix{0, width, make([]float64, min(a.Rows, width+block)*width)}
+	r := Matrix{Cols: width, Cells: make([]float64, min(a.Rows, width+block)*width)}
 	tau, work := make([]float64, width), make([]float64, 64*width)
 	for i := range a.Rows {
 		r.row(r.Rows)[copy(r.row(r.Rows), a.row(i))] = b.Cells[i]

@@ -22,9 +22,8 @@ var ErrSingular = errors.New("the matrix is singular")
 type Matrix struct {
 	Rows, Cols int
 	Cells      []float64
+	Epsilon    float64 // that of the type which the cells had
 }
-
-const epsilon = 0x1p-52
 
 func (m Matrix) general() blas64.General {
 	return blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: max(m.Cols, 1), Data: m.Cells}
@@ -83,7 +82,7 @@ func Solve(a, b Matrix) ([]float64, error) {
 	}
 	exponents, pivots, work := a.balanceColumns(), make([]int, n), make([]float64, 4*n)
 	norm := lapack64.Lange(lapack.MaxColumnSum, a.general(), work)
-	if !lapack64.Getrf(a.general(), pivots) || lapack64.Gecon(lapack.MaxColumnSum, a.general(), norm, work, make([]int, n)) < epsilon {
+	if !lapack64.Getrf(a.general(), pivots) || lapack64.Gecon(lapack.MaxColumnSum, a.general(), norm, work, make([]int, n)) < a.Epsilon {
 		return nil, ErrSingular
 	}
 	lapack64.Getrs(blas.NoTrans, a.general(), b.general(), pivots)
@@ -106,7 +105,7 @@ func Cholesky(a, _ Matrix) ([]float64, error) {
 	_, ok := lapack64.Potrf(blas64.Symmetric{N: n, Stride: n, Data: a.Cells, Uplo: blas.Lower})
 	for i, was := range diagonal {
 		pivot := a.row(i)[i]
-		ok = ok && pivot*pivot > float64(n)*epsilon*was
+		ok = ok && pivot*pivot > float64(n)*a.Epsilon*was
 	}
 	if !ok {
 		return nil, fmt.Errorf("%w, or not positive definite", ErrSingular)
