@@ -131,9 +131,11 @@ func (b *textBuilder) take() table.Texts {
 	} else {
 		texts.Offsets = offsetsOf[int64](b.ends)
 	}
-	b.bytes, b.ends = b.bytes[:0], b.ends[:0]
+	b.reset()
 	return texts
 }
+
+func (b *textBuilder) reset() { b.bytes, b.ends = b.bytes[:0], b.ends[:0] }
 
 func offsetsOf[T int32 | int64](ends []int64) []T {
 	offsets := make([]T, 1+len(ends))

@@ -26,3 +26,17 @@ func BenchmarkReadFile(b *testing.B) {
 		b.ReportMetric(float64(t.Len()), "rows")
 	}
 }
+
+func BenchmarkBatches(b *testing.B) {
+	f, err := arrowfile.Open(benchmarkFile(b))
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		for _, err := range f.Batches(b.Context(), nil) {
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+}

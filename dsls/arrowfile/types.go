@@ -50,7 +50,7 @@ func typeOf(t arrow.DataType) (table.Type, error) {
 	return table.Type{}, unsupported(t)
 }
 
-func unsupported(t fmt.Stringer) error {
+func unsupported(t any) error {
 	return fmt.Errorf("has the type %v, which no table can hold", t)
 }
 
@@ -71,4 +71,13 @@ func arrowTypeOf(t table.Type) arrow.DataType {
 		return arrow.FixedWidthTypes.Timestamp_us
 	}
 	return arrow.BinaryTypes.LargeString
+}
+
+// integerType returns nil if Arrow has no integers of that width.
+func integerType(bits int32, signed bool) arrow.DataType {
+	t := arrow.PrimitiveTypes
+	if signed {
+		return map[int32]arrow.DataType{8: t.Int8, 16: t.Int16, 32: t.Int32, 64: t.Int64}[bits]
+	}
+	return map[int32]arrow.DataType{8: t.Uint8, 16: t.Uint16, 32: t.Uint32, 64: t.Uint64}[bits]
 }
