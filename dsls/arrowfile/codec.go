@@ -45,6 +45,8 @@ func parquetCodec(kind compress.Compression) (codec, error) {
 	}, nil
 }
 
+func uncompressed(dst, src []byte) error { return filled(dst, src, nil) }
+
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })

@@ -3,16 +3,13 @@ package arrowfile
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"io"
 	"math"
 	"slices"
 	"sync"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
@@ -33,36 +30,28 @@ type columnReader struct {
 	row       int64 // the index of the first row that is not yet in a piece
 	nextGroup int
 	unpaged   int64 // rows of this group in pages yet to come
-	inPage    int   // rows left in this page
 
-	// Pages of indices into a small dictionary of strings go to the decoder of codes, which sees the
-	// dictionary 0, 1, 2, ... and so never makes the strings. Other pages go to that of values.
-	values, codes, current *decoder
-	dictionary             table.Texts
+	// The row group's dictionary.
+	dictionary page
+	entries    any          // a slice of its physical values, once they are needed
+	texts      *table.Texts // or nil, unless its indices can serve as the codes of strings
+
+	// The current page.
+	inPage          int // rows left
+	levels, indices runs
+	decoder         file.ColumnChunkReader // nil if the page has indices
 }
 
 // scratch is the memory that a reader reuses.
 type scratch struct {
-	pages  pageReader
-	words  []uint64
-	texts  textBuilder
-	levels [stepRows]int16
-	nulls  []bool // of the piece so far, up to its last step with a null
+	pages          pageReader
+	words          []uint64
+	builder        textBuilder
+	present, codes [stepRows]int32
+	nulls          []bool // of the piece so far, up to its last step with a null
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
-
-// A decoder is arrow-go's reader for one physical type.
-type decoder struct {
-	reader file.ColumnChunkReader
-	feed   feed
-}
-
-func newDecoder(c *schema.Column) *decoder {
-	d := new(decoder)
-	d.reader = file.NewColumnReader(c, &d.feed, memory.DefaultAllocator, nil)
-	return d
-}
 
 func (f *parquetFile) newColumnReader(c column, group int) *columnReader {
 	return &columnReader{
@@ -73,7 +62,7 @@ func (f *parquetFile) newColumnReader(c column, group int) *columnReader {
 
 // release passes the reader's memory on, and may be omitted.
 func (r *columnReader) release() {
-	r.texts.reset()
+	r.builder.reset()
 	scratchPool.Put(r.scratch)
 }
 
@@ -101,7 +90,7 @@ func (r *columnReader) read(ctx context.Context, rows int64) (pieces []*table.Ta
 	return pieces, nil
 }
 
-// piece returns from one to limit rows, which are all of one row group and one decoder.
+// piece returns from one to limit rows, which are all of one row group, and all codes or all values.
 func (r *columnReader) piece(limit int) (table.Data, error) {
 	if err := r.seekRow(); err != nil {
 		return table.Data{}, err
@@ -112,13 +101,16 @@ func (r *columnReader) piece(limit int) (table.Data, error) {
 	return d, err
 }
 
-// steps calls step for runs of rows within a page, until there are limit rows or the decoder changes.
+// hasCodes reports whether the current page is read as codes, which spares making its strings.
+func (r *columnReader) hasCodes() bool { return r.decoder == nil && r.texts != nil }
+
+// steps calls step for runs of rows within a page, until there are limit rows or hasCodes changes.
 func (r *columnReader) steps(limit int, step func(at, n int) error) (rows int, _ error) {
-	for first := r.current; rows < limit; {
+	for coded := r.hasCodes(); rows < limit; {
 		if err := r.seekRow(); err != nil {
 			return 0, err
 		}
-		if r.current != first {
+		if r.hasCodes() != coded {
 			break
 		}
 		n := min(limit-rows, r.inPage, stepRows)
@@ -135,27 +127,69 @@ func (r *columnReader) steps(limit int, step func(at, n int) error) (rows int, _
 
 // fill decodes the rows of a piece from the index at, with zero for a null.
 func fill[T any](r *columnReader, at int, out []T) error {
-	reader, levels := r.current.reader.(interface {
-		ReadBatchInPage(n int64, values []T, definitions, repetitions []int16) (rows int64, present int, _ error)
-	}), r.levels[:len(out)]
-	rows, present, err := reader.ReadBatchInPage(int64(len(out)), out, levels, nil)
-	if err != nil || int(rows) != len(out) {
-		return damaged("a page cannot be decoded: %v", cmp.Or(err, io.ErrUnexpectedEOF))
+	if !r.pages.optional || r.levels.skip(len(out), 1) {
+		return readValues(r, out)
 	}
-	if present == len(out) {
-		return nil
+	levels, n := r.present[:len(out)], 0
+	r.levels.read(levels)
+	for _, level := range levels {
+		if level>>1 != 0 {
+			return damaged("a row has the definition level %d", level)
+		}
+		n += int(level)
+	}
+	if err := readValues(r, out[:n]); err != nil || n == len(out) {
+		return err
 	}
 	r.nulls = append(r.nulls, make([]bool, at+len(out)-len(r.nulls))...)
 	var zero T
 	for i, level := range slices.Backward(levels) {
 		if level == 0 {
 			out[i], r.nulls[at+i] = zero, true
-		} else if present--; present >= 0 {
-			out[i] = out[present]
+		} else {
+			n--
+			out[i] = out[n]
 		}
 	}
-	if present != 0 {
-		return damaged("a page has not one value for each row that is not null")
+	return nil
+}
+
+// readValues decodes the page's next values, or codes, that are not null.
+func readValues[T any](r *columnReader, out []T) error {
+	switch {
+	case len(out) == 0:
+		return nil
+	case r.decoder != nil:
+		return readWith(r.decoder, out)
+	case r.hasCodes():
+		r.indices.read(any(out).([]int32)) // table.NewColumn checks their range
+		return nil
+	}
+	entries, ok := r.entries.([]T)
+	if !ok {
+		entries = make([]T, r.dictionary.count)
+		if err := readWith(r.dictionary.newDecoder(r.leaf.withoutNulls()), entries); err != nil {
+			return err
+		}
+		r.entries = entries
+	}
+	codes := r.codes[:len(out)]
+	r.indices.read(codes)
+	for i, code := range codes {
+		if uint(code) >= uint(len(entries)) {
+			return damaged("a row has the code %d, for a dictionary of %d values", code, len(entries))
+		}
+		out[i] = entries[code]
+	}
+	return nil
+}
+
+func readWith[T any](decoder file.ColumnChunkReader, out []T) error {
+	_, n, err := decoder.(interface {
+		ReadBatchInPage(n int64, out []T, definitions, repetitions []int16) (rows int64, values int, _ error)
+	}).ReadBatchInPage(int64(len(out)), out, nil, nil)
+	if err != nil || n != len(out) {
+		return damaged("a page cannot be decoded: %v", cmp.Or(err, io.ErrUnexpectedEOF))
 	}
 	return nil
 }
@@ -177,54 +211,56 @@ func (r *columnReader) seekRow() error {
 func (r *columnReader) turnGroup() error {
 	g := r.nextGroup
 	r.nextGroup++
-	if r.unpaged = r.file.starts[g+1] - r.file.starts[g]; r.unpaged == 0 {
+	if r.unpaged = r.file.groupRows(g); r.unpaged == 0 {
 		return nil
 	}
-	r.values, r.codes = newDecoder(r.leaf.Column), nil
+	r.dictionary, r.entries, r.texts = page{}, nil, nil
 	return r.pages.start(r.file, r.leaf, g)
 }
 
 func (r *columnReader) turnPage() error {
-	page, err := r.pages.next()
+	p, err := r.pages.next()
 	if err != nil {
 		return err
 	}
-	if dictionary, ok := page.(*file.DictionaryPage); ok {
-		return r.setDictionary(dictionary)
+	if p.isDictionary {
+		return r.setDictionary(p)
 	}
-	if r.inPage = int(page.NumValues()); r.inPage < 0 || int64(r.inPage) > r.unpaged {
-		return damaged("a page claims %d rows, where %d are left", r.inPage, r.unpaged)
+	if p.count < 0 || int64(p.count) > r.unpaged {
+		return damaged("a page claims %d rows, where %d are left", p.count, r.unpaged)
 	}
-	r.unpaged -= int64(r.inPage)
-	r.current = r.values
-	if e := parquet.Encoding(page.Encoding()); r.codes != nil && (e == parquet.Encodings.RLEDict || e == parquet.Encodings.PlainDict) {
-		r.current = r.codes
+	r.inPage, r.unpaged = p.count, r.unpaged-int64(p.count)
+	r.levels, r.indices, r.decoder = runs{data: p.levels, width: 1}, runs{}, nil
+	if p.encoding != parquet.Encodings.RLEDict && p.encoding != parquet.Encodings.PlainDict {
+		r.decoder = p.newDecoder(r.leaf.withoutNulls())
+		return p.checkDeltas(r.pages.budget)
 	}
-	r.current.feed.page, r.current.feed.fresh = page, true
-	if reader := r.current.reader; r.inPage > 0 && !reader.HasNext() {
-		return damaged("a page cannot be decoded: %v", reader.Err())
+	if len(p.values) > 0 { // as they need not be if all rows are null
+		if r.indices = (runs{data: p.values[1:], width: uint(p.values[0])}); r.indices.width > 32 {
+			return damaged("a page has codes of %d bits", r.indices.width)
+		}
 	}
 	return nil
 }
 
-func (r *columnReader) setDictionary(page *file.DictionaryPage) error {
-	if r.values.feed.dictionary != nil || r.values.feed.page != nil {
+func (r *columnReader) setDictionary(p page) error {
+	if r.unpaged != r.file.groupRows(r.nextGroup-1) || r.dictionary.isDictionary {
 		return damaged("a dictionary is not the first page")
 	}
-	r.values.feed.dictionary = page
-	n := page.NumValues()
-	if r.Type.Kind != table.StringKind || r.leaf.PhysicalType() != parquet.Types.ByteArray || n > mostCodes {
+	r.dictionary = p
+	if r.Type.Kind != table.StringKind || r.leaf.PhysicalType() != parquet.Types.ByteArray || p.count > mostCodes {
 		return nil
 	}
-	var texts textBuilder
-	identity, rest := make([]byte, 0, 4*n), page.Data()
-	for code := range uint32(n) {
-		end := 4 + int(binary.LittleEndian.Uint32(rest))
-		texts.add(rest[4:end])
-		identity, rest = binary.LittleEndian.AppendUint32(identity, code), rest[end:]
+	entries := make([]parquet.ByteArray, p.count)
+	if p.count > 0 {
+		if err := readWith(p.newDecoder(r.leaf.withoutNulls()), entries); err != nil {
+			return err
+		}
 	}
-	node := schema.NewInt32Node(r.Name, r.leaf.SchemaNode().RepetitionType(), -1)
-	r.codes, r.dictionary = newDecoder(schema.NewColumn(node, r.leaf.MaxDefinitionLevel(), 0)), texts.take()
-	r.codes.feed.dictionary = file.NewDictionaryPage(clipped(identity), n, parquet.Encodings.Plain)
+	var texts textBuilder
+	for _, entry := range entries {
+		texts.add(entry)
+	}
+	r.texts = new(texts.take())
 	return nil
 }

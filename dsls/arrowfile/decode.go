@@ -15,9 +15,9 @@ import (
 
 // decode returns the values of a piece of up to limit rows, in memory of their own.
 func (r *columnReader) decode(limit int) (table.Data, error) {
-	if r.current == r.codes {
+	if r.hasCodes() {
 		d, err := decodeFixed(r, limit, narrowed[int32])
-		d.Texts = r.dictionary
+		d.Texts = *r.texts
 		return d, err
 	}
 	switch r.leaf.PhysicalType() {
@@ -139,11 +139,11 @@ func decodeBytes[T ~[]byte](r *columnReader, limit int) (d table.Data, err error
 	}
 	_, err = each(func(_ int, xs []T) error {
 		for _, x := range xs {
-			r.texts.add(x)
+			r.builder.add(x)
 		}
 		return nil
 	})
-	return table.Data{Texts: r.texts.take()}, err
+	return table.Data{Texts: r.builder.take()}, err
 }
 
 // bigEndians converts integers in two's complement of any length, which are the rows from first.

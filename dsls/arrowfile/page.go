@@ -6,11 +6,13 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
 )
 
@@ -35,7 +37,7 @@ const (
 	pageType, pageSize, pageStoredSize, pageChecksum = 1, 2, 3, 4
 	pageValues                                       = 1
 	v1Encoding, v1LevelEncoding                      = 2, 3
-	v2Nulls, v2Encoding, v2LevelBytes                = 2, 4, 5
+	v2Encoding, v2LevelBytes                         = 4, 5
 	v2RepetitionBytes, v2Compressed                  = 6, 7
 )
 
@@ -44,7 +46,7 @@ func (p *pageReader) start(f *parquetFile, l leaf, group int) error {
 	if err != nil {
 		return err
 	}
-	if rows := f.starts[group+1] - f.starts[group]; chunk.NumValues() != rows || chunk.Type() != l.PhysicalType() {
+	if rows := f.groupRows(group); chunk.NumValues() != rows || chunk.Type() != l.PhysicalType() {
 		return damaged("row group %d has %d values of type %v, not %d of type %v", group, chunk.NumValues(), chunk.Type(), rows, l.PhysicalType())
 	}
 	if chunk.FilePath() != "" {
@@ -70,12 +72,20 @@ func (p *pageReader) start(f *parquetFile, l leaf, group int) error {
 	return err
 }
 
-// next returns a dictionary page, or a data page that is valid until the next call.
-func (p *pageReader) next() (file.Page, error) {
+// A page is a dictionary or a run of rows. The latter is valid until the next page is read.
+type page struct {
+	isDictionary bool
+	count        int // of entries or of rows
+	encoding     parquet.Encoding
+	levels       []byte // runs of one bit: whether each row has a value
+	values       []byte
+}
+
+func (p *pageReader) next() (page, error) {
 	for {
 		h, err := p.readStored()
 		if err != nil {
-			return nil, err
+			return page{}, err
 		}
 		switch file.PageType(h.outer.value[pageType]) {
 		case file.PageTypeDictionaryPage:
@@ -107,7 +117,7 @@ func (p *pageReader) readStored() (*pageHeader, error) {
 	if err := p.budget.allow(int64(size)); err != nil {
 		return nil, err
 	}
-	p.stored, p.content = resized(p.stored, int(stored)), resized(p.content, int(size))
+	p.stored, p.content = resized(p.stored, int(stored)), resized(p.content, int(size)+overread)[:size]
 	if _, err := io.ReadFull(p.in, p.stored); err != nil {
 		return nil, damaged("a page cannot be read: %v", err)
 	}
@@ -119,52 +129,58 @@ func (p *pageReader) readStored() (*pageHeader, error) {
 
 func resized[T any](xs []T, n int) []T { return slices.Grow(xs[:0], n)[:n] }
 
-// clipped keeps decoders from slicing beyond a page, into what is left of an earlier one.
-func clipped(content []byte) *memory.Buffer { return memory.NewBufferBytes(slices.Clip(content)) }
-
-func (p *pageReader) dictionaryPage(h *pageHeader) (file.Page, error) {
-	n, content := h.inner.value[pageValues], make([]byte, len(p.content))
-	if n < 0 || int(n) > len(content) {
-		return nil, damaged("a dictionary of %d bytes claims %d values", len(content), n)
+func (p *pageReader) dictionaryPage(h *pageHeader) (page, error) {
+	out := page{isDictionary: true, count: int(h.inner.value[pageValues]), values: make([]byte, len(p.content))}
+	if out.count < 0 || out.count > len(out.values) {
+		return out, damaged("a dictionary of %d bytes claims %d values", len(out.values), out.count)
 	}
-	page := file.NewDictionaryPage(clipped(content), n, parquet.Encoding(h.inner.value[v1Encoding]))
-	return page, p.codec.decompress(content, p.stored)
+	return out, p.codec.decompress(out.values, p.stored)
 }
 
-func (p *pageReader) pageV1(h *pageHeader) (file.Page, error) {
-	if err := p.codec.decompress(p.content, p.stored); err != nil {
-		return nil, err
-	}
-	n, values := h.inner.value[pageValues], p.content
-	encoding, levels := parquet.Encoding(h.inner.value[v1Encoding]), parquet.Encoding(h.inner.value[v1LevelEncoding])
-	if p.optional && levels == parquet.Encodings.RLE {
-		values = values[4+int(binary.LittleEndian.Uint32(values)):]
-	} else if p.optional {
-		values = values[(int(n)+7)/8:]
-	}
-	page := file.NewDataPageV1(clipped(p.content), n, encoding, levels, levels, int32(len(p.content)))
-	return page, p.checkDeltas(encoding, values)
-}
-
-func (p *pageReader) pageV2(h *pageHeader) (file.Page, error) {
+func (p *pageReader) pageV1(h *pageHeader) (page, error) {
 	field := h.inner.value
-	levels := int(field[v2RepetitionBytes]) + int(field[v2LevelBytes]) // which are never compressed
-	if h.inner.has[v2Compressed] && field[v2Compressed] == 0 {
-		p.content, p.stored = p.stored, p.content
-	} else {
-		copy(p.content, p.stored[:levels])
-		if err := p.codec.decompress(p.content[levels:], p.stored[levels:]); err != nil {
-			return nil, err
-		}
+	out := page{count: int(field[pageValues]), encoding: parquet.Encoding(field[v1Encoding]), values: p.content}
+	if err := p.codec.decompress(p.content, p.stored); err != nil || !p.optional {
+		return out, err
 	}
-	n, encoding := field[pageValues], parquet.Encoding(field[v2Encoding])
-	page := file.NewDataPageV2(clipped(p.content), n, field[v2Nulls], n, encoding,
-		field[v2LevelBytes], field[v2RepetitionBytes], int32(len(p.content)), false)
-	return page, p.checkDeltas(encoding, p.content[levels:])
+	switch encoding := parquet.Encoding(field[v1LevelEncoding]); encoding {
+	case parquet.Encodings.RLE:
+		end := 4 + int(binary.LittleEndian.Uint32(p.content))
+		out.levels, out.values = p.content[4:end], p.content[end:]
+	case parquet.Encodings.BitPacked:
+		end := (out.count + 7) / 8
+		out.values = p.content[end:]
+		out.levels = asPackedRun(p.content[:end])
+	default:
+		return out, damaged("a page has levels in the encoding %v", encoding)
+	}
+	return out, nil
+}
+
+// asPackedRun converts levels from the encoding that old writers used, with the highest bit first.
+func asPackedRun(levels []byte) []byte {
+	run := binary.AppendUvarint(nil, uint64(len(levels))<<1|1)
+	return slices.Grow(append(run, mapped(levels, bits.Reverse8)...), overread)
+}
+
+func (p *pageReader) pageV2(h *pageHeader) (page, error) {
+	field, codec := h.inner.value, p.codec
+	if h.inner.has[v2Compressed] && field[v2Compressed] == 0 {
+		codec = uncompressed
+	}
+	start := int(field[v2RepetitionBytes])
+	end := start + int(field[v2LevelBytes])
+	out := page{
+		count: int(field[pageValues]), encoding: parquet.Encoding(field[v2Encoding]),
+		levels: p.content[start:end], values: p.content[end:],
+	}
+	copy(out.levels, p.stored[start:end]) // levels are never compressed
+	return out, codec.decompress(out.values, p.stored[end:])
 }
 
 // checkDeltas makes sure of the sizes by which arrow-go's delta decoders allocate.
-func (p *pageReader) checkDeltas(encoding parquet.Encoding, values []byte) error {
+func (p page) checkDeltas(most budget) error {
+	encoding, values := p.encoding, p.values
 	twice := encoding == parquet.Encodings.DeltaByteArray // lengths of prefixes, then of suffixes
 	if !twice && encoding != parquet.Encodings.DeltaBinaryPacked && encoding != parquet.Encodings.DeltaLengthByteArray {
 		return nil
@@ -176,7 +192,7 @@ func (p *pageReader) checkDeltas(encoding parquet.Encoding, values []byte) error
 	}
 	for {
 		block, miniblocks, count, _ := varint(), varint(), varint(), varint()
-		if block > 1<<20 || miniblocks > block || count > uint64(p.budget)/4 {
+		if block > 1<<20 || miniblocks > block || count > uint64(most)/4 {
 			return damaged("a page claims %d deltas in blocks of %d", count, block)
 		}
 		if !twice || miniblocks == 0 {
@@ -194,21 +210,21 @@ func (p *pageReader) checkDeltas(encoding parquet.Encoding, values []byte) error
 	}
 }
 
-// A feed hands arrow-go's decoders one page at a time.
-type feed struct {
-	file.PageReader // nil: the decoders need only the methods below
-
-	dictionary *file.DictionaryPage
-	page       file.Page
-	fresh      bool
+// newDecoder returns arrow-go's reader of the page's values, which must not be dictionary indices.
+// The column must be described as having no nulls.
+func (p page) newDecoder(c *schema.Column) file.ColumnChunkReader {
+	values := memory.NewBufferBytes(slices.Clip(p.values))
+	only := file.NewDataPageV1(values, int32(p.count), p.encoding, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(p.values)))
+	return file.NewColumnReader(c, &onePage{page: only}, memory.DefaultAllocator, nil)
 }
 
-func (f *feed) Next() bool {
-	fresh := f.fresh
-	f.fresh = false
-	return fresh
+// onePage is as much of a file.PageReader as arrow-go's decoders use.
+type onePage struct {
+	file.PageReader
+	page  file.Page
+	turns int
 }
 
-func (f *feed) Page() file.Page                                  { return f.page }
-func (f *feed) Err() error                                       { return nil }
-func (f *feed) GetDictionaryPage() (*file.DictionaryPage, error) { return f.dictionary, nil }
+func (p *onePage) Next() bool      { p.turns++; return p.turns == 1 }
+func (p *onePage) Page() file.Page { return p.page }
+func (p *onePage) Err() error      { return nil }

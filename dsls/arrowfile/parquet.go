@@ -29,6 +29,11 @@ type leaf struct {
 	meaning arrow.DataType
 }
 
+// withoutNulls describes the column to a decoder that is to see only its values.
+func (l leaf) withoutNulls() *schema.Column {
+	return schema.NewColumn(l.SchemaNode().(*schema.PrimitiveNode), 0, 0)
+}
+
 func openParquet(r *io.SectionReader) (format, []column, error) {
 	footer, err := readFooter(r, int64(len("PAR1")))
 	if err != nil {
@@ -55,6 +60,8 @@ func openParquet(r *io.SectionReader) (format, []column, error) {
 }
 
 func (f *parquetFile) rows() int64 { return f.starts[len(f.starts)-1] }
+
+func (f *parquetFile) groupRows(g int) int64 { return f.starts[g+1] - f.starts[g] }
 
 func (f *parquetFile) describe() []column {
 	root := f.meta.Schema.Root()
@@ -163,7 +170,7 @@ func (f *parquetFile) readAll(ctx context.Context, columns []column) (*table.Tab
 		r := f.newColumnReader(columns[k], g)
 		defer r.release()
 		own := pieces[k*groups:][:groups]
-		if own[g], err = r.read(ctx, f.starts[g+1]-f.starts[g]); err != nil || finished[k].Add(1) < int64(groups) {
+		if own[g], err = r.read(ctx, f.groupRows(g)); err != nil || finished[k].Add(1) < int64(groups) {
 			return err
 		}
 		whole[k], err = join(slices.Concat(own...))

@@ -13,8 +13,8 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
-// groupRows is the length of the row groups and record batches that are written.
-const groupRows = 1 << 17
+// writtenRows is the length of the row groups and record batches that are written.
+const writtenRows = 1 << 17
 
 // WriteParquet writes the table as Parquet, compressed with Snappy, in the types of [ToArrow]. It
 // does not close w.
@@ -47,8 +47,8 @@ func write(w io.Writer, t *table.Table, start func(io.Writer, *arrow.Schema) (ba
 	if err != nil {
 		return err
 	}
-	for from := 0; from < t.Len() && err == nil && out.err == nil; from += groupRows {
-		err = batches.Write(batchOf(t, schema, from, min(from+groupRows, t.Len())))
+	for from := 0; from < t.Len() && err == nil && out.err == nil; from += writtenRows {
+		err = batches.Write(batchOf(t, schema, from, min(from+writtenRows, t.Len())))
 	}
 	closing := batches.Close()
 	return cmp.Or(out.err, err, closing)
