@@ -225,7 +225,8 @@ func TestPanicsOfTheCallerPassThrough(t *testing.T) {
 			t.Errorf("recovered %v", got)
 		}
 	}()
-	for range f.Batches(t.Context(), []string{"text"}) {
+	for _, err := range f.Batches(t.Context(), []string{"text"}) {
+		check(err)
 		panic("mine")
 	}
 }

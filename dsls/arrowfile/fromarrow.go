@@ -114,7 +114,7 @@ func dataOf(a arrow.Array) (d table.Data, err error) {
 	return d, err
 }
 
-// buffer returns one of an array's buffers whole, with no spare capacity to slice into.
+// buffer returns one of an array's buffers whole, with no spare capacity that a slice could reach.
 func buffer[T any](a arrow.Array, k int) []T {
 	if b := a.Data().Buffers()[k]; b != nil {
 		return view[T](b.Bytes())

@@ -146,7 +146,7 @@ func everyType(rows int) *table.Table {
 }
 
 func arrayOf(t arrow.DataType, json string) arrow.Array {
-	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(json), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(json))
 	return must(a, err)
 }
 

@@ -215,7 +215,7 @@ func (p page) checkDeltas(most budget) error {
 func (p page) newDecoder(c *schema.Column) file.ColumnChunkReader {
 	values := memory.NewBufferBytes(slices.Clip(p.values))
 	only := file.NewDataPageV1(values, int32(p.count), p.encoding, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(p.values)))
-	return file.NewColumnReader(c, &onePage{page: only}, memory.DefaultAllocator, nil)
+	return file.NewColumnReader(c, &onePage{page: only}, memory.DefaultAllocator, nil) //nolint:staticcheck // nothing else exports the decoders
 }
 
 // onePage is as much of a file.PageReader as arrow-go's decoders use.
