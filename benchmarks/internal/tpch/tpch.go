@@ -1,0 +1,102 @@
+// Package tpch has the 22 queries of TPC-H in OptiQL, and reads or makes their tables.
+// Timings of these are not TPC-H results.
+package tpch
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/kiln-dsl/kiln/dsls/arrowfile"
+	"github.com/kiln-dsl/kiln/dsls/optiql"
+	"github.com/kiln-dsl/kiln/dsls/table"
+)
+
+// Queries is how many there are.
+const Queries = 22
+
+var tableNames = []string{"region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"}
+
+// A Database is the eight tables, by name.
+type Database map[string]table.Source
+
+// Read loads NAME.parquet for each table in a folder, and takes the statistics of all columns.
+func Read(ctx context.Context, dir string) (Database, error) {
+	db := Database{}
+	for _, name := range tableNames {
+		t, err := arrowfile.ReadFile(ctx, filepath.Join(dir, name+".parquet"))
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range t.Columns() {
+			c.Stats()
+		}
+		db[name] = t
+	}
+	return db, nil
+}
+
+// Query returns the query with a number from 1 on. Its inputs have the names of the tables.
+func (db Database) Query(number int) optiql.Query {
+	in := func(name string) optiql.Query { return optiql.Input(name, db[name]) }
+	return queries[number-1](tables{in("region"), in("nation"), in("supplier"), in("customer"), in("part"), in("partsupp"), in("orders"), in("lineitem")})
+}
+
+// An Answer is the cells of each row as text, with "" for null.
+type Answer [][]string
+
+// ReadAnswer reads qNUMBER.answer in a folder, which has a header and then cells between bars.
+func ReadAnswer(dir string, number int) (a Answer, _ error) {
+	text, err := os.ReadFile(filepath.Join(dir, fmt.Sprintf("q%d.answer", number)))
+	for line := range strings.Lines(string(text)) {
+		a = append(a, strings.Split(strings.TrimRight(line, "\r\n"), "|"))
+	}
+	return a[min(len(a), 1):], err
+}
+
+// AnswerOf returns the cells of a table.
+func AnswerOf(t *table.Table) Answer {
+	a := make(Answer, t.Len())
+	for _, c := range t.Columns() {
+		for row := range a {
+			a[row] = append(a[row], c.Text(row))
+		}
+	}
+	return a
+}
+
+// Check compares every cell: floats to a relative 1e-9, and all else exactly.
+func (a Answer) Check(got *table.Table) error {
+	if got.Len() != len(a) {
+		return fmt.Errorf("there are %d rows, but the answer has %d", got.Len(), len(a))
+	}
+	columns := got.Columns()
+	for row, cells := range a {
+		if len(cells) != len(columns) {
+			return fmt.Errorf("there are %d columns, but the answer has %d", len(columns), len(cells))
+		}
+		for i, c := range columns {
+			if c.Text(row) != cells[i] && !sameNumber(c.Value(row), cells[i]) {
+				return fmt.Errorf("%s is %q in row %d, but the answer is %q", c.Name(), c.Text(row), row+1, cells[i])
+			}
+		}
+	}
+	return nil
+}
+
+func sameNumber(value any, text string) bool {
+	switch x := value.(type) {
+	case float64:
+		y, err := strconv.ParseFloat(text, 64)
+		return err == nil && math.Abs(x-y) <= 1e-9*math.Abs(y)
+	case table.Decimal:
+		y, err := table.ParseDecimal(text)
+		y, fits := y.Rescale(x.Scale)
+		return err == nil && fits && x == y
+	}
+	return false
+}

@@ -1,0 +1,81 @@
+package optiql
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kiln-dsl/kiln/dsls/optiql/internal/emit"
+	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
+	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/lms"
+	"github.com/kiln-dsl/kiln/ops"
+)
+
+// FromRep returns the rows of a staged slice of structs, which are read in place. Use it inside a
+// staged function, with [Collect].
+//
+// Its columns are the fields that are bools, floats, strings, dates or integers other than uint,
+// uint64 and uintptr, or an sql.Null of those. They are named as for table.FromRows. There are no statistics.
+func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
+	return Query{at: here(), bind: func(b *binder) *view {
+		in := &plan.Input{Staged: lms.Cast[[]lms.Dynamic](rows), Record: lms.TypeOf(rows).Elem()}
+		if reflect.TypeFor[T]() != reflect.TypeFor[lms.Dynamic]() {
+			in.Record = reflect.TypeFor[T]()
+		}
+		var fields []table.Field
+		for _, c := range ops.Columns(in.Record) {
+			if t := emit.StagedType(c.Type); t.Kind != 0 && c.Name != "-" && c.Name != "_" {
+				fields = append(fields, table.Field{Name: c.Name, Type: t})
+			}
+		}
+		b.inputs = append(b.inputs, in)
+		return b.scan(in, fields)
+	}}
+}
+
+// Collect stages a query as part of the function that is being staged, and returns its rows as structs.
+//
+// The fields of T have the types that [FromRep] takes, and find their columns as for table.Rows.
+// A value that a field cannot hold is an error of the call. Tables in the query become constants, and
+// parameters have their defaults. A mistake in the query is a staging error.
+func Collect[T any](q Query) lms.Rep[[]T] {
+	record := reflect.TypeFor[T]()
+	b, bound, err := bind(q.step(func(b *binder, in *view) *view { return b.fieldsFor(record, in) }), here())
+	if err != nil {
+		lms.Fail("%v", err)
+	}
+	data := emit.Data{Tables: map[*plan.Input]*table.Table{}, Params: defaults(b.params)}
+	for _, in := range b.inputs {
+		t, inMemory := in.Source.(*table.Table)
+		if data.Tables[in] = t; !inMemory && in.Source != nil {
+			lms.Fail("a staged query cannot read a file; read it into a table first")
+		}
+	}
+	return lms.Cast[[]T](emit.Collect(bound, data, record, here().String()))
+}
+
+// fieldsFor returns a value for each field of a struct.
+func (b *binder) fieldsFor(record reflect.Type, in *view) *view {
+	if record.Kind() != reflect.Struct {
+		b.fail("a row must be a struct, not %v", record)
+	}
+	out := &view{rows: in.rows}
+	for _, c := range ops.Columns(record) {
+		name, t := c.Name, emit.StagedType(c.Type)
+		alike := slices.DeleteFunc(slices.Clone(in.names), func(other string) bool {
+			return !strings.EqualFold(strings.ReplaceAll(other, "_", ""), strings.ReplaceAll(name, "_", ""))
+		})
+		if len(alike) == 1 {
+			name = alike[0]
+		}
+		kinds := []table.Kind{t.Kind}
+		if t == floatType {
+			kinds = numbers
+		} else if t.Kind == 0 {
+			b.fail("a staged query cannot make the field %s, of the type %v", c.Name, c.Type)
+		}
+		out.add(b, c.Name, b.cast(b.want(in.get(b, name), "the field "+c.Name+", of the type "+c.Type.String()+",", kinds...), t))
+	}
+	return out
+}
