@@ -3,7 +3,7 @@
 // in two ways, the error names the line, the column and the option that settles it.
 //
 // Reading indexes the cells in parallel, and a column is converted only when it is asked for.
-// docs/files.md has the rules.
+// [Parts] reads a file that need not fit in memory. docs/files.md has the rules.
 package csv
 
 import (
@@ -36,54 +36,83 @@ func Read(ctx context.Context, name string, r io.Reader, opts Options) (*Table, 
 	if err != nil {
 		return nil, &Error{File: name, Err: err}
 	}
-	const blockSize = 1 << 18 // a block and its index fit the second cache
 	return parse(ctx, name, data, opts, blockSize)
 }
+
+const blockSize = 1 << 18 // a block and its index fit the second cache
 
 // parse takes over data, which must not change afterwards.
 func parse(ctx context.Context, name string, data []byte, opts Options, blockSize int) (*Table, error) {
 	t := &Table{file: name}
 	var f *fault
-	if t.text, f = decode(data, opts.Encoding); f != nil {
+	if t.text, f = newDecoder(data, opts.Encoding).decode(data, true); f != nil {
 		f.column = columnAt(t.text, f.offset, opts)
 		return nil, t.locate(f)
 	}
-	start, end := margins(t.text, opts)
+	l, err := t.readLayout(opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.readToEnd(ctx, l, opts, blockSize); err != nil {
+		return nil, err
+	}
+	t.nameColumns(l.labels, opts)
+	return t, nil
+}
+
+// A layout is what the start of a file says about its rows.
+type layout struct {
+	sample *sample
+	labels []string // the cells of the header
+	start  int      // the offset of the first row in the text at hand
+}
+
+// readLayout settles the dialect, and takes in what lies above the rows.
+func (t *Table) readLayout(opts Options) (layout, error) {
+	start := skipLines(t.text, opts.Skip)
+	body := t.text[:footerStart(t.text, start, opts.Footer)]
 	if separator, next, ok := declaredSeparator(t.text, start); ok {
 		start = next
 		if opts.Separator == 0 {
 			opts.Separator = separator
 		}
 	}
-	body := t.text[:end]
-
 	s, f := chooseSeparator(body, start, opts)
 	if f != nil {
-		return nil, t.locate(f)
+		return layout{}, t.locate(f)
 	}
 	if len(s.records) == 0 {
-		return nil, &Error{File: name, Err: errors.New("there is no table: the file is empty, or all its lines are blank or skipped")}
+		return layout{}, &Error{File: t.file, Err: errors.New("there is no table: the file is empty, or all its lines are blank or skipped")}
 	}
 	t.dialect, t.fields = s.dialect, s.fields
 	labels, start, f := t.readTop(s, opts)
 	if f != nil {
-		return nil, t.locate(f)
+		return layout{}, t.locate(f)
 	}
+	return layout{s, labels, start}, nil
+}
 
-	f, err := t.index(ctx, body, start, blockSize)
+// readToEnd indexes the rows of a text that ends where the file does, and takes in what lies below them.
+func (t *Table) readToEnd(ctx context.Context, l layout, opts Options, blockSize int) error {
+	end := footerStart(t.text, l.start, opts.Footer)
+	f, err := t.index(ctx, t.text[:end], l.start, blockSize)
 	if err != nil {
-		return nil, &Error{File: name, Err: err}
+		return &Error{File: t.file, Err: err}
 	}
 	if opts.Footer == 0 {
-		end, f = t.cutFooter(s, start, f)
+		end, f = t.cutFooter(l.sample, l.start, f)
 	}
 	if f != nil {
-		return nil, t.locate(f)
+		return t.locate(f)
 	}
 	t.skipped = append(t.skipped, t.linesBetween(end, len(t.text))...)
+	return nil
+}
+
+// nameColumns completes a table whose rows are indexed.
+func (t *Table) nameColumns(labels []string, opts Options) {
 	t.names = uniqueNames(labels, t.width(labels))
 	t.prepareDecimals(byte(opts.Decimal))
-	return t, nil
 }
 
 // readTop takes in what lies above the rows. It returns the header's cells, and where the rows start.
@@ -94,6 +123,7 @@ func (t *Table) readTop(s *sample, opts Options) (labels []string, start int, _ 
 	}
 	top, below := s.records[first], s.records[first+1:]
 	t.hasHeader, t.skipped = header, t.linesBetween(0, top.start)
+	t.dialect.quotedIsFilled = header && quotesSparingly(t.text[top.start:top.next], top.cells)
 	switch {
 	case !header:
 		return nil, top.start, nil
@@ -104,14 +134,19 @@ func (t *Table) readTop(s *sample, opts Options) (labels []string, start int, _ 
 	return top.cells, top.next, nil
 }
 
-// margins returns the part of the text that the options Skip and Footer leave.
-func margins(text string, opts Options) (start, end int) {
-	for i := 0; i < opts.Skip && start < len(text); i++ {
+// skipLines returns the offset after the first n lines.
+func skipLines(text string, n int) (start int) {
+	for i := 0; i < n && start < len(text); i++ {
 		start = nextLine(text, start)
 	}
-	end = len(text)
-	for i := 0; i < opts.Footer && end > start; i++ {
+	return start
+}
+
+// footerStart returns the offset of the last n lines of text[start:] that are not blank.
+func footerStart(text string, start, n int) int {
+	end := len(text)
+	for i := 0; i < n && end > start; i++ {
 		end = strings.LastIndexAny(strings.TrimRight(text[:end], " \t\r\n"), "\r\n") + 1
 	}
-	return start, max(start, end)
+	return max(start, end)
 }

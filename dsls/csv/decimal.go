@@ -41,7 +41,7 @@ func (t *Table) shownDecimal(col, rows int) decimal {
 				return decimal{mark: '.', line: t.Line(b.row + row)}
 			case comma && !point:
 				return decimal{mark: ',', line: t.Line(b.row + row)}
-			case !point && !isMissing(cell):
+			case !point && !IsMissing(cell):
 				return decimal{}
 			}
 		}
@@ -68,6 +68,13 @@ func (t *Table) commonDecimal() decimal {
 		return decimal{mark: '.', assumed: true}
 	}
 	return common
+}
+
+// CommonDecimal returns the decimal mark for a column that does not show its own, or 0 if nothing
+// decides that. A point may be only assumed, which does not make "1,234" a thousand.
+func (t *Table) CommonDecimal() (mark byte, assumed bool) {
+	d := t.commonDecimal()
+	return d.mark, d.assumed
 }
 
 // settles reports whether d decides how a cell is read.

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -39,47 +40,107 @@ func encodingNamed(name string) encoding.Encoding {
 	return e
 }
 
-// decode returns data as UTF-8. With a fault, it returns the text that the offset refers to.
-func decode(data []byte, name string) (string, *fault) {
-	text, f := transcode(data, name)
+// A decoder turns the pieces of a file into UTF-8, in order. Each must end with a line.
+type decoder struct {
+	encoding      encoding.Encoding // nil for UTF-8 or Windows-1252, whichever the text turns out to be
+	name          string
+	given         bool // by the user
+	mark          int  // bytes still to be skipped
+	started       bool
+	utf8, western bool // earlier pieces had characters that only this encoding explains
+}
+
+// newDecoder judges by the first bytes of a file, unless it is given a name.
+func newDecoder(head []byte, name string) *decoder {
+	d := &decoder{name: name, given: name != ""}
+	if d.given {
+		d.encoding = encodingNamed(name)
+	}
+	for _, b := range byteOrderMarks {
+		if bytes.HasPrefix(head, []byte(b.mark)) {
+			// An editor may have saved other text behind the mark of UTF-8, so a given name overrides that one.
+			if d.mark = len(b.mark); !d.given || b.encoding != unicode.UTF8 {
+				d.encoding, d.name = b.encoding, b.name
+			}
+			return d
+		}
+	}
+	if !d.given {
+		d.encoding, d.name = unmarkedUTF16(head), "UTF-16"
+	}
+	return d
+}
+
+// decode returns the next piece as UTF-8. With a fault, it returns the text that the offset refers to.
+func (d *decoder) decode(data []byte, last bool) (string, *fault) {
+	text, f := d.transcode(data[d.mark:])
 	if f != nil {
 		return text, f
 	}
-	text = strings.TrimSuffix(strings.TrimLeft(text, "\ufeff"), "\x1a") // DOS ends a file so
-	if i := strings.IndexByte(text, 0); i >= 0 && name == "" {
+	if !d.started {
+		text, d.mark, d.started = strings.TrimLeft(text, "\ufeff"), 0, true
+	}
+	if last {
+		text = strings.TrimSuffix(text, "\x1a") // DOS ends a file so
+	}
+	if i := strings.IndexByte(text, 0); i >= 0 && !d.given {
 		return text, faultf(i, 0, "a NUL byte, so the file is damaged or not text; set the encoding option to read it anyway")
 	}
 	return text, nil
 }
 
-func transcode(data []byte, name string) (string, *fault) {
-	for _, b := range byteOrderMarks {
-		// An editor may have saved other text behind the mark of UTF-8, so a given name overrides that one.
-		if rest, ok := bytes.CutPrefix(data, []byte(b.mark)); ok {
-			if name != "" && b.encoding == unicode.UTF8 {
-				return convert(rest, encodingNamed(name), name)
-			}
-			return convert(rest, b.encoding, b.name)
-		}
-	}
-	if name != "" {
-		return convert(data, encodingNamed(name), name)
-	}
-	if e := unmarkedUTF16(data); e != nil {
-		return convert(data, e, "UTF-16")
-	}
+func (d *decoder) transcode(data []byte) (string, *fault) {
 	text := asString(data)
-	if utf8.ValidString(text) {
+	switch {
+	case d.encoding != nil:
+		return convert(data, d.encoding, d.name)
+	case isASCII(data):
+		return text, nil
+	case !d.western && utf8.Valid(data):
+		d.utf8 = true
 		return text, nil
 	}
-	if f := checkWestern(text); f != nil {
+	if f := d.checkWestern(text); f != nil {
 		return text, f
 	}
+	d.western = true
 	return convert(data, charmap.Windows1252, "Windows-1252")
+}
+
+// wholeLines returns how many bytes of data are sure to be whole lines.
+func (d *decoder) wholeLines(data []byte) int {
+	lf, cr := []byte{'\n'}, []byte{'\r'}
+	if d.encoding != nil {
+		lf, _ = d.encoding.NewEncoder().Bytes(lf) // every encoding has these two
+		cr, _ = d.encoding.NewEncoder().Bytes(cr)
+	}
+	unit := len(lf)
+	last := len(data) - len(data)%unit
+	for end := last; end > 0; end -= unit {
+		// A CR at the very end may be half of a CRLF.
+		if c := data[end-unit : end]; bytes.Equal(c, lf) || bytes.Equal(c, cr) && end < last {
+			return end
+		}
+	}
+	return 0
+}
+
+func isASCII(data []byte) bool {
+	var seen uint64
+	for ; len(data) >= 16; data = data[16:] {
+		seen |= binary.LittleEndian.Uint64(data) | binary.LittleEndian.Uint64(data[8:])
+	}
+	for _, b := range data {
+		seen |= uint64(b)
+	}
+	return seen&0x8080808080808080 == 0
 }
 
 // asString spares a copy of the whole file.
 func asString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// asBytes is for reading only.
+func asBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 func convert(data []byte, e encoding.Encoding, name string) (string, *fault) {
 	if e == unicode.UTF8 && utf8.Valid(data) {
@@ -118,16 +179,18 @@ func unmarkedUTF16(data []byte) encoding.Encoding {
 }
 
 // checkWestern looks for signs that text which is not UTF-8 is not Windows-1252 either.
-func checkWestern(text string) *fault {
+func (d *decoder) checkWestern(text string) *fault {
 	const foreignRun = 4 // Western words have fewer accented letters in a row
-	firstInvalid, hasUTF8, run := -1, false, 0
+	firstInvalid, hasUTF8, run := -1, d.utf8, 0
 	for i, r := range text {
 		switch {
 		case r < utf8.RuneSelf:
 			run = 0
 			continue
 		case r != utf8.RuneError || strings.HasPrefix(text[i:], "\ufffd"):
-			hasUTF8 = true
+			if hasUTF8 = true; d.western && firstInvalid < 0 {
+				return faultf(i, 0, "%q is in UTF-8, but earlier lines are not; set the encoding option", r)
+			}
 		case firstInvalid < 0:
 			firstInvalid = i
 		}

@@ -1,6 +1,9 @@
 package csv
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // An Error says where and why a file could not be read.
 type Error struct {
@@ -31,8 +34,11 @@ func faultf(offset, column int, format string, args ...any) *fault {
 	return &fault{offset, column, fmt.Errorf(format, args...)}
 }
 
+// isOpenQuote reports whether more text could clear f, which may be nil.
+func (f *fault) isOpenQuote() bool { return f != nil && errors.Is(f.err, errOpenQuote) }
+
 func (t *Table) locate(f *fault) error {
-	return &Error{File: t.file, Line: 1 + countLines(t.text[:f.offset]), Column: f.column, Err: f.err}
+	return &Error{File: t.file, Line: t.lineAt(f.offset), Column: f.column, Err: f.err}
 }
 
 // excerpt quotes text for a message.

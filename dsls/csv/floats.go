@@ -37,7 +37,7 @@ func (t *Table) convertBlock(b *block, cols []int, values []float64) error {
 			if !ok || mark != 0 && mark != marks[j] {
 				var err error
 				if x, err = t.convertCell(t.trimmed(b, row, col), col); err != nil {
-					return t.cellError(b, row, col, err)
+					return t.CellError(b.row+row, col, err)
 				}
 				if mark != 0 {
 					marks[j] = t.decimals[col]().mark
@@ -51,7 +51,7 @@ func (t *Table) convertBlock(b *block, cols []int, values []float64) error {
 
 // convertCell returns an error that continues a sentence about the cell.
 func (t *Table) convertCell(cell string, col int) (float64, error) {
-	if isMissing(cell) {
+	if IsMissing(cell) {
 		return math.NaN(), nil
 	}
 	if strings.IndexByte(cell, '.') < 0 && strings.IndexByte(cell, ',') < 0 {
@@ -74,14 +74,4 @@ func (t *Table) convertCell(cell string, col int) (float64, error) {
 		return 0, fmt.Errorf("is not a number with the decimal mark %q", d.mark)
 	}
 	return 0, fmt.Errorf("does not have the decimal mark %q of line %d", d.mark, d.line)
-}
-
-func (t *Table) cellError(b *block, row, col int, cause error) error {
-	subject := excerpt(t.trimmed(b, row, col))
-	if t.hasHeader {
-		subject += " under " + excerpt(t.names[col])
-	}
-	// Quoted cells to the left may have moved this one to a later line than its row's.
-	before := t.text[t.offset(b.row+row) : b.start+int(b.bounds[row*(t.fields+1)+col])]
-	return &Error{File: t.file, Line: t.Line(b.row+row) + countLines(before), Column: col + 1, Err: fmt.Errorf("%s %w", subject, cause)}
 }

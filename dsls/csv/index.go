@@ -32,7 +32,7 @@ func (t *Table) index(ctx context.Context, text string, start, blockSize int) (*
 			blocks[i] = t.guessBlock(text, start+i*blockSize, limit(i))
 		}
 	})
-	at, line := start, 1+countLines(text[:start])
+	at, line := start, t.lineAt(start)
 	for i, b := range blocks {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -25,26 +25,42 @@ var otherFormats = map[string]string{
 
 // load returns all the bytes of r, decompressed.
 func load(ctx context.Context, r io.Reader) ([]byte, error) {
-	buffered := bufio.NewReader(r)
-	var source io.Reader = buffered
-	size := sizeOf(r)
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" { // an error comes again with the next read
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, fmt.Errorf("cannot decompress: %w", err)
-		}
-		source, size = unzipped, 0
+	source, zipped, err := decompress(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	data, err := readAll(interruptible{ctx, source}, size)
+	size := 0
+	if !zipped {
+		size = sizeOf(r)
+	}
+	data, err := readAll(source, size)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read to the end: %w", err)
 	}
+	return data, checkFormat(data)
+}
+
+// decompress undoes gzip, if r has it.
+func decompress(ctx context.Context, r io.Reader) (_ io.Reader, zipped bool, _ error) {
+	buffered := bufio.NewReader(r)
+	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // an error comes again with the next read
+		return interruptible{ctx, buffered}, false, nil
+	}
+	unzipped, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, true, fmt.Errorf("cannot decompress: %w", err)
+	}
+	return interruptible{ctx, unzipped}, true, nil
+}
+
+// checkFormat refuses a file by its first bytes.
+func checkFormat(head []byte) error {
 	for magic, format := range otherFormats {
-		if bytes.HasPrefix(data, []byte(magic)) {
-			return nil, fmt.Errorf("this is %s, not CSV text", format)
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return fmt.Errorf("this is %s, not CSV text", format)
 		}
 	}
-	return data, nil
+	return nil
 }
 
 // sizeOf returns the size of a file, and otherwise 0.

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"errors"
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +12,8 @@ var (
 	errTooLarge  = errors.New("is too large for a 64-bit float")
 )
 
-func isMissing(cell string) bool {
+// IsMissing reports whether a cell is empty or says NA, NaN, N/A, #N/A, <NA>, null or \N, in any case.
+func IsMissing(cell string) bool {
 	for _, name := range [...]string{"", "NA", "NaN", "-NaN", "N/A", "#N/A", "<NA>", "null", `\N`} {
 		if len(cell) == len(name) && strings.EqualFold(cell, name) {
 			return true
@@ -61,31 +61,40 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 
 // parseNumber reads a number that has the given decimal mark, if any.
 func parseNumber(cell string, mark byte) (float64, error) {
-	plain, rest := appendSign(make([]byte, 0, 32), cell)
-	if rest == "∞" || len(rest) == 3 && strings.EqualFold(rest, "inf") || len(rest) == 8 && strings.EqualFold(rest, "infinity") {
-		if len(plain) > 0 {
-			return math.Inf(-1), nil
-		}
-		return math.Inf(1), nil
-	}
-	plain, rest = appendWhole(plain, rest, mark)
-	if rest != "" && rest[0] == mark && rest != "," {
-		plain, rest = appendDigits(append(plain, '.'), rest[1:])
-	}
-	if rest != "" && (rest[0] == 'e' || rest[0] == 'E') {
-		plain, rest = appendDigits(appendSign(append(plain, 'e'), rest[1:]))
-	}
-	if rest != "" {
+	plain, ok := AppendNumber(make([]byte, 0, 32), cell, mark)
+	if !ok {
 		return 0, errNotNumber
 	}
 	x, err := strconv.ParseFloat(string(plain), 64)
-	switch {
-	case err == nil:
-		return x, nil
-	case math.IsInf(x, 0):
+	if err != nil {
 		return 0, errTooLarge
 	}
-	return 0, errNotNumber
+	return x, nil
+}
+
+// AppendNumber reports whether a cell is a number with the decimal mark '.' or ','. If so, it
+// appends it in a plain form, with all its digits: "-1234.50" for "−1.234,50", or "1e-3", or "inf".
+func AppendNumber(plain []byte, cell string, mark byte) ([]byte, bool) {
+	plain, rest := appendSign(plain, cell)
+	if rest == "∞" || len(rest) == 3 && strings.EqualFold(rest, "inf") || len(rest) == 8 && strings.EqualFold(rest, "infinity") {
+		return append(plain, "inf"...), true
+	}
+	empty := len(plain)
+	plain, rest = appendWhole(plain, rest, mark)
+	if rest != "" && rest[0] == mark && rest != "," {
+		plain, rest = appendDigits(append(plain, '.'), rest[1:])
+		empty++
+	}
+	if len(plain) == empty {
+		return plain, false
+	}
+	if rest != "" && (rest[0] == 'e' || rest[0] == 'E') {
+		if plain, rest = appendSign(append(plain, 'e'), rest[1:]); rest == "" {
+			return plain, false
+		}
+		plain, rest = appendDigits(plain, rest)
+	}
+	return plain, rest == ""
 }
 
 // These move a part of a number from the start of s to plain, in the form that strconv reads.

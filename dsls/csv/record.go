@@ -78,7 +78,7 @@ const (
 
 func kindOf(cell string) kind {
 	switch {
-	case isMissing(cell):
+	case IsMissing(cell):
 		return missing
 	case isNumber(cell), strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, unicode.IsLetter):
 		return figure

@@ -83,7 +83,7 @@ func (s *sample) numberShare() float64 {
 	numbers := 0
 	for _, r := range s.body() {
 		for _, cell := range r.cells {
-			if isMissing(cell) || isNumber(cell) {
+			if IsMissing(cell) || isNumber(cell) {
 				numbers++
 			}
 		}

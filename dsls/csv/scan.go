@@ -1,7 +1,9 @@
 package csv
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -9,6 +11,7 @@ import (
 type dialect struct {
 	separator          byte
 	quotes, keepSpaces bool
+	quotedIsFilled     bool      // a row with a "" is not blank
 	ends, pads         [256]bool // the bytes that end a bare cell, and that may surround any cell
 }
 
@@ -20,6 +23,8 @@ func newDialect(separator byte, opts Options) *dialect {
 	return d
 }
 
+var errOpenQuote = errors.New("this quote is never closed; if quotes are ordinary text here, set the no-quotes option")
+
 // scan reads the record at text[at:]. It appends the start of each cell and then one past the end
 // of the last, all less base, so that cell i is text[base+bounds[i] : base+bounds[i+1]-1].
 // It also returns the start of the next record, and how many lines this one has.
@@ -30,7 +35,7 @@ func (d *dialect) scan(text string, at, base int, bounds []uint32) (_ []uint32, 
 		if d.quotes && at < len(text) && text[at] == '"' {
 			end := closingQuote(text, at+1)
 			if end < 0 {
-				return bounds, 0, 0, faultf(at, column, "this quote is never closed; if quotes are ordinary text here, set the no-quotes option")
+				return bounds, 0, 0, &fault{at, column, errOpenQuote}
 			}
 			lines += countLines(text[at:end])
 			after := end + 1
@@ -74,6 +79,9 @@ func (d *dialect) isBlank(text string, at int) bool {
 		at = d.skipPadding(text, at)
 		quoted := d.quotes && strings.HasPrefix(text[at:], `""`)
 		if quoted {
+			if d.quotedIsFilled {
+				return false
+			}
 			at = d.skipPadding(text, at+2)
 		}
 		if atLineEnd(text, at) {
@@ -83,6 +91,14 @@ func (d *dialect) isBlank(text string, at int) bool {
 			return false
 		}
 	}
+}
+
+// quotesSparingly reports whether a header has quotes only where it needs them. A "" below it was
+// then written on purpose, and not for every empty cell.
+func quotesSparingly(header string, labels []string) bool {
+	return !slices.ContainsFunc(labels, func(label string) bool {
+		return !strings.ContainsAny(label, ",;|\t\"\r\n") && strings.Contains(header, `"`+label+`"`)
+	})
 }
 
 // unquote returns the value of a cell that scan has accepted.

@@ -13,6 +13,7 @@ import (
 type Table struct {
 	file      string
 	text      string
+	above     int // lines of the file before the text
 	dialect   *dialect
 	fields    int // cells in a row; the empty ones after a trailing separator are not columns
 	rows      int
@@ -74,6 +75,9 @@ func (t *Table) offset(row int) int {
 	return b.start + int(b.bounds[(row-b.row)*(t.fields+1)])
 }
 
+// lineAt returns the line of the file that holds an offset in the text.
+func (t *Table) lineAt(offset int) int { return t.above + 1 + countLines(t.text[:offset]) }
+
 func (t *Table) blockOf(row int) *block {
 	if row < 0 || row >= t.rows {
 		panic(fmt.Sprintf("csv: row %d is out of range for %d rows", row, t.rows))
@@ -115,7 +119,7 @@ func (t *Table) linesBetween(start, end int) []SkippedLine {
 		return nil
 	}
 	var lines []SkippedLine
-	for line := 1 + countLines(t.text[:start]); start < end; line++ {
+	for line := t.lineAt(start); start < end; line++ {
 		next := nextLine(t.text, start)
 		if !t.dialect.isBlank(t.text, start) {
 			lines = append(lines, SkippedLine{line, strings.TrimRight(t.text[start:next], "\r\n")})
