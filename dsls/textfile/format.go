@@ -1,0 +1,98 @@
+package textfile
+
+import (
+	"bufio"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/kiln-dsl/kiln/dsls/csv"
+)
+
+// A part is some consecutive rows of a file, split into cells.
+type part interface {
+	// Len returns the number of rows.
+	Len() int
+	// Cells fills cells with those of a column, from a row on. A null is the zero cell.
+	Cells(cells []csv.Cell, row, col int)
+	// CellError returns an error at a cell. The cause continues a sentence about it.
+	CellError(row, col int, cause error) error
+	// size returns the bytes of text in the rows.
+	size() int
+	// names returns the names of the columns, in view of [Options.Names]. Another part may have more
+	// columns at the right, which are null in this one.
+	names(given []string) ([]string, error)
+	// conventions are those of the file, if this is its first part.
+	conventions() conventions
+	// skipped returns the lines next to the rows that were left out.
+	skipped() []csv.SkippedLine
+}
+
+// Conventions are what a file as a whole says about its cells.
+type conventions struct {
+	mark          byte // the decimal mark for columns that do not show theirs, or 0
+	markIsGiven   bool // no column may have the other
+	markIsAssumed bool // it is a point only by custom, which does not make "1,234" a thousand
+	quotesAreText bool // a quoted cell is no number or bool
+}
+
+// parts makes a pass over the file. It stops after an error.
+func (f *File) parts(ctx context.Context) iter.Seq2[part, error] {
+	return func(yield func(part, error) bool) {
+		file, err := f.input.open(ctx)
+		if err != nil {
+			yield(nil, f.errorOf(err))
+			return
+		}
+		defer func() { _ = file.Close() }() // it was only read
+		r, err := decompress(file)
+		if err != nil {
+			yield(nil, f.errorOf(err))
+			return
+		}
+		switch extension := extensionOf(f.input.name); {
+		case extension == ".tbl":
+			delimitedParts(ctx, f.input.name, r, tblOptions(f.opts.CSV), true)(yield)
+		case extension == ".jsonl" || extension == ".ndjson" || f.opts.CSV.Separator == 0 && startsWithObject(r):
+			jsonParts(f.input.name, r, jsonPartSize)(yield)
+		default:
+			opts := f.opts.CSV
+			if len(f.opts.Names) > 0 {
+				opts.Header = cmp.Or(opts.Header, csv.NoHeader)
+			}
+			delimitedParts(ctx, f.input.name, r, opts, false)(yield)
+		}
+	}
+}
+
+func extensionOf(path string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+}
+
+// decompress undoes gzip, if r has it.
+func decompress(r io.Reader) (*bufio.Reader, error) {
+	buffered := bufio.NewReader(r)
+	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // an error comes again with the next read
+		return buffered, nil
+	}
+	unzipped, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("cannot decompress: %w", err)
+	}
+	return bufio.NewReader(unzipped), nil
+}
+
+// objectStart also matches an array of objects, which must be refused as JSON and not misread as CSV.
+var objectStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*("([^"\\]|\\.)*"\s*:|\}\s*\n)`)
+
+func startsWithObject(r *bufio.Reader) bool {
+	head, _ := r.Peek(r.Size()) // an error comes again with the next read
+	text, _ := io.ReadAll(asUTF8(strings.NewReader(string(head))))
+	return objectStart.Match(text)
+}
