@@ -7,6 +7,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -171,6 +172,9 @@ func concatStrings(parts []*Column, rows int) (codes any, _ Texts) {
 }
 
 func concatPlain(parts []*Column, rows int) Texts {
+	if texts, ok := concatWhole(parts, rows); ok {
+		return texts
+	}
 	texts := func(yield func(string) bool) {
 		for _, p := range parts {
 			for row := range p.rows {
@@ -189,4 +193,35 @@ func concatPlain(parts []*Column, rows int) Texts {
 		size += len(s)
 	}
 	return joinTexts(rows, size, texts)
+}
+
+// concatWhole is the fast path of concatPlain, which copies the text of each part in one piece.
+func concatWhole(parts []*Column, rows int) (_ Texts, ok bool) {
+	pieces := make([]string, len(parts))
+	offsets := make([]int32, 1, rows+1)
+	for k, p := range parts {
+		own, narrow := p.data.Texts.Offsets.([]int32)
+		if !narrow || p.isCoded() || p.rows == 0 {
+			return Texts{}, false
+		}
+		for row, null := range p.data.Nulls {
+			if null && own[row] != own[row+1] {
+				return Texts{}, false
+			}
+		}
+		pieces[k] = p.data.Texts.Bytes[own[0]:own[p.rows]]
+		start := offsets[len(offsets)-1]
+		if len(pieces[k]) > int(math.MaxInt32-start) {
+			return Texts{}, false
+		}
+		for _, offset := range own[1:] {
+			offsets = append(offsets, start+(offset-own[0]))
+		}
+	}
+	var bytes strings.Builder
+	bytes.Grow(sizeOf(pieces))
+	for _, piece := range pieces {
+		bytes.WriteString(piece)
+	}
+	return Texts{bytes.String(), offsets}, true
 }
