@@ -84,7 +84,12 @@ func (t *Table) scanBlock(text string, start, limit int) block {
 			b.next, b.lineCount = nextLine(text, b.next), b.lineCount+1
 			continue
 		}
-		bounds, next, lines, f := t.dialect.scan(text, b.next, start, b.bounds)
+		var f *fault
+		bounds, next := t.dialect.scanBare(text, b.next, start, b.bounds)
+		lines := 1
+		if bounds == nil {
+			bounds, next, lines, f = t.dialect.scan(text, b.next, start, b.bounds)
+		}
 		if cells := len(bounds) - len(b.bounds) - 1; f == nil && cells != t.fields {
 			f = t.dialect.misfit(b.next, cells, t.fields)
 		}

@@ -1,8 +1,10 @@
 package csv
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -63,6 +65,40 @@ func (d *dialect) scan(text string, at, base int, bounds []uint32) (_ []uint32, 
 		}
 		at++
 	}
+}
+
+// scanBare is the fast path of scan, which looks at eight bytes at a time. It returns nil for a
+// record that has a quote or ends among the last bytes of the text.
+func (d *dialect) scanBare(text string, at, base int, bounds []uint32) (_ []uint32, next int) {
+	if d.separator == ' ' {
+		return nil, 0
+	}
+	const ones = 0x0101010101010101
+	separators := ones * uint64(d.separator)
+	data := asBytes(text[:base+min(len(text)-base, math.MaxInt32)])
+	bounds = append(bounds, uint32(at-base))
+	for ; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		stops := zeroBytes(word^ones*'\n') | zeroBytes(word^ones*'\r') | zeroBytes(word^ones*'"')
+		beforeStops := (stops - 1) &^ stops
+		for found := zeroBytes(word^separators) & beforeStops; found != 0; found &= found - 1 {
+			bounds = append(bounds, uint32(at+bits.TrailingZeros64(found)/8+1-base))
+		}
+		if stops != 0 {
+			end := at + bits.TrailingZeros64(stops)/8
+			if data[end] == '"' {
+				break
+			}
+			return append(bounds, uint32(end+1-base)), nextLine(text, end)
+		}
+	}
+	return nil, 0
+}
+
+// zeroBytes returns a word with the top bit of those bytes that are zero in x.
+func zeroBytes(x uint64) uint64 {
+	const low = 0x7f7f7f7f7f7f7f7f
+	return ^(x&low + low | x | low)
 }
 
 func (d *dialect) skipPadding(text string, at int) int {

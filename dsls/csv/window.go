@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
 // A window is the stretch of a file's text that is in memory. It holds whole lines.
@@ -45,8 +46,10 @@ func (w *window) grow() (*fault, error) {
 	if f != nil {
 		f.offset += len(w.text)
 	}
-	// Even an empty text needs a copy of more, which may share the memory of raw.
-	w.text = asString(slices.Concat(asBytes(w.text), asBytes(more)))
+	if w.text == "" {
+		more = strings.Clone(more) // it may lie in raw, and adding it to nothing would not copy it
+	}
+	w.text += more
 	w.raw = w.raw[:copy(w.raw, w.raw[whole:])]
 	return f, nil
 }
