@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
@@ -26,7 +25,7 @@ func (f *File) batches(ctx context.Context, cols []int, yield func(*table.Table)
 		}
 		runs := runsOf(p, min(runBytes, max(f.opts.BatchBytes/8, 1)))
 		tables, errs := make([]*table.Table, len(runs)), make([]error, len(runs))
-		eachRun(runs, func(i int, buffer []csv.Cell) { tables[i], errs[i] = f.convert(runs[i], buffer, cols) })
+		eachRun(runs, func(i int, w *workspace) { tables[i], errs[i] = f.convert(runs[i], w, cols) })
 		for i, r := range runs {
 			if errs[i] != nil {
 				return errs[i]
@@ -47,18 +46,27 @@ func (f *File) batches(ctx context.Context, cols []int, yield func(*table.Table)
 
 // convert returns some columns of a run. Of several misfits it reports the first in the file, which
 // does not depend on how that is divided.
-func (f *File) convert(r run, buffer []csv.Cell, cols []int) (*table.Table, error) {
+func (f *File) convert(r run, w *workspace, cols []int) (_ *table.Table, err error) {
 	columns := make([]*table.Column, len(cols))
 	var first *misfit
 	for i, col := range cols {
-		var m *misfit
-		columns[i], m = r.convert(buffer, col, f.fields[col].Name, f.readings[col])
-		if m != nil && (first == nil || cmp.Or(m.row-first.row, m.col-first.col) < 0) {
-			first = m
+		cells, how := w.fetch(r, col), f.readings[col]
+		d, ok := w.convertPlain(cells, how, nil)
+		if !ok {
+			var m *misfit
+			if d, m = how.convert(cells); m != nil {
+				if m.col = col; first == nil || cmp.Or(m.row-first.row, m.col-first.col) < 0 {
+					first = m
+				}
+				continue
+			}
+		}
+		if columns[i], err = table.NewColumn(f.fields[col].Name, d); err != nil {
+			return nil, err
 		}
 	}
 	if first != nil {
-		return nil, r.part.CellError(first.row, first.col, first.cause)
+		return nil, r.part.CellError(r.start+first.row, first.col, first.cause)
 	}
 	return table.New(columns...)
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
-// nullMark is a null in any column, unless it is quoted. Databases write it so.
-const nullMark = `\N`
-
 // A misfit is a cell that its column's type cannot hold.
 type misfit struct {
 	row, col int
@@ -76,27 +73,6 @@ func setNull(d *table.Data, row, rows int) {
 		d.Nulls = make([]bool, rows)
 	}
 	d.Nulls[row] = true
-}
-
-func convertStrings(cells []csv.Cell) table.Data {
-	d := table.Data{Type: table.Type{Kind: table.StringKind}}
-	size := 0
-	for _, c := range cells {
-		size += len(c.Text)
-	}
-	var text strings.Builder
-	text.Grow(size)
-	offsets := make([]int32, len(cells)+1) // the limits on rows keep a part below 2 GiB
-	for i, c := range cells {
-		if !c.Quoted && (c.Text == "" || c.Text == nullMark) {
-			setNull(&d, i, len(cells))
-		} else {
-			text.WriteString(c.Text)
-		}
-		offsets[i+1] = int32(text.Len())
-	}
-	d.Texts = table.Texts{Bytes: text.String(), Offsets: offsets}
-	return d
 }
 
 // parseBool accepts more than inference does, since the type may have been given.

@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -61,6 +62,8 @@ func (t traits) when(ok bool) traits {
 	return 0
 }
 
+func markTrait(mark byte) traits { return hasPoint.when(mark == '.') | hasComma.when(mark == ',') }
+
 // isSettled reports whether the column is text, whatever else it holds.
 func (e *evidence) isSettled() bool {
 	return e.traits.has(hasNonBool) && e.numbers[0].failed() && e.numbers[1].failed() && e.moments[0].failed() && e.moments[1].failed()
@@ -83,19 +86,20 @@ func (t *trial) merge(later trial) {
 	}
 }
 
-// observe adds cells that start at a row of the file. It empties those that are missing, and trims the others.
+// observe adds cells that start at a row of the file.
 func (e *evidence) observe(cells []csv.Cell, row int) {
-	seen := e.traits
-	for i := range cells {
-		c := &cells[i]
-		if !isBare(c.Text) {
+	seen, isCopy := e.traits, false
+	for i, c := range cells {
+		if c.Text != "" && !isBare(c.Text) {
 			seen |= hasNaN.when(isNaN(c.Text))
-			if c.Text = valueText(c.Text); c.Text == "" {
-				continue
+			if !isCopy {
+				cells, isCopy = slices.Clone(cells), true
 			}
+			cells[i].Text = valueText(c.Text)
 		}
-		if seen |= hasValue | hasQuoted.when(c.Quoted); !seen.has(hasNonBool) {
-			seen |= hasNonBool.when(!strings.EqualFold(c.Text, "true") && !strings.EqualFold(c.Text, "false"))
+		if text := cells[i].Text; text != "" {
+			seen |= hasValue | hasQuoted.when(c.Quoted)
+			seen |= hasNonBool.when(!seen.has(hasNonBool) && !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false"))
 		}
 	}
 	e.traits = seen
@@ -121,7 +125,7 @@ func tryBoth(trials *[2]trial, differ traits, try func(i int) trial) {
 
 func tryNumbers(cells []csv.Cell, row int, mark byte) (t trial) {
 	var n number
-	hasMark := hasPoint.when(mark == '.') | hasComma.when(mark == ',')
+	hasMark := markTrait(mark)
 	for i, c := range cells {
 		if c.Text == "" {
 			continue

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
 )
@@ -42,8 +44,43 @@ type conventions struct {
 	quotesAreText bool // a quoted cell is no number or bool
 }
 
-// parts makes a pass over the file. It stops after an error.
+// parts makes a pass over the file, and stops after an error. It reads one part ahead, since reading
+// keeps only one core busy.
 func (f *File) parts(ctx context.Context) iter.Seq2[part, error] {
+	type result struct {
+		part part
+		err  error
+	}
+	return func(yield func(part, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		results, stop := make(chan result), make(chan struct{})
+		var reader sync.WaitGroup
+		reader.Go(func() {
+			defer close(results)
+			for p, err := range f.readParts(ctx) {
+				select {
+				case results <- result{p, err}:
+				case <-stop:
+					return
+				}
+			}
+		})
+		defer reader.Wait() // for the file to be closed
+		defer close(stop)
+		defer cancel()
+		for r := range results {
+			if r.err == nil && ctx.Err() != nil {
+				r.err = f.errorOf(ctx.Err())
+			}
+			if !yield(r.part, r.err) || r.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// readParts tells the format by the file's name, or else by its first bytes.
+func (f *File) readParts(ctx context.Context) iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
 		file, err := f.input.open(ctx)
 		if err != nil {
@@ -60,7 +97,7 @@ func (f *File) parts(ctx context.Context) iter.Seq2[part, error] {
 		case extension == ".tbl":
 			delimitedParts(ctx, f.input.name, r, tblOptions(f.opts.CSV), true)(yield)
 		case extension == ".jsonl" || extension == ".ndjson" || f.opts.CSV.Separator == 0 && startsWithObject(r):
-			jsonParts(f.input.name, r, jsonPartSize)(yield)
+			jsonParts(f.input.name, r)(yield)
 		default:
 			opts := f.opts.CSV
 			if len(f.opts.Names) > 0 {
@@ -93,6 +130,6 @@ var objectStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*("([^"\\]|\\.)*"\s*:|\}\s
 
 func startsWithObject(r *bufio.Reader) bool {
 	head, _ := r.Peek(r.Size()) // an error comes again with the next read
-	text, _ := io.ReadAll(asUTF8(strings.NewReader(string(head))))
+	text, _ := io.ReadAll(asUTF8(bytes.NewReader(head)))
 	return objectStart.Match(text)
 }

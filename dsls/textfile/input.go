@@ -76,7 +76,12 @@ type pass struct {
 
 func (p *pass) Read(b []byte) (int, error) {
 	if len(p.unread) == 0 && p.err == nil {
-		p.unread, p.err = p.nextChunk()
+		if len(b) >= chunkSize { // spare a copy
+			var chunk []byte
+			chunk, p.err = p.nextChunk(b[:chunkSize])
+			return len(chunk), p.err
+		}
+		p.unread, p.err = p.nextChunk(p.buffer)
 	}
 	if len(p.unread) == 0 {
 		return 0, p.err
@@ -87,16 +92,16 @@ func (p *pass) Read(b []byte) (int, error) {
 }
 
 // nextChunk returns io.EOF along with the last chunk, which is short and may be empty.
-func (p *pass) nextChunk() ([]byte, error) {
+func (p *pass) nextChunk(buffer []byte) ([]byte, error) {
 	if err := p.ctx.Err(); err != nil {
 		return nil, err
 	}
-	n, err := io.ReadFull(p.file, p.buffer)
+	n, err := io.ReadFull(p.file, buffer)
 	last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	if err != nil && !last {
 		return nil, err
 	}
-	in, chunk := p.input, p.buffer[:n]
+	in, chunk := p.input, buffer[:n]
 	switch sum := crc32.Checksum(chunk, castagnoli); {
 	case !in.known:
 		in.sums, in.size, in.known = append(in.sums, sum), int64(p.chunks)*chunkSize+int64(n), last

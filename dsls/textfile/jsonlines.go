@@ -93,14 +93,14 @@ type jsonReader struct {
 	line    int
 }
 
-func jsonParts(name string, r io.Reader, size int) iter.Seq2[part, error] {
+func jsonParts(name string, r io.Reader) iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
 		j := jsonReader{part: &jsonPart{file: name}, indices: map[string]int{}}
 		lines := bufio.NewScanner(asUTF8(r))
 		lines.Buffer(make([]byte, 64<<10), maxJSONLine)
-		// After an error in reading, the scanner still gives the part of a line that it has.
+		// After an error in reading, the scanner still gives what it has, perhaps half a line.
 		for lines.Scan() && lines.Err() == nil {
-			if p := j.part; p.bytes >= size {
+			if p := j.part; p.bytes >= jsonPartSize {
 				if !yield(p, nil) {
 					return
 				}

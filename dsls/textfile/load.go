@@ -4,32 +4,22 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
-// A draft is a column that was converted during the survey, in the hope that later rows would not
-// change its reading. They seldom do, so most files are read only once.
-type draft struct {
-	reading reading
-	pieces  []*table.Column // for each run so far, or none once the hope is lost
-}
-
-// load returns the whole table.
+// load returns the whole table. Only the columns that the survey could not convert need a second pass.
 func (f *File) load(ctx context.Context) (*table.Table, error) {
-	var drafts []draft
-	isFirst := true
-	err := f.survey(ctx, func(p part) { drafts, isFirst = f.extendDrafts(drafts, p, isFirst), false })
+	surveyed, err := f.survey(ctx, true)
 	if err != nil {
 		return nil, err
 	}
 	var kept [][]*table.Column
 	var lost []int
-	for col, d := range drafts {
-		if d.pieces == nil {
-			lost = append(lost, col)
+	for col, c := range surveyed {
+		if c.hopeful {
+			kept = append(kept, c.pieces)
 		} else {
-			kept = append(kept, d.pieces)
+			lost = append(lost, col)
 		}
 	}
 	columns, err := joinPieces(kept)
@@ -44,33 +34,6 @@ func (f *File) load(ctx context.Context) (*table.Table, error) {
 		columns = slices.Insert(columns, col, again[i])
 	}
 	return table.New(columns...)
-}
-
-// extendDrafts converts a part that the survey has just taken in.
-func (f *File) extendDrafts(drafts []draft, p part, isFirst bool) []draft {
-	drafts = append(drafts, make([]draft, len(f.fields)-len(drafts))...)
-	runs := runsOf(p, runBytes)
-	fresh := make([][]*table.Column, len(drafts)) // for each column that is still hoped for
-	for col, d := range drafts {
-		if isFirst || d.pieces != nil && d.reading == f.readings[col] {
-			fresh[col] = make([]*table.Column, len(runs))
-		}
-	}
-	eachRun(runs, func(i int, buffer []csv.Cell) {
-		for col, pieces := range fresh {
-			if pieces != nil {
-				pieces[i], _ = runs[i].convert(buffer, col, f.fields[col].Name, f.readings[col]) // the second pass reports a misfit
-			}
-		}
-	})
-	for col, pieces := range fresh {
-		if pieces == nil || slices.Contains(pieces, nil) {
-			drafts[col] = draft{}
-		} else {
-			drafts[col] = draft{f.readings[col], append(drafts[col].pieces, pieces...)}
-		}
-	}
-	return drafts
 }
 
 // joinPieces returns whole columns, each of which comes in the same runs.

@@ -2,11 +2,11 @@ package textfile
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
-	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
 // runBytes keeps a run in the second cache while its columns are read in turn.
@@ -31,34 +31,31 @@ func runsOf(p part, size int) []run {
 func (r run) len() int  { return r.end - r.start }
 func (r run) size() int { return r.part.size() * r.len() / max(r.part.Len(), 1) }
 
-// cells fills a buffer of the run's length with a column, and returns it.
-func (r run) cells(buffer []csv.Cell, col int) []csv.Cell {
-	r.part.Cells(buffer, r.start, col)
-	return buffer
+// A workspace is the memory that one core reuses from column to column.
+type workspace struct {
+	cells    []csv.Cell
+	integers []int64
 }
 
-// convert returns a column of the run, or else its first misfit.
-func (r run) convert(buffer []csv.Cell, col int, name string, how reading) (*table.Column, *misfit) {
-	d, m := how.convert(r.cells(buffer, col))
-	if m != nil {
-		return nil, &misfit{r.start + m.row, col, m.cause}
-	}
-	c, err := table.NewColumn(name, d)
-	if err != nil {
-		return nil, &misfit{r.start, col, err}
-	}
-	return c, nil
+// fetch returns the cells of a column, which last until the next call.
+func (w *workspace) fetch(r run, col int) []csv.Cell {
+	w.cells = slices.Grow(w.cells[:0], r.len())[:r.len()]
+	r.part.Cells(w.cells, r.start, col)
+	return w.cells
 }
 
-// eachRun calls do on all cores, with the index of each run and a buffer for its cells.
-func eachRun(runs []run, do func(i int, buffer []csv.Cell)) {
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// eachRun calls do on all cores, with the index of each run.
+func eachRun(runs []run, do func(i int, w *workspace)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(len(runs), runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
-			buffer := make([]csv.Cell, runs[0].len()+1) // their lengths differ by at most one
+			w := workspaces.Get().(*workspace)
+			defer workspaces.Put(w)
 			for i := int(next.Add(1)) - 1; i < len(runs); i = int(next.Add(1)) - 1 {
-				do(i, buffer[:runs[i].len()])
+				do(i, w)
 			}
 		})
 	}

@@ -7,74 +7,118 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
-// survey makes the first pass, which settles the fields. After each part, they are those that suit
-// the rows so far, and visit is called if it is not nil.
-func (f *File) survey(ctx context.Context, visit func(part)) error {
-	var (
-		columns []evidence
-		custom  conventions
-		rows    int
-	)
+// A survey is the first pass over a file, which settles its fields.
+type survey struct {
+	*File
+	conventions conventions
+	columns     []surveyed
+	rows        int
+}
+
+// A surveyed column may be converted right away, in the hope that later rows will not change its
+// reading. They seldom do, so most files are loaded in one pass.
+type surveyed struct {
+	evidence
+	reading reading
+	pieces  []*table.Column // for each run so far, in that reading
+	hopeful bool
+}
+
+// survey returns the columns. If it is asked to convert them, those that are still hopeful have all their pieces.
+func (f *File) survey(ctx context.Context, convert bool) ([]surveyed, error) {
+	s := survey{File: f}
 	for p, err := range f.parts(ctx) {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		names, err := p.names(f.opts.Names)
 		if err != nil {
-			return f.errorOf(err)
+			return nil, f.errorOf(err)
 		}
-		if rows == 0 {
-			custom = p.conventions()
+		if s.rows == 0 {
+			s.conventions = p.conventions()
 		}
-		for _, name := range names[min(len(columns), len(names)):] {
-			columns, f.fields, f.readings = append(columns, evidence{}), append(f.fields, table.Field{Name: name}), append(f.readings, reading{})
+		for _, name := range names[min(len(f.fields), len(names)):] {
+			f.fields, s.columns = append(f.fields, table.Field{Name: name}), append(s.columns, surveyed{hopeful: convert && s.rows == 0})
 		}
-		f.observe(columns, p, rows)
-		f.choose(columns, custom)
-		rows, f.skipped = rows+p.Len(), append(f.skipped, p.skipped()...)
-		if visit != nil {
-			visit(p)
-		}
-		if err := ctx.Err(); err != nil {
-			return f.errorOf(err)
-		}
+		s.add(p)
 	}
-	return f.checkFields()
+	for col, c := range s.columns {
+		f.fields[col].Type, f.readings = c.reading.Type, append(f.readings, c.reading)
+	}
+	return s.columns, f.checkFields()
 }
 
-// observe adds the evidence of a part that starts at a row of the file.
-func (f *File) observe(columns []evidence, p part, row int) {
+// A finding is what a survey knows of a column after one more run.
+type finding struct {
+	evidence
+	reading reading
+	piece   *table.Column // nil if the run was not converted
+}
+
+func (s *survey) add(p part) {
 	runs := runsOf(p, runBytes)
-	found := make([][]evidence, len(runs))
-	eachRun(runs, func(i int, buffer []csv.Cell) {
-		found[i] = slices.Clone(columns) // so as not to try again what has failed
-		for col := range columns {
-			if e := &found[i][col]; !e.isSettled() && f.opts.Types[f.fields[col].Name].Kind != table.StringKind {
-				e.observe(runs[i].cells(buffer, col), row+runs[i].start)
-			}
+	findings := make([][]finding, len(runs))
+	eachRun(runs, func(i int, w *workspace) {
+		findings[i] = make([]finding, len(s.columns))
+		for col := range s.columns {
+			findings[i][col] = s.examine(runs[i], col, w)
 		}
 	})
-	for _, later := range found {
-		for col := range columns {
-			columns[col].merge(&later[col])
+	for col := range s.columns {
+		c := &s.columns[col]
+		for i := range runs {
+			c.merge(&findings[i][col].evidence)
+		}
+		before := c.reading
+		c.reading = s.choose(col, &c.evidence)
+		c.hopeful = c.hopeful && (c.pieces == nil || c.reading == before)
+		for i := range runs {
+			found := findings[i][col]
+			c.pieces, c.hopeful = append(c.pieces, found.piece), c.hopeful && found.piece != nil && found.reading == c.reading
+		}
+		if !c.hopeful {
+			c.pieces = nil
 		}
 	}
+	s.rows, s.skipped = s.rows+p.Len(), append(s.skipped, p.skipped()...)
 }
 
-// choose sets the types and readings from the evidence.
-func (f *File) choose(columns []evidence, c conventions) {
-	for col, e := range columns {
-		if t, given := f.opts.Types[f.fields[col].Name]; given {
-			f.readings[col] = e.impose(t, c)
-		} else {
-			f.readings[col] = e.infer(c)
-		}
-		f.fields[col].Type = f.readings[col].Type
+// examine starts from the evidence of earlier parts, so as not to try again what has failed there.
+func (s *survey) examine(r run, col int, w *workspace) finding {
+	c := &s.columns[col]
+	found := finding{evidence: c.evidence, reading: c.reading}
+	isText := c.isSettled() || s.opts.Types[s.fields[col].Name].Kind == table.StringKind
+	if isText && !c.hopeful {
+		return found
 	}
+	cells := w.fetch(r, col)
+	d, ok := w.convertPlain(cells, c.reading, &found.evidence)
+	if !ok && !isText {
+		found.observe(cells, s.rows+r.start)
+	}
+	if !c.hopeful {
+		return found
+	}
+	if !ok {
+		var m *misfit
+		found.reading = s.choose(col, &found.evidence)
+		if d, m = found.reading.convert(cells); m != nil {
+			return found // the second pass reports it, if it is still one by then
+		}
+	}
+	found.piece, _ = table.NewColumn(s.fields[col].Name, d) // and likewise this error
+	return found
+}
+
+func (s *survey) choose(col int, e *evidence) reading {
+	if t, given := s.opts.Types[s.fields[col].Name]; given {
+		return e.impose(t, s.conventions)
+	}
+	return e.infer(s.conventions)
 }
 
 func (f *File) checkFields() error {

@@ -76,7 +76,7 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.survey(ctx, nil); err != nil {
+	if _, err := f.survey(ctx, false); err != nil {
 		return nil, err
 	}
 	return f, nil
