@@ -72,6 +72,7 @@ func (t *Table) commonDecimal() decimal {
 
 // CommonDecimal returns the decimal mark for a column that does not show its own, or 0 if nothing
 // decides that. A point may be only assumed, which does not make "1,234" a thousand.
+// It judges by the text alone, without [Options.Decimal].
 func (t *Table) CommonDecimal() (mark byte, assumed bool) {
 	d := t.commonDecimal()
 	return d.mark, d.assumed

@@ -35,6 +35,7 @@ func TestFormats(t *testing.T) {
 		{name: "sparse.ndjson", text: "{}\n{\"a\":true}\n{ \"b\" : \"\" , \"a\" : null }", want: "a bool: ∅|true|∅ / b string: ∅|∅|"},
 		{name: "exact.jsonl", text: `{"a":12345678901234567890,"b":1.234,"c":1e-7}`, want: "a decimal(0): 12345678901234567890 / b decimal(3): 1.234 / c float: 1e-07"},
 		{name: "strings.jsonl", text: `{"a":"1","b":"true","c":"2020-01-02","d\n":"\u00e9\"}\\"}`, want: "a string: 1 / b string: true / c date: 2020-01-02 / d\n string: é\"}\\"},
+		{name: "python.jsonl", text: `{"a": NaN, "b": -Infinity, "c": ":NaN"}`, want: "a float: NaN / b float: -Inf / c string: :NaN"},
 		{name: "nested.jsonl", text: `{"a":{"x":[1, "]"]},"b":[]}`, want: `a string: {"x":[1, "]"]} / b string: []`},
 	} {
 		got, err := readBothWays(t, save(t, c.name, c.text), c.opts)

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -30,7 +31,7 @@ type input struct {
 	known bool     // a first pass has filled in sums
 }
 
-func newInput(name string, pipeOK bool) (*input, error) {
+func newInput(ctx context.Context, name string, pipeOK bool) (*input, error) {
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, err
@@ -42,11 +43,23 @@ func newInput(name string, pipeOK bool) (*input, error) {
 	case in.isPipe && !pipeOK:
 		return nil, &os.PathError{Op: "open", Path: name, Err: errors.New("only a regular file can be read in batches, since that takes several passes")}
 	case in.isPipe:
-		in.piped, err = os.ReadFile(name)
+		in.piped, err = readPipe(ctx, name)
 	default:
 		in.path, err = filepath.Abs(name)
 	}
 	return in, err
+}
+
+func readPipe(ctx context.Context, name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	closeFile := func() { _ = f.Close() } // it is only read
+	defer closeFile()
+	defer context.AfterFunc(ctx, closeFile)() // which ends a read that waits
+	data, err := io.ReadAll(f)
+	return data, cmp.Or(ctx.Err(), err)
 }
 
 // open starts a pass. The first must reach the end before another starts.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -26,12 +27,21 @@ func checkObject(line []byte) (offset int, _ error) {
 	if json.Valid(line) {
 		return 0, nil
 	}
-	err := json.Unmarshal(line, new(json.RawMessage))
+	err := json.Unmarshal(nonFinite.ReplaceAllFunc(line, zeroInPlace), new(json.RawMessage))
+	if err == nil {
+		return 0, nil
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = int(syntax.Offset) - 1
 	}
 	return offset, fmt.Errorf("%w; JSON Lines has one whole object on each line", err)
 }
+
+// nonFinite matches the floats that Python writes although JSON has none.
+var nonFinite = regexp.MustCompile(`[:,\[]\s*-?(NaN|Infinity)`)
+
+// zeroInPlace keeps the punctuation and the length of a match of nonFinite.
+func zeroInPlace(match []byte) []byte { return fmt.Appendf(nil, "%c%-*d", match[0], len(match)-1, 0) }
 
 // members yields the keys and values of a valid object. An array or an object is given as its text.
 func members(object string) iter.Seq2[string, csv.Cell] {

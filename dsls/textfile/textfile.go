@@ -25,7 +25,7 @@ type Options struct {
 	Names []string
 	// Types gives the types of some columns, by name. A cell that does not fit is a [*csv.Error].
 	Types map[string]table.Type
-	// BatchBytes is about how much text makes one batch of a [File]. Zero means 64 MiB.
+	// BatchBytes is about how much text, in all columns, makes one batch of a [File]. Zero means 64 MiB.
 	BatchBytes int
 }
 
@@ -61,8 +61,9 @@ type File struct {
 }
 
 // ReadFile returns the table in a file or a pipe, compact as [table.Concat] makes it.
+// Titles and notes are left out without a word; [File.Skipped] lists them.
 func ReadFile(ctx context.Context, path string, opts Options) (*table.Table, error) {
-	f, err := newFile(path, opts, true)
+	f, err := newFile(ctx, path, opts, true)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*table.Table, err
 // Open reads through a regular file once, in bounded memory, to settle its layout and types.
 // Whether cells fit [Options.Types] shows only when their columns are read.
 func Open(ctx context.Context, path string, opts Options) (*File, error) {
-	f, err := newFile(path, opts, false)
+	f, err := newFile(ctx, path, opts, false)
 	if err != nil {
 		return nil, err
 	}
@@ -82,14 +83,14 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	return f, nil
 }
 
-func newFile(path string, opts Options, pipeOK bool) (*File, error) {
+func newFile(ctx context.Context, path string, opts Options, pipeOK bool) (*File, error) {
 	if err := opts.check(); err != nil {
 		return nil, &csv.Error{File: path, Err: err}
 	}
 	if opts.BatchBytes == 0 {
 		opts.BatchBytes = defaultBatchBytes
 	}
-	in, err := newInput(path, pipeOK)
+	in, err := newInput(ctx, path, pipeOK)
 	return &File{input: in, opts: opts}, err
 }
 
