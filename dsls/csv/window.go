@@ -26,11 +26,11 @@ func (w *window) isFull() bool { return len(w.text) >= w.limit }
 // drop forgets the text before an offset, which starts the given line.
 func (w *window) drop(offset, line int) { w.text, w.above = w.text[offset:], line-1 }
 
-// grow adds at least a line, or reaches the end. It doubles a long text, so that scanning that again
-// each time takes linear time in all.
+// grow adds at least a line, or reaches the end. It doubles a long text, up to the limit, so that
+// scanning that again each time takes linear time in all.
 func (w *window) grow() (*fault, error) {
 	whole := 0
-	for want := max(w.step, len(w.text)); whole == 0 && !w.atEnd; want = len(w.raw) {
+	for want := max(w.step, min(len(w.text), w.limit-len(w.text))); whole == 0 && !w.atEnd; want = len(w.raw) {
 		if len(w.raw) >= w.limit {
 			return w.tooLong(len(w.text)), nil
 		}
