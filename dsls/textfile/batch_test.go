@@ -149,7 +149,8 @@ func TestDescriptorsAndPipes(t *testing.T) {
 	}
 	path, _ := largeFile(t)
 	before := len(must(os.ReadDir("/proc/self/fd")))
-	for range must(Open(t.Context(), path, Options{BatchBytes: 1 << 16})).Batches(t.Context(), []string{"n"}) {
+	for _, err := range must(Open(t.Context(), path, Options{BatchBytes: 1 << 16})).Batches(t.Context(), []string{"n"}) {
+		must(0, err)
 		break
 	}
 	if after := len(must(os.ReadDir("/proc/self/fd"))); after != before {
@@ -166,5 +167,25 @@ func TestDescriptorsAndPipes(t *testing.T) {
 	}
 	if got := describe(must(ReadFile(t.Context(), pipe, Options{}))); got != "n int: 1" {
 		t.Errorf("reading a pipe gave %q", got)
+	}
+}
+
+func TestManyDifferentStrings(t *testing.T) {
+	const rows = 100000
+	values := make([]any, rows)
+	for row := range values {
+		if row%7 != 3 {
+			values[row] = fmt.Sprint("customer ", row)
+		}
+	}
+	want := must(table.New(must(table.FromValues(table.Field{Name: "s", Type: table.Type{Kind: table.StringKind}}, values))))
+	got := must(readBothWays(t, save(t, "f.csv", written(want)), Options{BatchBytes: 1 << 18})).Columns()[0]
+	if got.Len() != rows || got.Data().Values != nil {
+		t.Fatalf("got %d rows, and codes of type %T", got.Len(), got.Data().Values)
+	}
+	for row, v := range values {
+		if got.Value(row) != v {
+			t.Fatalf("row %d is %v, want %v", row, got.Value(row), v)
+		}
 	}
 }

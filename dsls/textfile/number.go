@@ -86,7 +86,7 @@ func (n *number) parse(cell string, mark byte) bool {
 	n.scale, n.padded = len(fraction), len(whole) > 1 && whole[0] == '0'
 	all := append(append(n.digits, whole...), fraction...)
 	trimmed := bytes.TrimRight(all, "0")
-	n.digits = append(all[:0], bytes.TrimLeft(trimmed, "0")...)
+	n.digits = all[:copy(all, bytes.TrimLeft(trimmed, "0"))]
 	if n.exponent += len(all) - len(trimmed) - n.scale; len(n.digits) == 0 {
 		n.exponent = 0
 	}

@@ -6,7 +6,9 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
@@ -18,58 +20,68 @@ import (
 //
 // The file reads back as the same values. CSV does not record types, though: strings that all look
 // like numbers, for one, stay strings only if [Options.Types] says so.
-// It is an error if a string is not valid UTF-8.
+// It is an error if a string is not valid UTF-8. One with a NUL reads back only if the encoding is given.
 func WriteCSV(w io.Writer, t *table.Table) error {
 	out, columns := bufio.NewWriterSize(w, 64<<10), t.Columns()
-	cells := make([]string, len(columns))
-	for col, c := range columns {
-		cells[col] = quote(c.Name())
+	var line []byte
+	for _, c := range columns {
+		line = append(appendString(line, c.Name()), ',')
 	}
-	if err := writeRow(out, cells); err != nil {
+	if err := writeLine(out, line); err != nil {
 		return err
 	}
 	for row := range t.Len() {
-		for col, c := range columns {
-			if cells[col] = cellText(c, row); !utf8.ValidString(cells[col]) {
+		line = line[:0]
+		for _, c := range columns {
+			start := len(line)
+			if line = append(appendCell(line, c, row), ','); !utf8.Valid(line[start:]) {
 				return fmt.Errorf("the column %q has %.40q at index %d, which is not UTF-8", c.Name(), c.Text(row), row)
 			}
 		}
-		if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
-			cells[0] = nullMark
+		if len(line) == len(columns) { // nothing but commas
+			line = slices.Insert(line, 0, []byte(nullMark)...)
 		}
-		if err := writeRow(out, cells); err != nil {
+		if err := writeLine(out, line); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
 }
 
-func writeRow(out *bufio.Writer, cells []string) error {
-	line := out.AvailableBuffer()
-	for _, cell := range cells {
-		line = append(append(line, cell...), ',')
-	}
+// writeLine puts a line end in place of the last comma.
+func writeLine(out *bufio.Writer, line []byte) error {
 	line[len(line)-1] = '\n'
 	_, err := out.Write(line)
 	return err
 }
 
-func cellText(c *table.Column, row int) string {
+// appendCell has shortcuts to [table.Column.Text] for the commonest kinds.
+func appendCell(line []byte, c *table.Column, row int) []byte {
 	switch v := c.Value(row).(type) {
 	case string:
-		return quote(v)
+		return appendString(line, v)
+	case int64:
+		return strconv.AppendInt(line, v, 10)
+	case table.Decimal:
+		return append(line, v.String()...)
+	case table.Date:
+		return v.Time().AppendFormat(line, time.DateOnly)
 	case float64:
 		if v == 0 && math.Signbit(v) {
-			return "-0e0" // an exponent makes the column one of floats, which alone keep this sign
+			return append(line, "-0e0"...) // an exponent makes the column one of floats, which alone keep this sign
 		}
 	}
-	return c.Text(row)
+	return append(line, c.Text(row)...)
 }
 
-// quote also protects what a reader might trim, take for a null or guess to be the separator.
-func quote(s string) string {
-	if csv.IsMissing(s) || s != strings.TrimSpace(s) || strings.ContainsAny(s, ",;|\t\"\r\n\x1a\ufeff") {
-		return `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
+// appendString also quotes what a reader might trim, take for a null or guess to be the separator.
+func appendString(line []byte, s string) []byte {
+	if !csv.IsMissing(s) && len(s) == len(strings.TrimSpace(s)) && !strings.ContainsFunc(s, needsQuotes) {
+		return append(line, s...)
 	}
-	return s
+	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+}
+
+func needsQuotes(r rune) bool {
+	return r < ' ' || r == '"' || r == ',' || r == ';' || r == '|' || r == '\ufeff'
 }
