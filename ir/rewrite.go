@@ -17,10 +17,14 @@ func (g *Graph) simplify(n *Node) *Node {
 			return x
 		}
 	case OpCheckIndex:
-		if length := n.args[1]; below(x, length) {
-			return x
-		} else if length.op == OpAfter && below(x, length.args[0]) {
-			return g.Apply(OpAfter, x, length.args[1])
+		for length := n.args[1]; ; length = length.args[0] {
+			if below(x, length) && length == n.args[1] {
+				return x
+			} else if below(x, length) {
+				return g.Apply(OpAfter, x, n.args[1])
+			} else if length.op != OpAfter && length.op != OpGuard {
+				return nil
+			}
 		}
 	case OpLane:
 		if x.op == OpPack {
@@ -129,6 +133,13 @@ func (g *Graph) simplifyScalar(n *Node) *Node {
 		if n.op == OpBitcast && x.op == OpBitcast {
 			return g.New(OpBitcast, n.typ, 0, x.args[0])
 		}
+		if n.op == OpConvert && isResized(n) && isResized(x) && n.typ.Size() <= x.typ.Size() {
+			return g.New(OpConvert, n.typ, 0, x.args[0])
+		}
+	case OpEq, OpNe, OpLt, OpLe:
+		if y := g.narrowComparison(n); y != nil {
+			return y
+		}
 	case OpNeg, OpNot:
 		if x.op == n.op {
 			return x.args[0]
@@ -149,6 +160,27 @@ func (g *Graph) simplifyScalar(n *Node) *Node {
 		return g.simplifyWithConst(n.op, x, y)
 	}
 	return g.simplifyInteger(n.op, x, y)
+}
+
+// isResized reports whether n converts an integer to an integer.
+func isResized(n *Node) bool {
+	return n.op == OpConvert && n.Kind().IsInteger() && n.args[0].Kind().IsInteger()
+}
+
+// narrowComparison compares Int64s that are known to fit an Int32 as such, of which a vector holds more.
+func (g *Graph) narrowComparison(n *Node) *Node {
+	var narrow []*Node
+	for _, x := range n.args {
+		c, isConst := x.Int()
+		small := isResized(x) && (x.args[0].typ.Size() < 4 || x.args[0].Kind() == Int32)
+		if x.Kind() != Int64 || !small && (!isConst || c != int64(int32(c))) {
+			return nil
+		}
+	}
+	for _, x := range n.args {
+		narrow = append(narrow, g.New(OpConvert, Int32.Type(), 0, x))
+	}
+	return g.Apply(n.op, narrow...)
 }
 
 // foldChecked folds an op on integers that are constant once their checks have passed, and keeps those checks.

@@ -61,6 +61,10 @@ func (p *printer) expr(x *kir.Expr) string {
 		return "(" + p.typ(x.Type) + ")(" + x.Expand(typed) + ")"
 	case kir.AnyLane:
 		return p.anyLane(x.Args[0].Type) + "(" + p.expr(x.Args[0]) + ")"
+	case kir.SetLanes:
+		return p.bitset(x.Args[0].Type) + "(" + p.expr(x.Args[0]) + ")"
+	case kir.LowestBit:
+		return "(i64)__builtin_ctzll(" + p.expr(x.Args[0]) + ")"
 	}
 	if x.Type.Lanes > 0 {
 		return p.vectorOp(x)
@@ -136,7 +140,7 @@ func (p *printer) vectorOp(x *kir.Expr) string {
 	case ir.OpSelect:
 		return p.blend(x.Type) + "(" + p.list(x.Args) + ")"
 	case ir.OpConvert:
-		return fmt.Sprintf("__builtin_convertvector(%s, %s)", p.expr(x.Args[0]), p.typ(x.Type))
+		return p.convert(p.expr(x.Args[0]), x.Args[0].Type, x.Type)
 	case ir.OpBitcast:
 		return "(" + p.typ(x.Type) + ")" + p.operand(x.Args[0])
 	case ir.OpSqrt, ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpFMA:
@@ -146,7 +150,7 @@ func (p *printer) vectorOp(x *kir.Expr) string {
 		if p.laneBytes(x.Args[0].Type) == p.laneBytes(x.Type) {
 			return fmt.Sprintf("(%s)(%s)", p.typ(x.Type), p.infix(x))
 		}
-		return fmt.Sprintf("__builtin_convertvector(%s, %s)", p.infix(x), p.typ(x.Type))
+		return p.convert(p.infix(x), x.Type.As(signedKinds[p.laneBytes(x.Args[0].Type)]), x.Type.As(signedKinds[p.laneBytes(x.Type)]))
 	}
 	return p.infix(x)
 }

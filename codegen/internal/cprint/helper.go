@@ -140,3 +140,31 @@ func (p *printer) anyLane(t kir.Type) string {
 			x86{"__SSE2__", "movmsk", ""}.orPortable(floats, "("+p.typ(floats)+")m", portable)
 	})
 }
+
+func (p *printer) bitset(t kir.Type) string {
+	return p.declare("bits_"+p.typ(t), func() string {
+		floats := t.As(map[int]ir.Kind{4: ir.Float32, 8: ir.Float64}[p.laneBytes(t)])
+		portable := strings.ReplaceAll(lanes(t, "(m[#] & 1 << #)"), ",", " |")
+		return fmt.Sprintf("helper u64 NAME(%s m) ", p.typ(t)) + x86{"__SSE2__", "movmsk", ""}.orPortable(floats, "("+p.typ(floats)+")m", portable)
+	})
+}
+
+// convert names the instruction that widens integers to a whole register, as gcc would go lane by lane.
+func (p *printer) convert(x string, from, to kir.Type) string {
+	portable := func(x string) string { return fmt.Sprintf("__builtin_convertvector(%s, %s)", x, p.typ(to)) }
+	if !from.Kind.IsInteger() || !to.Kind.IsInteger() || from.Size() >= to.Size() || to.Lanes*to.Size() != 32 {
+		return portable(x)
+	}
+	return p.declare(p.typ(to)+"_from_"+p.typ(from), func() string {
+		letters, extension := map[int]string{1: "b", 2: "w", 4: "d", 8: "q"}, map[bool]string{true: "s", false: "z"}[from.Kind.IsSigned()]
+		name := "__builtin_ia32_pmov" + extension + "x" + letters[from.Size()] + letters[to.Size()] + "256"
+		operand, half := map[int]string{1: "char", 2: "short", 4: "int"}[from.Size()], "x"
+		if bytes := from.Lanes * from.Size(); bytes < 16 {
+			whole := kir.Type{Kind: signedKinds[bytes], Lanes: 16 / bytes}
+			half = fmt.Sprintf("(%s){(%s)x}", p.typ(whole), scalarNames[whole.Kind])
+		}
+		return fmt.Sprintf("helper %[1]s NAME(%[2]s x) {\n#if defined(__AVX2__) && __has_builtin(%[3]s)\n"+
+			"  return (%[1]s)%[3]s((%[4]s __attribute__((vector_size(16))))%[5]s);\n#else\n  return %[6]s;\n#endif\n}",
+			p.typ(to), p.typ(from), name, operand, half, portable("x"))
+	}) + "(" + x + ")"
+}

@@ -20,12 +20,13 @@ type vectorPlan struct {
 	lanes, interleave int
 	refusal           string
 
-	s      *ir.Schedule
-	loop   *ir.Node
-	facts  facts
-	shapes map[*ir.Node]shape
-	masked map[*ir.Node]bool // values that are garbage in lanes that are masked off
-	spread []*ir.Sink        // the reductions around the body that get an accumulator in each lane
+	s         *ir.Schedule
+	loop      *ir.Node
+	facts     facts
+	shapes    map[*ir.Node]shape
+	masked    map[*ir.Node]bool // values that are garbage in lanes that are masked off
+	selective map[*ir.Node]bool // branches whose first side is scalar code, for each lane that takes it
+	spread    []*ir.Sink        // the reductions around the body that get an accumulator in each lane
 	tally
 }
 
@@ -39,6 +40,7 @@ type tally struct {
 	streams int        // arrays that are read in order
 	ordered bool       // there is output that depends on the order of the iterations, or fills an array
 	turns   []*ir.Node // the inner loops that the lanes run in turn
+	writers []*ir.Sink // an ordered sink for each place that writes it
 	panels  []*panel
 	reused  bool // some panel is read many times
 }
@@ -59,7 +61,7 @@ const (
 )
 
 func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *vectorPlan {
-	p := &vectorPlan{s: s, loop: loop, facts: known, shapes: map[*ir.Node]shape{}, masked: map[*ir.Node]bool{}}
+	p := &vectorPlan{s: s, loop: loop, facts: known, shapes: map[*ir.Node]shape{}, masked: map[*ir.Node]bool{}, selective: map[*ir.Node]bool{}}
 	if vectorBytes == 0 {
 		p.refuse("vectors are turned off")
 	}
@@ -287,7 +289,11 @@ func (p *vectorPlan) branch(n *ir.Node, c context) {
 	divergent, results := p.differs(n.Arg(0)), p.s.LiveResults(n)
 	c.masked = c.masked || divergent
 	for i, b := range n.Regions() {
-		if i > 0 || !p.rare(n) {
+		switch {
+		case i == 0 && p.rare(n):
+		case i == 0 && divergent && c.weight == 1:
+			p.maskOrSelect(n, c)
+		default:
 			p.block(b, c)
 		}
 		p.join(results, p.s.Results(b), divergent)
@@ -295,6 +301,40 @@ func (p *vectorPlan) branch(n *ir.Node, c context) {
 	if divergent {
 		p.count(2, c) // a scalar branch might be mispredicted
 	}
+}
+
+// maskOrSelect plans the first side of a branch in vectors if that pays. Otherwise only its
+// condition is, as suits a filter before lookups, inner loops or output.
+func (p *vectorPlan) maskOrSelect(n *ir.Node, c context) {
+	then, before, spread, refusal := n.Regions()[0], p.tally, p.spread, p.refusal
+	if !p.selective[n] {
+		if p.block(then, c); p.refusal == refusal && p.gain >= before.gain {
+			return
+		}
+		p.tally, p.spread, p.refusal = before, spread, refusal
+		p.selective[n], p.changed = true, true
+	}
+	p.looping = true
+	var written []*ir.Sink
+	p.s.Walk(then, func(w *ir.Node) {
+		if (w.Op() == ir.OpEmit || w.Op() == ir.OpFold) && !p.inLanes(w.Sink()) && !slices.Contains(written, w.Sink()) {
+			written = append(written, w.Sink())
+			p.writesInOrder(w.Sink())
+		}
+	})
+	for _, v := range p.s.Inputs(n)[1:] {
+		if p.shape(v) == varying && v.Sink() == nil {
+			p.gain -= gatherLoss
+		}
+	}
+}
+
+// writesInOrder notes a place where each lane in turn writes to s. With two, the rows would mingle.
+func (p *vectorPlan) writesInOrder(s *ir.Sink) {
+	if slices.Contains(p.writers, s) {
+		p.refuse("it writes one output in two places")
+	}
+	p.ordered, p.writers = true, append(p.writers, s)
 }
 
 // rare reports whether the first branch of n is run lane by lane.
@@ -346,7 +386,9 @@ func (p *vectorPlan) inLanes(s *ir.Sink) bool {
 }
 
 func (p *vectorPlan) write(n *ir.Node, c context) {
-	p.ordered = p.ordered || !p.inLanes(n.Sink())
+	if !p.inLanes(n.Sink()) {
+		p.writesInOrder(n.Sink())
+	}
 	switch s := n.Sink(); {
 	case p.inLanes(s):
 		step := n.Regions()[0]
@@ -362,8 +404,11 @@ func (p *vectorPlan) write(n *ir.Node, c context) {
 	case c.weight > 1:
 		p.refuse("its inner loop writes output whose order matters")
 	case s.Collects():
-		p.inVectors(p.s.Args(n)[1:]...)
-		p.count(1, c)
+		if p.inVectors(p.s.Args(n)[1:]...); c.masked {
+			p.laneByLane(n, c)
+		} else {
+			p.count(1, c)
+		}
 	case n.Iterates():
 		p.refuse("it reduces to an array")
 	default:

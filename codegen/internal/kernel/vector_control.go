@@ -60,6 +60,11 @@ func (v *vectorizer) branch(n *ir.Node) {
 		v.bindVectors(results, vars)
 		return
 	}
+	if v.plan.selective[n] {
+		vars := v.masked(els, otherwise)
+		v.bindVectors(results, v.patch(n, v.running(cond), vars, func() []value { return v.call(then) }))
+		return
+	}
 	yes, no := v.masked(then, func() value { return cond }), v.masked(els, otherwise)
 	for i, r := range results {
 		v.vectors[r] = v.apply(ir.OpSelect, cond, yes[i], no[i])

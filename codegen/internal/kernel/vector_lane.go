@@ -59,8 +59,7 @@ func (v *vectorizer) patch(n *ir.Node, mask value, start []value, code func() []
 	if mask == nil {
 		v.eachLane(body)
 	} else {
-		running := v.spill(mask)
-		v.eachLane(func(lane *kir.Expr) { v.If(running.at(lane), func() { body(lane) }, nil) })
+		v.eachLaneOf(mask, body)
 	}
 	v.bind(append(inputs, n), outer)
 	return each(results, func(l lanes) value { return v.load(l.kind, l.address) })
@@ -78,4 +77,18 @@ func (v *vectorizer) perLane(n *ir.Node) func(lane *kir.Expr) *kir.Expr {
 func (v *vectorizer) eachLane(body func(lane *kir.Expr)) {
 	lane := v.Var("lane", kir.Number(0))
 	v.Count(lane, kir.Number(v.width()), 1, func() { body(lane) })
+}
+
+// eachLaneOf goes from one set bit to the next, so the lanes that are masked off cost nothing.
+func (v *vectorizer) eachLaneOf(mask value, body func(lane *kir.Expr)) {
+	left := v.Var("left", kir.Bitset(mask[0]))
+	for part, m := range mask[1:] {
+		v.Set(left, kir.Apply(ir.OpOr, left, kir.Apply(ir.OpShl, kir.Bitset(m), like(left, uint64((part+1)*v.plan.lanes)))))
+	}
+	v.Loop(func() {
+		v.BreakUnless(kir.Apply(ir.OpNe, left, like(left, 0)))
+		lane := v.Var("lane", kir.Lowest(left))
+		v.Set(left, kir.Apply(ir.OpAnd, left, kir.Apply(ir.OpSub, left, like(left, 1))))
+		body(lane)
+	})
 }

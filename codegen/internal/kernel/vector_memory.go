@@ -118,10 +118,8 @@ func (v *vectorizer) emit(n *ir.Node) {
 		}
 		return
 	}
-	// Every lane writes, and those that are running advance: there is no branch to mispredict.
-	spilled, running := each(row, v.spill), v.spill(v.mask)
-	v.eachLane(func(lane *kir.Expr) {
-		cells := each(spilled, func(l lanes) *kir.Expr { return l.at(lane) })
-		v.put(s, cells, kir.Cast(ir.OpConvert, ir.Int64, running.at(lane)))
+	spilled := each(row, v.spill)
+	v.eachLaneOf(v.mask, func(lane *kir.Expr) {
+		v.put(s, each(spilled, func(l lanes) *kir.Expr { return l.at(lane) }), kir.Number(1))
 	})
 }

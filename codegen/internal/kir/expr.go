@@ -40,15 +40,17 @@ type Form uint8
 
 // The forms.
 const (
-	Constant Form = iota // Bits in every lane
-	Variable             // Name
-	Applied              // Op on Args, lane by lane
-	Offset               // Args[0] + Args[1]*Stride + Bytes
-	Loaded               // what is at the address Args[0]; it can be assigned to
-	Packed               // a vector of Args, or of its one Arg in every lane
-	Lane                 // lane number Bits of Args[0]
-	AnyLane              // whether the mask Args[0] has a lane set
-	Verbatim             // the code in Name, in which $0 stands for Args[0]
+	Constant  Form = iota // Bits in every lane
+	Variable              // Name
+	Applied               // Op on Args, lane by lane
+	Offset                // Args[0] + Args[1]*Stride + Bytes
+	Loaded                // what is at the address Args[0]; it can be assigned to
+	Packed                // a vector of Args, or of its one Arg in every lane
+	Lane                  // lane number Bits of Args[0]
+	AnyLane               // whether the mask Args[0] has a lane set
+	SetLanes              // a Uint64 with a bit for each lane that is set in the mask Args[0]
+	LowestBit             // the number of the lowest bit that is set in Args[0]
+	Verbatim              // the code in Name, in which $0 stands for Args[0]
 )
 
 // An Expr is an expression. It has no effect, but reads variables and memory where it is used.
@@ -141,6 +143,14 @@ func Extract(x *Expr, lane int) *Expr {
 
 // Any returns whether a mask has a lane set.
 func Any(mask *Expr) *Expr { return &Expr{Form: AnyLane, Type: Bool, Args: []*Expr{mask}} }
+
+// Bitset returns a mask as a Uint64, with the first lane in its lowest bit.
+func Bitset(mask *Expr) *Expr {
+	return &Expr{Form: SetLanes, Type: Type{Kind: ir.Uint64}, Args: []*Expr{mask}}
+}
+
+// Lowest returns the number of the lowest bit that is set in a Uint64, which is not 0.
+func Lowest(bits *Expr) *Expr { return &Expr{Form: LowestBit, Type: Int, Args: []*Expr{bits}} }
 
 // Code returns an expression in the language of the target.
 func Code(t Type, code string, args []*Expr) *Expr {

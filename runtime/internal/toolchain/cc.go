@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
+	"golang.org/x/sync/errgroup"
 )
 
 // A Compiler is gcc, clang, or a command that acts like one of them.
@@ -55,7 +56,7 @@ func flags(source string) []string {
 	}
 	return []string{
 		level, cpu, "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
-		"-Wframe-larger-than=" + maxFrame, "-pipe", "-fPIC", "-shared",
+		"-Wframe-larger-than=" + maxFrame, "-pipe", "-fPIC",
 	}
 }
 
@@ -92,8 +93,44 @@ func (c *Compiler) Build(ctx context.Context, dir, source string) ([]byte, error
 		args = append(args, "-Werror=frame-larger-than="+maxFrame)
 	}
 	library := filepath.Join(dir, "kernels.so")
-	if _, err := c.run(ctx, dir, source, append(args, "-o", library, "-x", "c", "-", "-lm")...); err != nil {
+	inputs, units := []string{"-x", "c", "-"}, divide(source, min(runtime.GOMAXPROCS(0), len(source)/leastUnit))
+	if len(units) > 1 {
+		inputs, source = make([]string, len(units)), ""
+		compilers, ctx := errgroup.WithContext(ctx)
+		for i, unit := range units {
+			inputs[i] = filepath.Join(dir, fmt.Sprint("unit", i, ".o"))
+			compilers.Go(func() error {
+				_, err := c.run(ctx, dir, unit, slices.Concat(args, []string{"-c", "-o", inputs[i], "-x", "c", "-"})...)
+				return err
+			})
+		}
+		if err := compilers.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := c.run(ctx, dir, source, slices.Concat(args, []string{"-shared", "-o", library}, inputs, []string{"-lm"})...); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(library)
+}
+
+// leastUnit is the source that is worth a compiler of its own.
+const leastUnit = 32 << 10
+
+// divide shares the kernels among up to n units of like size. They come last in the source, and
+// need only what is before the first.
+func divide(source string, n int) (units []string) {
+	const start = "\n\nvoid "
+	if n < 2 {
+		return []string{source}
+	}
+	kernels := strings.Split(source, start)
+	head, kernels := kernels[0], kernels[1:]
+	slices.SortStableFunc(kernels, func(a, b string) int { return len(b) - len(a) })
+	units = slices.Repeat([]string{head}, min(n, len(kernels)))
+	for _, kernel := range kernels {
+		slices.SortStableFunc(units, func(a, b string) int { return len(a) - len(b) })
+		units[0] += start + kernel
+	}
+	return units
 }
