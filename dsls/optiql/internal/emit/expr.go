@@ -56,7 +56,11 @@ func (e *emitter) expr(x *plan.Expr, r *relation) expr {
 	if x.Type.Kind == table.BoolKind && len(x.Columns) == 1 && r.columns[x.Columns[0]].isCoded() && x.Op != plan.IsNull && isTotal(x) {
 		return e.byDictionary(x, r)
 	}
-	return e.byRow(x, r)
+	y := e.byRow(x, r)
+	if y.nullable {
+		return y
+	}
+	return expr{y.shape, func(row dynamic) value { return present(y.at(row).data) }}
 }
 
 // isTotal reports whether an expression can fail on no value.
@@ -191,7 +195,7 @@ func (e *emitter) byDictionary(x *plan.Expr, r *relation) expr {
 	size := column.pool.size()
 	entry := expr{anyOf(column.Type, column.nullable), func(code dynamic) value {
 		i := lms.Cast[int](code)
-		return value{And(Const(column.nullable), Eq(i, size)), erase(column.pool.at(Min(i, SubC(size, 1))))}
+		return value{both(Const(column.nullable), Eq(i, size).Rep), erase(column.pool.at(Min(i, SubC(size, 1))))}
 	}}
 	cond := e.byRow(x, &relation{columns: map[*plan.Column]expr{x.Columns[0]: entry}})
 	lookup := func(part func(value) truth) func(code Rep[int64]) truth {
@@ -208,7 +212,10 @@ func (e *emitter) byDictionary(x *plan.Expr, r *relation) expr {
 	return expr{cond.shape, func(row dynamic) value {
 		v := column.at(row)
 		code := Select(v.null, Convert[int64](size), v.int64())
-		return value{And(Const(cond.nullable), isNull(code)), erase(holds(code))}
+		if !cond.nullable {
+			return present(holds(code))
+		}
+		return value{isNull(code), erase(holds(code))}
 	}}
 }
 

@@ -220,7 +220,7 @@ func (k *key) part(i int, keyIn func(row dynamic) dynamic) expr {
 		if i > 0 {
 			digit = Rem(digit, Const(radix))
 		}
-		null := And(Const(s.nullable), Eq(digit, Const(radix-1)))
+		null := both(Const(s.nullable), Eq(digit, Const(radix-1)).Rep)
 		if s.Kind == table.BoolKind {
 			return value{null, erase(Eq(digit, Const[uint64](1)))}
 		}
