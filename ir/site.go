@@ -36,7 +36,7 @@ func (p Pos) Short() string {
 type Site struct {
 	pcs    [24]uintptr
 	helper bool
-	outer  *Site // stands in if the stack is too deep to reach the user's code
+	outer  *Site // stands in if the stack does not reach the user's code, or reaches lms.At first
 	once   sync.Once
 	pos    Pos
 }
@@ -45,6 +45,13 @@ type Site struct {
 func Caller() *Site {
 	s := new(Site)
 	runtime.Callers(2, s.pcs[:])
+	return s
+}
+
+// SiteAt returns a site that has no stack, but a given position.
+func SiteAt(pos Pos) *Site {
+	s := &Site{pos: pos}
+	s.once.Do(func() {})
 	return s
 }
 
@@ -60,7 +67,9 @@ func (s *Site) Pos() Pos {
 		frames := runtime.CallersFrames(s.pcs[:])
 		for more := true; more; {
 			var f runtime.Frame
-			if f, more = frames.Next(); !inLibrary(f) {
+			if f, more = frames.Next(); strings.HasSuffix(f.Function, "/kiln/lms.At") {
+				break
+			} else if !inLibrary(f) {
 				s.pos = Pos{f.File, f.Line}
 				return
 			}

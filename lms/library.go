@@ -14,5 +14,9 @@ func Library() {
 	ir.MarkLibrary(file)
 }
 
+// At runs f, and attributes what a library stages in it to a line of the user's. It is for a DSL
+// that builds a description first, and stages it later. Code of the user's in f keeps its own lines.
+func At(file string, line int, f func()) { stage.Begin().Stating(ir.Pos{File: file, Line: line}, f) }
+
 // Fail ends staging with a [StagingError] at the user's line.
 func Fail(format string, args ...any) { stage.Begin().Fail(format, args...) }

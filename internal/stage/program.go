@@ -26,6 +26,7 @@ type program struct {
 	borrowed  map[*ir.Node]bool  // parameters
 	state     map[*ir.Node]Value // its variables and buffers
 	within    *operation         // the operation of a DSL whose code is running, if any
+	stated    *ir.Site           // the position that a DSL has given, if any
 	callee                       // if it is the body of a function
 	dynamic   bool               // it has values whose types Go has not checked
 	instances []*instance        // of the functions, if it is not
@@ -111,6 +112,8 @@ func (b Builder) complete(root *scope, results []Value) {
 func (p *program) begin(site *ir.Site) Builder {
 	if p.within != nil {
 		site = p.within.site
+	} else if p.stated != nil && site != p.stated {
+		site.Inside(p.stated)
 	} else if site != p.scope.opened {
 		site.Inside(p.scope.opened)
 	}
@@ -139,4 +142,11 @@ func busiest(g *ir.Graph) (pos ir.Pos, count int) {
 		}
 	}
 	return pos, count
+}
+
+// Stating gives a position to the operations that a library stages in f.
+func (b Builder) Stating(pos ir.Pos, f func()) {
+	defer func(outer *ir.Site) { b.program.stated = outer }(b.program.stated)
+	b.program.stated = ir.SiteAt(pos)
+	f()
 }
