@@ -76,6 +76,11 @@ func (o ordering) siftDown(heap buffer, hole, x expr) {
 }
 
 func (s *selection) finish() expr {
+	const fewCandidates = 1 << 16 // do not repay the code of a parallel sort
+	defer func(serial bool) { s.serial = serial }(s.serial)
+	if k, known := s.k.node.Int(); known && k <= fewCandidates/maxChunks {
+		s.serial = true
+	}
 	rows := s.sort(s.choose(s.small, s.candidates.slice, func() expr {
 		return s.replay(s.candidateType(), func(_ expr, row []expr) expr { return s.candidate(s.int(0), row) })
 	}), s.sink.Imm())

@@ -37,6 +37,7 @@ type tally struct {
 	work    int        // the cost of the ops that run in vectors
 	gain    int        // over scalar code, by a rough model
 	looping bool       // it has inner loops
+	gathers int        // reads that go lane by lane
 	streams int        // arrays that are read in order
 	ordered bool       // there is output that depends on the order of the iterations, or fills an array
 	turns   []*ir.Node // the inner loops that the lanes run in turn
@@ -96,6 +97,8 @@ func (p *vectorPlan) interleaving() int {
 	switch {
 	case p.reused && p.work <= 100:
 		return 2 * usualParts // each has one chain of additions, and the processor can keep eight going
+	case p.work <= 20*p.gathers && len(p.spread) == 0 && !p.looping:
+		return 1 // it waits for loads, which overlap anyway
 	case p.work <= 300:
 		return usualParts
 	case p.work <= 800:
@@ -228,6 +231,8 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.inVectors(n.Args()...)
 		if (op == ir.OpDiv || op == ir.OpRem || op == ir.OpMulHigh) && n.Kind().IsInteger() {
 			p.gain -= gatherLoss * c.weight // no vector instruction does it
+		} else if op == ir.OpConvert && n.Kind().IsInteger() && n.Arg(0).Kind().IsInteger() {
+			p.work++ // in scalar code it is free
 		} else {
 			p.count(op.Cost(), c)
 		}
@@ -282,6 +287,7 @@ func (p *vectorPlan) read(n *ir.Node, c context) {
 		p.laneByLane(n, c)
 	default:
 		p.gain -= gatherLoss * c.weight
+		p.gathers++
 	}
 }
 
