@@ -80,7 +80,9 @@ func (s outerSum[T]) add(sums ops.Buffer[T], k integer, u, v func(integer) ops.R
 	across, down := ops.DivC(s.width, s.columns), ceilDiv(s.m, tileRows)
 	share := ops.AddC(ops.Div(ops.Const(stripRows-1), ops.Max(ops.Mul(across, down), ops.Const(1))), 1)
 	half := func(strip integer) integer { return ops.MulC(ops.BitAnd(strip, ops.Const(1)), stripRows) }
-	length := func(strip integer) integer { return ops.Min(ops.Sub(k, ops.MulC(strip, stripRows)), ops.Const(stripRows)) }
+	length := func(strip integer) integer {
+		return ops.Min(ops.Sub(k, ops.MulC(strip, stripRows)), ops.Const(stripRows))
+	}
 	ops.For(ops.AddC(ceilDiv(k, stripRows), 1), func(next integer) {
 		strip, made := ops.SubC(next, 1), ops.NewVar(ops.Const(0))
 		ops.For(across, func(j integer) {

@@ -67,7 +67,7 @@ func (s *scope) reduce(a plan.Aggregate, t table.Type) *plan.Expr {
 	n := s.group
 	i := slices.IndexFunc(n.Aggregates, a.Equal)
 	if i < 0 {
-		a.Pos, i = s.at.String(), len(n.Aggregates)
+		a.Pos, i = s.at.pos(), len(n.Aggregates)
 		n.Aggregates, n.Columns = append(n.Aggregates, a), append(n.Columns, &plan.Column{Name: fmt.Sprintf("%v(%v)", a.Reduction, a.Arg), Type: t})
 	}
 	return n.Columns[len(n.Exprs)+i].Ref()

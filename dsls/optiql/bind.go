@@ -1,6 +1,7 @@
 package optiql
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -34,17 +35,15 @@ func here() (s site) {
 	return s
 }
 
-// frame returns the first call that is outside this package.
-func (s site) frame() runtime.Frame {
+// pos returns the first call that is outside this package.
+func (s site) pos() plan.Pos {
 	const self = "github.com/kiln-dsl/kiln/dsls/optiql."
 	for frames := runtime.CallersFrames(s[:]); ; {
 		if f, more := frames.Next(); !more || !strings.HasPrefix(f.Function, self) {
-			return f
+			return plan.Pos{File: f.File, Line: f.Line}
 		}
 	}
 }
-
-func (s site) String() string { return fmt.Sprintf("%s:%d", s.frame().File, s.frame().Line) }
 
 // A binder turns one query into a plan. It resolves names and checks types, and panics with an *Error.
 type binder struct {
@@ -70,7 +69,7 @@ func bind(q Query, at site) (b *binder, bound *plan.Query, err error) {
 }
 
 func (b *binder) fail(format string, args ...any) {
-	panic(&Error{b.at.frame().File, b.at.frame().Line, fmt.Sprintf(format, args...)})
+	panic(&Error{b.at.pos().File, b.at.pos().Line, fmt.Sprintf(format, args...)})
 }
 
 func (b *binder) must(err error) {
@@ -94,7 +93,9 @@ func (b *binder) query(q Query) *view {
 	if b.steps++; b.steps > mostSteps {
 		b.fail("the query has more than %d steps; run a part of it first", mostSteps)
 	}
-	return q.bind(b)
+	v := q.bind(b)
+	v.rows.Pos = cmp.Or(v.rows.Pos, q.at.pos())
+	return v
 }
 
 func (b *binder) subquery(q Query) *plan.Query {
@@ -196,7 +197,7 @@ func (s *scope) conditions(conds []Expr) (all []*plan.Expr) {
 // node returns an expression that knows the current line.
 func (b *binder) node(op plan.Op, t table.Type, value any, args ...*plan.Expr) *plan.Expr {
 	x := plan.NewExpr(op, t, value, args...)
-	if x.Pos = b.at.String(); x.Size > mostTerms {
+	if x.Pos = b.at.pos(); x.Size > mostTerms {
 		b.fail("the expression has more than %d terms", mostTerms)
 	}
 	return x

@@ -80,7 +80,7 @@ func (q Query) Run(ctx context.Context, opts ...kiln.Option) (*table.Table, erro
 }
 
 // Run returns the result of the query. Parameters and inputs that args lacks have their defaults.
-// Overflow is a *kiln.Trap, whose message has the line of the expression.
+// Overflow is a *kiln.Trap, with the line of the expression.
 func (c *Compiled) Run(ctx context.Context, args Args) (*table.Table, error) {
 	data, err := c.data(ctx, args)
 	if err != nil {

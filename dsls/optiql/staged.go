@@ -1,6 +1,7 @@
 package optiql
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -42,8 +43,8 @@ func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
 func Collect[T any](q Query) lms.Rep[[]T] {
 	record := reflect.TypeFor[T]()
 	b, bound, err := bind(q.step(func(b *binder, in *view) *view { return b.fieldsFor(record, in) }), here())
-	if err != nil {
-		lms.Fail("%v", err)
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		lms.At(mistake.File, mistake.Line, func() { lms.Fail("%s", mistake.Message) })
 	}
 	data := emit.Data{Tables: map[*plan.Input]*table.Table{}, Params: defaults(b.params)}
 	for _, in := range b.inputs {
@@ -52,7 +53,7 @@ func Collect[T any](q Query) lms.Rep[[]T] {
 			lms.Fail("a staged query cannot read a file; read it into a table first")
 		}
 	}
-	return lms.Cast[[]T](emit.Collect(bound, data, record, here().String()))
+	return lms.Cast[[]T](emit.Collect(bound, data, record, here().pos()))
 }
 
 // fieldsFor returns a value for each field of a struct.

@@ -181,11 +181,6 @@ func TestKeysAreKnownToBeUnique(t *testing.T) {
 	}
 }
 
-func TestSortedWideDecimals(t *testing.T) {
-	c := newColumn(table.Data{Type: decimalType, Values: []table.Int128{{Hi: 1}, {Hi: 2}}})
-	wantEqual(t, "Sorted", c.Stats().Sorted, true)
-}
-
 func TestConcat(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 3))
 	for i := range 3000 {

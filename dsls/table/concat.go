@@ -147,7 +147,11 @@ func concatStrings(parts []*Column, rows int) (codes any, _ Texts) {
 	translations := make([][]int32, len(parts))
 	for k, p := range parts {
 		translations[k] = make([]int32, p.data.Texts.Len())
+		used := p.usedTexts()
 		for i := range translations[k] {
+			if used != nil && !used[i] {
+				continue
+			}
 			s := p.data.Texts.At(i)
 			arrival, known := arrivals[s]
 			if !known {
@@ -169,6 +173,20 @@ func concatStrings(parts []*Column, rows int) (codes any, _ Texts) {
 		}
 		return translations[k], nil
 	}), NewTexts(dictionary)
+}
+
+// usedTexts returns which codes occur, or nil if the dictionary is too small for that to be worth a pass.
+func (c *Column) usedTexts() []bool {
+	if !c.isCoded() || c.data.Texts.Len() <= c.rows {
+		return nil
+	}
+	used := make([]bool, c.data.Texts.Len())
+	for row := range c.rows {
+		if !c.isNull(row) {
+			used[integerAt(c.data.Values, row)] = true
+		}
+	}
+	return used
 }
 
 func concatPlain(parts []*Column, rows int) Texts {

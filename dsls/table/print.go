@@ -58,11 +58,12 @@ func (t *Table) String() string {
 		for _, cell := range cells {
 			width = max(width, utf8.RuneCountInString(cell))
 		}
-		if kind := c.Type().Kind; kind != IntKind && kind != FloatKind && kind != DecimalKind {
-			width = -width
-		}
 		for i, cell := range cells {
-			lines[i] += fmt.Sprintf("%*s  ", width, cell)
+			gap := strings.Repeat(" ", width-utf8.RuneCountInString(cell))
+			if kind := c.Type().Kind; kind == IntKind || kind == FloatKind || kind == DecimalKind {
+				cell, gap = gap+cell, ""
+			}
+			lines[i] += cell + gap + "  "
 		}
 	}
 	var out strings.Builder

@@ -184,18 +184,18 @@ func store(field reflect.Value, v any) bool {
 func as(kind Kind, v any) any {
 	switch x := v.(type) {
 	case int64:
-		if kind == FloatKind {
-			return float64(x)
-		} else if kind == DecimalKind {
-			return Decimal{Unscaled: widened(x)}
+		if kind == FloatKind || kind == DecimalKind {
+			return as(kind, Decimal{Unscaled: widened(x)})
 		}
 	case Decimal:
 		if kind == FloatKind {
 			return x.Float64()
-		} else if kind == IntKind {
-			if whole, ok := x.Rescale(0); ok && whole.Unscaled == widened(int64(whole.Unscaled.Lo)) {
-				return int64(whole.Unscaled.Lo)
-			}
+		}
+		if kind != IntKind {
+			break
+		}
+		if whole, ok := x.Rescale(0); ok && whole.Unscaled == widened(int64(whole.Unscaled.Lo)) {
+			return int64(whole.Unscaled.Lo)
 		}
 	case Date:
 		if kind == TimeKind {

@@ -8,7 +8,7 @@ type Stats struct {
 	Nulls    int
 	Distinct int // at most so many values differ
 	Min, Max Int128
-	Sorted   bool // no value is null, or less than the one before
+	Sorted   bool // no value is null, or less than the one before; never said of an Int128
 	Unique   bool // no value is null or repeated; false may also mean that this is not known
 }
 

@@ -29,7 +29,9 @@ func build(f Field, rows int, at func(row int) any) (*Column, error) {
 	case DateKind:
 		d.Values, err = collect(d, at, func(x Date) (int32, bool) { return int32(x), true })
 	case TimeKind:
-		d.Values, err = collect(d, at, func(x time.Time) (int64, bool) { return x.UnixMicro(), time.UnixMicro(x.UnixMicro()).Unix() == x.Unix() })
+		d.Values, err = collect(d, at, func(x time.Time) (int64, bool) {
+			return x.UnixMicro(), time.UnixMicro(x.UnixMicro()).Unix() == x.Unix()
+		})
 	case StringKind:
 		var texts []string
 		texts, err = collect(d, at, same[string])

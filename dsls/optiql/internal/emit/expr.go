@@ -199,14 +199,20 @@ func (e *emitter) byDictionary(x *plan.Expr, r *relation) expr {
 	}}
 	cond := e.byRow(x, &relation{columns: map[*plan.Column]expr{x.Columns[0]: entry}})
 	lookup := func(part func(value) truth) func(code Rep[int64]) truth {
-		answers := Tabulate(AddC(size, 1), func(i Rep[int]) truth { return part(cond.at(erase(i))) })
-		if column.span.Size() >= 64 {
+		const few = 32 // codes, with that of null, whose answers are the bits of a word
+		if column.span.Size() >= few {
+			buf := NewBuffer[bool](AddC(size, 1))
+			For(buf.Len(), func(i Rep[int]) { buf.Set(i, part(cond.at(erase(i)))) })
+			answers := buf.Freeze()
 			return func(code Rep[int64]) truth { return At(answers, Convert[int](code)) }
 		}
-		mask := Sum(Zip(answers, indices(Len(answers)), func(yes truth, i Rep[int]) Rep[uint64] {
-			return Select(yes, bit(Convert[uint64](i)), Const[uint64](0))
-		}))
-		return func(code Rep[int64]) truth { return hasBit(mask, Convert[uint64](code)) }
+		flag := func(code Rep[int64]) Rep[uint32] {
+			return Shl(Const[uint32](1), BitAnd(Convert[uint32](code), Const[uint32](few-1)))
+		}
+		mask := Fold(indices(AddC(size, 1)), Const[uint32](0), func(mask Rep[uint32], i Rep[int]) Rep[uint32] {
+			return Select(part(cond.at(erase(i))), BitOr(mask, flag(Convert[int64](i))), mask)
+		})
+		return func(code Rep[int64]) truth { return Ne(BitAnd(mask, flag(code)), Const[uint32](0)) }
 	}
 	holds, isNull := lookup(value.bool), lookup(func(v value) truth { return v.null })
 	return expr{cond.shape, func(row dynamic) value {
@@ -252,7 +258,7 @@ func (e *emitter) member(x *plan.Expr, sought expr) expr {
 	node := e.Order(q)
 	r := e.relation(node)
 	out := e.expr(q.Outputs[0], r)
-	has := newSet(r, []expr{out}, []expr{sought}, math.Max(node.Rows, smallRows)).has
+	has := newSet(r, []expr{out}, []expr{sought}, math.Max(node.Rows, smallRows)).has(r)
 	hasNull, hasRows := Const(false), Const(false)
 	if out.nullable {
 		hasNull = Any(r.rows, func(row dynamic) truth { return out.at(row).null })

@@ -45,13 +45,16 @@ func (j *join) narrowed(right *plan.Node, keys []*plan.Expr) *relation {
 		}
 		s := newSet(j.left, j.exprs(j.leftKeys, j.left), j.exprs(keys, r), n.Rows)
 		j.node.Method = "right side narrowed to the left's keys; "
+		r.estimate = min(r.estimate, j.left.estimate*max(j.PerKey(n, keys), 1))
 		if s.bits != nil {
 			return r.where(s.mayHave)
 		}
-		return r.where(s.has)
+		return r.where(s.has(j.left))
 	}
 	if below, ok := right.KeysBelow(keys); ok {
-		return j.group(right, narrow(right.Inputs[0], below))
+		groups := j.group(right, narrow(right.Inputs[0], below))
+		groups.estimate = min(groups.estimate, right.Rows)
+		return groups
 	}
 	return narrow(right, keys)
 }
@@ -100,16 +103,22 @@ func (j *join) inner() *relation {
 	if j.left.isUnique(j.leftKeys) {
 		r.most, r.keys = min(r.most, j.right.most), slices.Concat(r.keys, j.right.keys)
 	}
+	if ix.confirm != nil {
+		r = r.where(func(pair dynamic) truth { return ix.confirm(first(pair), second(pair)) })
+	}
 	return j.filter(r, j.residual)
 }
 
-// test returns the residual condition, on a left and a right row.
-func (j *join) test() func(row, match dynamic) truth {
-	if len(j.residual) == 0 {
-		return func(_, _ dynamic) truth { return Const(true) }
+// test returns whether a left row and one that the index has found for it make a pair.
+func (j *join) test(ix index) func(row, match dynamic) truth {
+	residual := j.expr(plan.Fold(plan.And, append([]*plan.Expr{everyRow}, stages(j.residual)...)), j.paired(j.left.rows))
+	return func(row, match dynamic) truth {
+		holds := func() truth { return residual.at(tuple(row, match)).isTrue() }
+		if ix.confirm == nil {
+			return holds()
+		}
+		return both(ix.confirm(row, match), holds)
 	}
-	x := j.expr(plan.Fold(plan.And, stages(j.residual)), j.paired(j.left.rows))
-	return func(row, match dynamic) truth { return x.at(tuple(row, match)).isTrue() }
 }
 
 // hasPair returns whether a left row has any right row.
@@ -117,25 +126,24 @@ func (j *join) hasPair() func(row dynamic) truth {
 	if len(j.residual) == 0 && len(j.leftKeys) > 0 && !j.isDirect(j.right) {
 		s := newSet(j.right, j.exprs(j.rightKeys, j.right), j.exprs(j.leftKeys, j.left), j.work())
 		j.node.Method += s.method()
-		return s.has
+		return s.has(j.right)
 	}
-	ix, test := j.index(), j.test()
+	ix := j.index()
+	test := j.test(ix)
 	return func(row dynamic) truth {
 		return both(ix.mayHave(row), func() truth {
 			if ix.only != nil {
 				return test(row, ix.only(row))
 			}
-			matches, i := ix.all(row), NewVar(Const(0))
-			remain := func() truth { return Lt(i.Get(), Len(matches)) }
-			While(func() truth { return both(remain(), func() truth { return Not(test(row, At(matches, i.Get()))) }) }, func() { i.Set(AddC(i.Get(), 1)) })
-			return remain()
+			return exists(ix.all(row), func(match dynamic) truth { return test(row, match) })
 		})
 	}
 }
 
 // outer pairs a left row that has no right row with a blank one, which is never read.
 func (j *join) outer() *relation {
-	ix, test := j.index(), j.test()
+	ix := j.index()
+	test := j.test(ix)
 	blank := func() dynamic { return tuple(erase(Const(false)), j.right.blank()) }
 	found := func(match dynamic) dynamic { return tuple(erase(Const(true)), match) }
 	var rows Rep[[]lms.Dynamic]
@@ -147,7 +155,7 @@ func (j *join) outer() *relation {
 	} else {
 		rows = FlatMap(j.left.rows, func(row dynamic) Rep[[]lms.Dynamic] {
 			matches := If(ix.mayHave(row), func() Rep[[]lms.Dynamic] { return ix.all(row) }, func() Rep[[]lms.Dynamic] { return Slice(j.right.rows, Const(0), Const(0)) })
-			if len(j.residual) > 0 {
+			if len(j.residual) > 0 || ix.confirm != nil {
 				matches = Filter(matches, func(match dynamic) truth { return test(row, match) })
 			}
 			return Tabulate(Max(Len(matches), Const(1)), func(i Rep[int]) dynamic {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
-	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/lms"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -16,8 +15,9 @@ const mostRows = 1 << 62
 
 // A relation is staged rows, and what has been proved of them.
 type relation struct {
-	rows    Rep[[]lms.Dynamic]
-	columns map[*plan.Column]expr
+	rows     Rep[[]lms.Dynamic]
+	columns  map[*plan.Column]expr
+	estimate float64 // of the rows
 
 	most        float64          // rows
 	keys        [][]*plan.Column // no two rows agree in all the columns of any of these
@@ -26,6 +26,12 @@ type relation struct {
 }
 
 func (e *emitter) relation(n *plan.Node) *relation {
+	r := at(n.Line(), func() *relation { return e.stage(n) })
+	r.estimate = n.Rows
+	return r
+}
+
+func (e *emitter) stage(n *plan.Node) *relation {
 	switch n.Kind {
 	case plan.Scan:
 		return e.scan(n)
@@ -47,7 +53,7 @@ func (e *emitter) relation(n *plan.Node) *relation {
 
 // some returns a relation of some of the rows of r, in order.
 func (r *relation) some(rows Rep[[]lms.Dynamic]) *relation {
-	return &relation{rows: rows, columns: r.columns, most: r.most, keys: r.keys, sorted: r.sorted}
+	return &relation{rows: rows, columns: r.columns, estimate: r.estimate, most: r.most, keys: r.keys, sorted: r.sorted}
 }
 
 func (r *relation) where(keep func(row dynamic) truth) *relation { return r.some(Filter(r.rows, keep)) }
@@ -150,48 +156,6 @@ func (e *emitter) union(n *plan.Node) *relation {
 	r.rows = Concat(Map(a.rows, func(row dynamic) dynamic { return record(xs, row) }), Map(b.rows, func(row dynamic) dynamic { return record(ys, row) }))
 	return r
 }
-
-func (e *emitter) sort(n *plan.Node, in *relation) *relation {
-	var keys []SortKey[lms.Dynamic]
-	for i, x := range e.exprs(n.Exprs, in) {
-		if x.nullable {
-			keys = append(keys, Ascending(func(row dynamic) truth { return x.at(row).null }))
-		}
-		direction := Ascending[lms.Dynamic, lms.Dynamic]
-		if n.Descending[i] {
-			direction = Descending
-		}
-		keys = append(keys, direction(func(row dynamic) dynamic { return x.rank(x.at(row)) }))
-	}
-	r := in.some(in.rows)
-	switch {
-	case len(keys) == 0:
-		r.rows = Slice(in.rows, Const(0), Min(Len(in.rows), Const(n.Limit)))
-	case n.Limit < 0:
-		r.rows, r.sorted = SortBy(in.rows, keys...), nil
-	default:
-		r.rows, r.sorted, n.Method = TopK(in.rows, Const(n.Limit), keys...), nil, "top-k"
-	}
-	if n.Limit >= 0 {
-		r.most = min(r.most, float64(n.Limit))
-	}
-	return r
-}
-
-// rank returns a key that orders and groups as the values do, and is the same for all nulls.
-func (s shape) rank(v value) dynamic {
-	if s.pool != nil && !s.pool.ordered {
-		s, v = anyOf(s.Type, s.nullable), value{v.null, erase(s.text(v))}
-	}
-	if s.nullable {
-		v.data = Select(v.null, s.zero(), v.data)
-	}
-	if s.Kind == table.FloatKind {
-		return tuple(erase(isNaN(v.float())), v.data)
-	}
-	return v.data
-}
-
 // blank returns a row of zeros.
 func (r *relation) blank() dynamic {
 	return lms.ConstOf(reflect.Zero(lms.TypeOf(r.rows).Elem()).Interface())

@@ -69,7 +69,7 @@ func (s shape) plain(v value) dynamic {
 }
 
 // Collect stages q in the current program, with its tables as constants. Each output makes the field of a record at its place.
-func Collect(q *plan.Query, d Data, record reflect.Type, pos string) Rep[[]lms.Dynamic] {
+func Collect(q *plan.Query, d Data, record reflect.Type, pos plan.Pos) Rep[[]lms.Dynamic] {
 	p := prepare(q, d, nil)
 	e := p.emitter(d, mapped(mapped(p.slots, d.argument), lms.ConstOf))
 	r := e.relation(e.Order(q))
@@ -84,7 +84,7 @@ func Collect(q *plan.Query, d Data, record reflect.Type, pos string) Rep[[]lms.D
 }
 
 // field returns v as a field of the user's struct.
-func (s shape) field(v value, c Column, pos string) dynamic {
+func (s shape) field(v value, c Column, pos plan.Pos) dynamic {
 	if c.Type.Kind() == reflect.Struct { // an sql.Null
 		inner := s.field(present(Select(v.null, s.zero(), v.data)), Column{Name: c.Name, Type: c.Type.Field(0).Type}, pos)
 		return Record(c.Type, inner, erase(Not(v.null)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/exact"
+	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/lms"
 	. "github.com/kiln-dsl/kiln/ops"
@@ -149,9 +150,18 @@ func (s shape) from(other shape, v value) value {
 	return v
 }
 
-// check returns the data, or fails with a message that names the user's line.
-func check[T any](data Rep[T], ok truth, pos, message string) Rep[T] {
-	return Check(data, ok, strings.ReplaceAll(fmt.Sprintf("%s (at %s)", message, pos), "%", "%%"))
+// at attributes what f stages to a line of the user's, if that is known.
+func at[T any](pos plan.Pos, f func() T) (x T) {
+	if pos.File == "" {
+		return f()
+	}
+	lms.At(pos.File, pos.Line, func() { x = f() })
+	return x
+}
+
+// check returns the data, or fails unless ok.
+func check[T any](data Rep[T], ok truth, pos plan.Pos, message string) Rep[T] {
+	return at(pos, func() Rep[T] { return Check(data, ok, strings.ReplaceAll(message, "%", "%%")) })
 }
 
 func overflows(t table.Type) string {

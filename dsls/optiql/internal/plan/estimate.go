@@ -187,3 +187,9 @@ func (o *Optimiser) below(x, bound *Expr) (share float64, ok bool) {
 	e := o.describe(x)
 	return min(max((toFloat(limit)-e.least)/(e.most-e.least), 0), 1), ok && e.least < e.most
 }
+
+// PerKey estimates how many rows of an ordered node have one value of some keys.
+func (o *Optimiser) PerKey(n *Node, keys []*Expr) float64 {
+	distinct, rows := o.combinations(keys)
+	return n.Rows / max(min(distinct, rows), 1)
+}

@@ -46,11 +46,17 @@ type Expr struct {
 	Type  table.Type // zero for a null literal, and for what a Func gives that no column can hold
 	Args  []*Expr
 	Value any
-	Pos   string // the user's line, for errors at run time
+	Pos   Pos
 
 	Columns []*Column // that it reads
 	Size    int       // as a tree
 	ops     uint32    // a bit for each Op in it
+}
+
+// A Pos is a line of the user's, or zero.
+type Pos struct {
+	File string
+	Line int
 }
 
 // A Parameter is a value that each run may set.

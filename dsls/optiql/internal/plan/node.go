@@ -5,6 +5,7 @@
 package plan
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -74,6 +75,7 @@ type Node struct {
 	Descending []bool
 	Limit      int
 	Input      *Input
+	Pos        Pos
 
 	Rows   float64 // an estimate, once the joins are ordered
 	Method string  // how it was staged, for people
@@ -99,7 +101,7 @@ type Aggregate struct {
 	Reduction     Reduction
 	Arg           *Expr
 	Merge, Finish *Func // for Custom
-	Pos           string
+	Pos           Pos
 }
 
 // Equal reports whether two aggregates are written alike.
@@ -195,4 +197,13 @@ func (n *Node) KeysBelow(columns []*Expr) (below []*Expr, ok bool) {
 		below = append(below, n.Exprs[i])
 	}
 	return below, len(below) > 0
+}
+
+// Line returns where the user wrote n, or a condition that has been moved to it.
+func (n *Node) Line() Pos {
+	pos := n.Pos
+	for _, c := range n.Conds {
+		pos = cmp.Or(pos, c.Pos)
+	}
+	return pos
 }
