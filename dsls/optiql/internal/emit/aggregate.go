@@ -40,12 +40,10 @@ func counter(name plan.Aggregate, count func(row dynamic) Rep[int64]) accumulato
 	}
 }
 
-var everyRow = plan.NewExpr(plan.Literal, table.Type{Kind: table.BoolKind}, true)
-
 // count returns what reads the number of values of an expression that are not null.
 func (g *grouping) count(arg *plan.Expr, x expr) func(group dynamic) Rep[int64] {
 	if !x.nullable {
-		arg, x = everyRow, literal(true, everyRow.Type)
+		arg, x = plan.True, literal(true, plan.True.Type)
 	}
 	read := g.keep(counter(plan.Aggregate{Reduction: plan.Count, Arg: arg}, func(row dynamic) Rep[int64] {
 		return Select(x.at(row).null, Const[int64](0), Const[int64](1))

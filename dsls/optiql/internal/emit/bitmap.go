@@ -6,13 +6,6 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
-const (
-	smallRows  = 1 << 12 // cost nothing, however they are kept
-	bitsPerRow = 256     // a bitmap may have for each row that builds or probes it
-	mostBits   = 1 << 31
-	mostPacked = 1 << 62
-)
-
 func bit(i Rep[uint64]) Rep[uint64] { return Shl(Const[uint64](1), BitAnd(i, Const[uint64](63))) }
 
 // onesCount adds up the bits in ever wider fields.

@@ -78,7 +78,7 @@ func (g *grouping) byKey(rows Rep[[]lms.Dynamic], key *key, keyOf, start func(dy
 		return lms.Cast[[]lms.Dynamic](GroupReduce(rows, keyOf, start, g.merge))
 	}
 	g.node.Method = "dense"
-	size := g.count(everyRow, expr{})
+	size := g.count(plan.True, expr{})
 	cells := GroupReduceDense(rows, Const(int(key.size)), func(row dynamic) Rep[int64] { return lms.Cast[int64](keyOf(row)) }, start, g.identity(), g.merge)
 	groups := Zip(indices(Len(cells)), cells, func(i Rep[int], cell dynamic) dynamic { return tuple(erase(Convert[int64](i)), cell) })
 	return Filter(groups, func(group dynamic) truth { return Gt(size(group), Const[int64](0)) })

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
@@ -61,7 +62,7 @@ func (j *join) narrowed(right *plan.Node, keys []*plan.Expr) *relation {
 
 func (j *join) isDirect(right *relation) bool {
 	return len(j.rightKeys) == 1 && slices.Contains(right.consecutive, j.rightKeys[0].Column()) &&
-		spanOf(j.expr(j.rightKeys[0], right).shape, j.expr(j.leftKeys[0], j.left).shape) <= mostPacked
+		!math.IsInf(spanOf(j.expr(j.rightKeys[0], right).shape, j.expr(j.leftKeys[0], j.left).shape), 1)
 }
 
 func (j *join) index() (ix index) {
@@ -111,7 +112,7 @@ func (j *join) inner() *relation {
 
 // test returns whether a left row and one that the index has found for it make a pair.
 func (j *join) test(ix index) func(row, match dynamic) truth {
-	residual := j.expr(plan.Fold(plan.And, append([]*plan.Expr{everyRow}, stages(j.residual)...)), j.paired(j.left.rows))
+	residual := j.expr(plan.Fold(plan.And, append([]*plan.Expr{plan.True}, stages(j.residual)...)), j.paired(j.left.rows))
 	return func(row, match dynamic) truth {
 		holds := func() truth { return residual.at(tuple(row, match)).isTrue() }
 		if ix.confirm == nil {

@@ -156,6 +156,7 @@ func (e *emitter) union(n *plan.Node) *relation {
 	r.rows = Concat(Map(a.rows, func(row dynamic) dynamic { return record(xs, row) }), Map(b.rows, func(row dynamic) dynamic { return record(ys, row) }))
 	return r
 }
+
 // blank returns a row of zeros.
 func (r *relation) blank() dynamic {
 	return lms.ConstOf(reflect.Zero(lms.TypeOf(r.rows).Elem()).Interface())

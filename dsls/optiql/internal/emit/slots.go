@@ -5,10 +5,6 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
-// serialRows take a few milliseconds on one thread. An index of no more is built in plain loops,
-// which compile many times faster than the parallel patterns. Both give the same index.
-const serialRows = 1 << 20
-
 // tally combines the value of each x with a cell, which starts as 0.
 func tally[T any, V Integer](xs Rep[[]T], estimate float64, cells Rep[int], cell func(Rep[T]) Rep[int], of func(Rep[T]) Rep[V], combine func(a, b Rep[V]) Rep[V]) Rep[[]V] {
 	if estimate > serialRows {

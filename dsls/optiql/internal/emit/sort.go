@@ -9,9 +9,6 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
-// mergedRows are sorted on one thread in a few milliseconds, by far less code than a radix sort has.
-const mergedRows = 1 << 15
-
 func (e *emitter) sort(n *plan.Node, in *relation) *relation {
 	r, keys := in.some(in.rows), e.exprs(n.Exprs, in)
 	switch {

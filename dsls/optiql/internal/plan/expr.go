@@ -98,6 +98,9 @@ func NewExpr(op Op, t table.Type, value any, args ...*Expr) *Expr {
 	return e
 }
 
+// True is the condition that always holds.
+var True = NewExpr(Literal, table.Type{Kind: table.BoolKind}, true)
+
 // Logical returns an expression that gives a bool.
 func Logical(op Op, args ...*Expr) *Expr {
 	return NewExpr(op, table.Type{Kind: table.BoolKind}, nil, args...)

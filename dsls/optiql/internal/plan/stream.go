@@ -105,7 +105,7 @@ func storedName(i int) string { return fmt.Sprint("#", i) }
 func store(n *Node, columns []*Column) *Query {
 	q := &Query{Rows: n, Outputs: Refs(columns)}
 	if len(columns) == 0 { // the rows still count
-		q.Outputs = []*Expr{NewExpr(Literal, table.Type{Kind: table.BoolKind}, true)}
+		q.Outputs = []*Expr{True}
 	}
 	for i := range q.Outputs {
 		q.Names = append(q.Names, storedName(i))
@@ -155,6 +155,9 @@ func (s *Stream) group(n *Node) *Node {
 	for i, a := range n.Aggregates {
 		if a.Reduction == CountDistinct {
 			final.Aggregates[i].Arg = addKey(a.Arg)
+		}
+		if a.Reduction == First && len(partial.Exprs) == 0 {
+			addKey(True) // so that a batch with no rows gives none, rather than a first null
 		}
 	}
 	for i, a := range n.Aggregates {
