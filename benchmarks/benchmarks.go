@@ -40,25 +40,34 @@ func Names() []string {
 	for _, a := range apps {
 		names = append(names, a.name)
 	}
+	for _, q := range queryApps {
+		names = append(names, q.name)
+	}
 	return names
 }
 
 // Known returns an error that lists the apps, unless name is one of them.
 func Known(name string) error {
-	_, err := find(name)
-	return err
+	if !slices.Contains(Names(), name) {
+		return fmt.Errorf("there is no app %q; the apps are %s", name, strings.Join(Names(), ", "))
+	}
+	return nil
 }
 
-func find(name string) (app, error) {
-	if i := slices.Index(Names(), name); i >= 0 {
+func find(ctx context.Context, name string, data Data) (app, error) {
+	switch i := slices.Index(Names(), name); {
+	case i < 0:
+		return app{}, Known(name)
+	case i < len(apps):
 		return apps[i], nil
+	default:
+		return queryApps[i-len(apps)].load(ctx, data)
 	}
-	return app{}, fmt.Errorf("there is no app %q; the apps are %s", name, strings.Join(Names(), ", "))
 }
 
 // Compile compiles an app without running it.
 func Compile(ctx context.Context, name string, opts ...kiln.Option) (*kiln.Program, error) {
-	a, err := find(name)
+	a, err := find(ctx, name, Data{})
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +77,7 @@ func Compile(ctx context.Context, name string, opts ...kiln.Option) (*kiln.Progr
 
 // Data says where the inputs come from.
 type Data struct {
-	Dir    string // holds them as APP_NAME.npy, where APP ends before any _; if it is empty, they are generated
+	Dir    string // holds them as APP_NAME.npy, where APP ends before any _, and TPC-H in tpch-sf1; if it is empty, they are generated
 	Shrink int    // generated inputs are this many times smaller than the standard ones
 }
 
@@ -81,7 +90,7 @@ type Result struct {
 	Min     time.Duration
 	Runs    int
 	Copying time.Duration // the mean that a call spends in copying to and from a worker process
-	Plain   time.Duration // the median for plain Go, on one thread
+	Plain   time.Duration // the median for plain Go, on one thread; 0 for queries, which are checked against answers
 
 	// Checksum is the sum of r[i] * (1 + i%101) over the result in row-major order, where the i of
 	// a group is its key. For a sort it is the sum of r[i] * (i+1), modulo 2^64.
@@ -91,7 +100,7 @@ type Result struct {
 
 // Run compiles an app, checks it against plain Go, and times both.
 func Run(ctx context.Context, name string, data Data, opts ...kiln.Option) (r Result, err error) {
-	a, err := find(name)
+	a, err := find(ctx, name, data)
 	if err != nil {
 		return r, err
 	}
@@ -129,7 +138,9 @@ func Run(ctx context.Context, name string, data Data, opts ...kiln.Option) (r Re
 	if times, err = measure(3, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {
 		return r, err
 	}
-	r.Plain = times[len(times)/2]
+	if _, notGo := want.(answers); !notGo {
+		r.Plain = times[len(times)/2]
+	}
 	r.Checksum, err = check(got, want, a.tolerance)
 	return r, err
 }

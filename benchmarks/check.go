@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
 // check compares every element of two results, and returns the checksum of the first.
@@ -15,6 +17,8 @@ func check(got, want any, tolerance float64) (checksum json.Number, err error) {
 	switch got := got.(type) {
 	case []int64:
 		return checkOrder(got, want.([]int64))
+	case []*table.Table:
+		return want.(answers).check(got)
 	case []group:
 		sum, err = checkGroups(got, want.([]group), tolerance)
 	default:

@@ -39,7 +39,7 @@ func benchCommand() *cobra.Command {
 		RunE: b.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy files in `DIR`, instead of making them")
+	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy and Parquet files in `DIR`, instead of making them")
 	flags.StringVar(&b.target, "target", "", "run on target `T`: c, go or interp")
 	flags.IntVar(&b.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVar(&b.peersFile, "peers", "", "add ratios to the timings in `FILE`, which has one JSON object a line")
@@ -114,7 +114,7 @@ func newRecord(name string, r benchmarks.Result) record {
 // compare adds the ratio to the fastest peer. If the inputs were the peers', so must the result be.
 func (b *bench) compare(row *record, tolerance float64) error {
 	peer, ok := b.peers[row.Workload]
-	if !ok {
+	if !ok || b.data == "" && row.GoSeconds == 0 { // generated tables are far smaller than the peers'
 		return nil
 	}
 	if b.data != "" && !agree(row.Checksum, peer.Checksum, tolerance) {
@@ -144,14 +144,18 @@ func (b *bench) printTable(rows []record) {
 		fmt.Printf(peer, "peer", "its time", "speed-up")
 	}
 	for _, r := range rows {
-		fmt.Printf("\n"+own, r.Workload, r.Target, ms(r.CompileSeconds), ms(r.Seconds), ms(r.GoSeconds), times(r.GoSeconds/r.Seconds))
+		plain, over := ms(r.GoSeconds), func(seconds float64) string { return times(r.GoSeconds / seconds) }
+		if r.GoSeconds == 0 {
+			plain, over = "-", func(float64) string { return "-" }
+		}
+		fmt.Printf("\n"+own, r.Workload, r.Target, ms(r.CompileSeconds), ms(r.Seconds), plain, over(r.Seconds))
 		if kernels := r.Seconds - r.CopySeconds; copies {
-			fmt.Printf(apart, ms(r.CopySeconds), ms(kernels), times(r.GoSeconds/kernels))
+			fmt.Printf(apart, ms(r.CopySeconds), ms(kernels), over(kernels))
 		}
 		if r.FastestPeer != "" {
 			fmt.Printf(peer, r.FastestPeer, ms(r.PeerSeconds), times(r.Ratio))
 		} else if b.peers != nil {
-			fmt.Print("  none in the file")
+			fmt.Print("  none to compare with")
 		}
 	}
 	fmt.Println()
