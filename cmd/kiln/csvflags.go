@@ -61,9 +61,8 @@ func character(flag string) (rune, bool) {
 }
 
 // reportSkipped tells the user which lines were not taken for part of a table.
-func reportSkipped(cmd *cobra.Command, path string, t *csv.Table) {
+func reportSkipped(cmd *cobra.Command, path string, skipped []csv.SkippedLine) {
 	const most = 5
-	skipped := t.Skipped()
 	for _, s := range skipped[:min(len(skipped), most)] {
 		cmd.PrintErrf("kiln: %s: skipped line %d: %.60q\n", path, s.Line, s.Text)
 	}

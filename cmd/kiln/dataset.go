@@ -35,7 +35,7 @@ func readDataset(cmd *cobra.Command, path string, opts csv.Options) (*dataset, e
 		if err != nil {
 			return nil, err
 		}
-		reportSkipped(cmd, path, t)
+		reportSkipped(cmd, path, t.Skipped())
 		return &dataset{path: path, names: t.Names(), rows: t.Len(), table: t}, nil
 	}
 	if err != nil {

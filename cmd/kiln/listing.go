@@ -28,28 +28,44 @@ func formatNumber(x float64) string {
 	return strconv.FormatFloat(x, 'g', -1, 64)
 }
 
-func (l listing) printJSON(w io.Writer) error {
-	quote := func(s string) string {
-		quoted, _ := json.Marshal(s) // a string cannot fail
-		return string(quoted)
-	}
+func quoteJSON(s string) string {
+	quoted, _ := json.Marshal(s) // a string cannot fail
+	return string(quoted)
+}
+
+// A jsonList writes the rows of listings as one list of objects.
+type jsonList struct {
+	w       io.Writer
+	started bool
+}
+
+// add takes a listing whose cells are JSON.
+func (j *jsonList) add(l listing) error {
 	members := make([]string, len(l.names))
-	before := "[\n"
 	for row := range l.rows {
 		for col, name := range l.names {
-			members[col] = quote(name) + ": " + quote(l.cell(row, col))
+			members[col] = quoteJSON(name) + ": " + l.cell(row, col)
 		}
-		if _, err := fmt.Fprintf(w, "%s  {%s}", before, strings.Join(members, ", ")); err != nil {
+		before := map[bool]string{false: "[", true: ","}[j.started]
+		if _, err := fmt.Fprintf(j.w, "%s\n  {%s}", before, strings.Join(members, ", ")); err != nil {
 			return err
 		}
-		before = ",\n"
+		j.started = true
 	}
-	after := "\n]\n"
-	if l.rows == 0 {
-		after = "[]\n"
-	}
-	_, err := io.WriteString(w, after)
+	return nil
+}
+
+func (j *jsonList) end() error {
+	_, err := io.WriteString(j.w, map[bool]string{false: "[]\n", true: "\n]\n"}[j.started])
 	return err
+}
+
+func (l listing) printJSON(w io.Writer) error {
+	list := jsonList{w: w}
+	if err := list.add(listing{l.names, l.rows, func(row, col int) string { return quoteJSON(l.cell(row, col)) }}); err != nil {
+		return err
+	}
+	return list.end()
 }
 
 func (l listing) printAligned(w io.Writer) error {

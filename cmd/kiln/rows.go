@@ -15,17 +15,25 @@ import (
 func rowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rows FILE",
-		Short: "Print a CSV, .npy or Matrix Market file as Kiln reads it",
+		Short: "Print a table or a matrix as Kiln reads it",
+		Long:  "Print a CSV, .tbl, JSON Lines, Parquet, Arrow, .npy or Matrix Market file as Kiln reads it.",
 		Args:  cobra.ExactArgs(1),
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print a list of objects of strings")
+	asJSON := cmd.Flags().Bool("json", false, "print a list of objects; for CSV and matrices, of strings")
+	typed := cmd.Flags().Bool("typed", false, "print the cells of CSV as the values that queries see")
 	numbers := cmd.Flags().Bool("numbers", false, "print the cells as they are read as numbers")
-	columns := cmd.Flags().StringSlice("columns", nil, "the names of the CSV columns to print (default: all)")
+	columns := cmd.Flags().StringSlice("columns", nil, "the names of the columns to print (default: all)")
 	options := csvFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts, err := options()
 		if err != nil {
 			return err
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		if source, err := openTable(cmd, args[0], opts, *typed, *columns); err != nil {
+			return err
+		} else if source != nil {
+			return errors.Join(printSource(cmd.Context(), out, source, *columns, *asJSON), out.Flush())
 		}
 		var l listing
 		switch m, err := matfile.ReadFile(args[0]); {
@@ -34,18 +42,17 @@ func rowsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			reportSkipped(cmd, args[0], t)
+			reportSkipped(cmd, args[0], t.Skipped())
 			if l, err = listTable(t, *columns, *numbers); err != nil {
 				return err
 			}
 		case err != nil:
 			return err
 		case len(*columns) > 0:
-			return fmt.Errorf("%s is a matrix, and --columns is for CSV files", args[0])
+			return fmt.Errorf("%s is a matrix, and --columns is for tables", args[0])
 		default:
 			l = listMatrix(m)
 		}
-		out := bufio.NewWriter(cmd.OutOrStdout())
 		if *asJSON {
 			return errors.Join(l.printJSON(out), out.Flush())
 		}

@@ -5,11 +5,11 @@ import "github.com/spf13/cobra"
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
-		Short: "Learn from a data file, predict for one, or print it",
+		Short: "Learn from a data file, predict for one, or print or describe it",
 		Args:  cobra.NoArgs, // with RunE, makes an unknown subcommand an error
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(rowsCommand(), predictCommand(), kmeansCommand(), logregCommand(), linregCommand(), gdaCommand(),
+	cmd.AddCommand(rowsCommand(), describeCommand(), predictCommand(), kmeansCommand(), logregCommand(), linregCommand(), gdaCommand(),
 		bayesCommand(), pcaCommand(), knnCommand(), svmCommand(), rbmCommand())
 	return cmd
 }
