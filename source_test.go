@@ -90,14 +90,14 @@ func (moduleImporter) Import(path string) (*types.Package, error) {
 
 // typeCheck returns the first error in some declarations, other than an unused import.
 func typeCheck(declarations string) (first error) {
-	source := `package p; import ("context"; "io"; "testing"; "gonum.org/v1/gonum/mat")` + "\n"
-	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn"} {
+	source := `package p; import ("context"; "fmt"; "io"; "testing"; "gonum.org/v1/gonum/mat"; ql "` + module + `/dsls/optiql")` + "\n"
+	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/table"} {
 		source += `import "` + module + folder + `"` + "\n"
 	}
 	files := token.NewFileSet()
 	file := must(parser.ParseFile(files, "p.go", source+declarations, 0))
 	config := types.Config{Importer: moduleImporter{}, Error: func(err error) {
-		if first == nil && !strings.Contains(err.Error(), "imported and not used") {
+		if first == nil && !regexp.MustCompile("imported (as ql )?and not used").MatchString(err.Error()) {
 			first = err
 		}
 	}}
@@ -146,7 +146,7 @@ func TestIllTypedProgramsDoNotCompile(t *testing.T) {
 
 func TestGuidesCompile(t *testing.T) {
 	t.Parallel()
-	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n"} {
+	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n", "optiql": "var _ = bestShops\n"} {
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {
 			source += string(block[1])
 		}

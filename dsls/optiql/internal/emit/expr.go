@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/exact"
@@ -189,42 +188,6 @@ func connective(x *plan.Expr, a, b expr) expr {
 	}}
 }
 
-// byDictionary evaluates a condition on a coded column once for each code, and for null.
-func (e *emitter) byDictionary(x *plan.Expr, r *relation) expr {
-	column := r.columns[x.Columns[0]]
-	size := column.pool.size()
-	entry := expr{anyOf(column.Type, column.nullable), func(code dynamic) value {
-		i := lms.Cast[int](code)
-		return value{both(Const(column.nullable), Eq(i, size).Rep), erase(column.pool.at(Min(i, SubC(size, 1))))}
-	}}
-	cond := e.byRow(x, &relation{columns: map[*plan.Column]expr{x.Columns[0]: entry}})
-	lookup := func(part func(value) truth) func(code Rep[int64]) truth {
-		const few = 32 // codes, with that of null, whose answers are the bits of a word
-		if column.span.Size() >= few {
-			buf := NewBuffer[bool](AddC(size, 1))
-			For(buf.Len(), func(i Rep[int]) { buf.Set(i, part(cond.at(erase(i)))) })
-			answers := buf.Freeze()
-			return func(code Rep[int64]) truth { return At(answers, Convert[int](code)) }
-		}
-		flag := func(code Rep[int64]) Rep[uint32] {
-			return Shl(Const[uint32](1), BitAnd(Convert[uint32](code), Const[uint32](few-1)))
-		}
-		mask := Fold(indices(AddC(size, 1)), Const[uint32](0), func(mask Rep[uint32], i Rep[int]) Rep[uint32] {
-			return Select(part(cond.at(erase(i))), BitOr(mask, flag(Convert[int64](i))), mask)
-		})
-		return func(code Rep[int64]) truth { return Ne(BitAnd(mask, flag(code)), Const[uint32](0)) }
-	}
-	holds, isNull := lookup(value.bool), lookup(func(v value) truth { return v.null })
-	return expr{cond.shape, func(row dynamic) value {
-		v := column.at(row)
-		code := Select(v.null, Convert[int64](size), v.int64())
-		if !cond.nullable {
-			return present(holds(code))
-		}
-		return value{isNull(code), erase(holds(code))}
-	}}
-}
-
 // call stages a function of the user's, on values that are not null.
 func call(f *plan.Func, args []expr, row dynamic) dynamic {
 	return f.Call(mapped(args, func(x expr) dynamic { return x.plain(x.at(row)) }))
@@ -238,36 +201,5 @@ func apply(x *plan.Expr, args []expr) expr {
 			return result()
 		}
 		return s.branch(anyNull(valuesAt(args, row)), s.null, result)
-	}}
-}
-
-func (e *emitter) scalar(x *plan.Expr) expr {
-	q := x.Value.(*plan.Query)
-	r := e.relation(e.Order(q))
-	out := e.expr(q.Outputs[0], r)
-	s := out.orNull()
-	s.origin, s.identifies = nil, false
-	n := check(Len(r.rows), Le(Len(r.rows), Const(1)), x.Pos, "a scalar subquery gives more than one row")
-	v := s.branch(Eq(n, Const(0)), s.null, func() value { return out.at(At(r.rows, Const(0))) })
-	return expr{s, func(dynamic) value { return v }}
-}
-
-// member is true if the value is found; or else null, if that might be because something is null.
-func (e *emitter) member(x *plan.Expr, sought expr) expr {
-	q := x.Value.(*plan.Query)
-	node := e.Order(q)
-	r := e.relation(node)
-	out := e.expr(q.Outputs[0], r)
-	has := newSet(r, []expr{out}, []expr{sought}, math.Max(node.Rows, smallRows)).has(r)
-	hasNull, hasRows := Const(false), Const(false)
-	if out.nullable {
-		hasNull = Any(r.rows, func(row dynamic) truth { return out.at(row).null })
-	}
-	if sought.nullable {
-		hasRows = Gt(Len(r.rows), Const(0))
-	}
-	return expr{anyOf(x.Type, out.nullable || sought.nullable), func(row dynamic) value {
-		found := has(row)
-		return value{And(Not(found), Or(hasNull, And(hasRows, sought.at(row).null))), erase(found)}
 	}}
 }

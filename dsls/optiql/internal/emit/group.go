@@ -73,7 +73,7 @@ func (g *grouping) merge(x, y dynamic) dynamic {
 
 // byKey groups in a table with a cell for every key, if that is not much more than the rows, or else by hashing.
 func (g *grouping) byKey(rows Rep[[]lms.Dynamic], key *key, keyOf, start func(dynamic) dynamic) Rep[[]lms.Dynamic] {
-	if key.size > max(g.in.estimate, smallRows) || key.size > mostBits {
+	if key.size > max(g.in.estimate, smallRows) || key.size > mostCells {
 		g.node.Method = "hashed"
 		return lms.Cast[[]lms.Dynamic](GroupReduce(rows, keyOf, start, g.merge))
 	}

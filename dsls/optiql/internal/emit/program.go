@@ -62,9 +62,10 @@ const (
 // An emitter stages one query and its subqueries.
 type emitter struct {
 	*plan.Optimiser
-	facts     map[stored]facts
-	arguments map[slot]dynamic
-	pools     map[stored]*pool
+	facts      map[stored]facts
+	arguments  map[slot]dynamic
+	pools      map[stored]*pool
+	subqueries map[*plan.Query]*relation
 }
 
 func (d Data) column(s stored) *table.Column {
@@ -129,7 +130,7 @@ func (d Data) argument(s slot) any {
 }
 
 func (p *Program) emitter(d Data, arguments []dynamic) *emitter {
-	e := &emitter{Optimiser: plan.NewOptimiser(d.Tables), facts: p.facts, arguments: map[slot]dynamic{}, pools: map[stored]*pool{}}
+	e := &emitter{plan.NewOptimiser(d.Tables), p.facts, map[slot]dynamic{}, map[stored]*pool{}, map[*plan.Query]*relation{}}
 	for i, s := range p.slots {
 		e.arguments[s] = arguments[i]
 	}

@@ -15,4 +15,5 @@ var (
 const (
 	bitsPerRow = 256 // that a bitmap may have, for each row that builds or probes it
 	mostBits   = 1 << 31
+	mostCells  = 1 << 26 // of a dense table, even if an estimate of the rows is far too large
 )
