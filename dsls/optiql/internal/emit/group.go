@@ -71,9 +71,13 @@ func (g *grouping) merge(x, y dynamic) dynamic {
 	return tuple(xs...)
 }
 
-// byKey groups in a table with a cell for every key, if that is not much more than the rows, or else by hashing.
+// isDense reports whether a table with a cell for every key is no larger than the rows, or is small anyway.
+func (g *grouping) isDense(key *key) bool {
+	return key.size <= min(max(g.in.estimate, 4*smallRows), mostCells)
+}
+
 func (g *grouping) byKey(rows Rep[[]lms.Dynamic], key *key, keyOf, start func(dynamic) dynamic) Rep[[]lms.Dynamic] {
-	if key.size > max(g.in.estimate, smallRows) || key.size > mostCells {
+	if !g.isDense(key) {
 		g.node.Method = "hashed"
 		return lms.Cast[[]lms.Dynamic](GroupReduce(rows, keyOf, start, g.merge))
 	}
@@ -106,18 +110,21 @@ func (g *grouping) countsDistinct() bool {
 
 // withDistinct makes a row of accumulators for each distinct value in each group, and groups those with the others.
 func (g *grouping) withDistinct(key *key) Rep[[]lms.Dynamic] {
-	parts := []Rep[[]lms.Dynamic]{g.byKey(g.in.rows, key, key.of, g.start)}
+	var parts []Rep[[]lms.Dynamic]
+	if slices.ContainsFunc(g.accumulators, func(a *accumulator) bool { return a.distinct == nil }) || g.isDense(key) {
+		parts = append(parts, g.byKey(g.in.rows, key, key.of, g.start))
+	}
 	for _, counter := range g.accumulators {
 		if counter.distinct == nil {
 			continue
 		}
 		x := *counter.distinct
 		both := newKey(append(slices.Clone(key.parts), x))
-		rows := g.in.where(func(row dynamic) truth { return Not(x.at(row).null) }).rows
-		parts = append(parts, Map(Distinct(Map(rows, both.of)), func(pair dynamic) dynamic {
+		value := both.part(len(key.parts), dynamic.Rep)
+		parts = append(parts, Map(Distinct(Map(g.in.rows, both.of)), func(pair dynamic) dynamic {
 			return tuple(key.within(both, pair), tuple(mapped(g.accumulators, func(a *accumulator) dynamic {
 				if a == counter {
-					return erase(Const[int64](1))
+					return erase(Select(value.at(pair).null, Const[int64](0), Const[int64](1)))
 				}
 				return a.identity()
 			})...))

@@ -1,8 +1,6 @@
 package emit
 
 import (
-	"strings"
-
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
@@ -33,7 +31,7 @@ func pieces(pattern string) []piece {
 	for i := range len(pattern) {
 		last := &all[len(all)-1]
 		switch c := pattern[i]; {
-		case escaped || !strings.Contains(`\%_`, pattern[i:i+1]) || c == '\\' && i == len(pattern)-1:
+		case escaped || c != '%' && c != '_' && (c != '\\' || i == len(pattern)-1):
 			(*last)[len(*last)-1] += pattern[i : i+1]
 			escaped = false
 		case c == '\\':

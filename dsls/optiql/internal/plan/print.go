@@ -31,16 +31,16 @@ func (r Reduction) String() string { return reductionNames[r] }
 func Print(q *Query, rows func(*Query) *Node) string {
 	p := printer{rows: rows}
 	p.query(q, "result", "")
-	return p.String()
+	return p.text.String()
 }
 
 type printer struct {
-	strings.Builder
+	text strings.Builder
 	rows func(*Query) *Node
 }
 
 func (p *printer) query(q *Query, title, indent string) {
-	fmt.Fprintf(p, "%s%s %s\n", indent, title, list(q.Outputs, ", "))
+	fmt.Fprintf(&p.text, "%s%s %s\n", indent, title, list(q.Outputs, ", "))
 	p.subqueries(q.Outputs, indent+"  ")
 	p.node(p.rows(q), indent+"  ")
 }
@@ -55,14 +55,14 @@ func (p *printer) subqueries(exprs []*Expr, indent string) {
 }
 
 func (p *printer) node(n *Node, indent string) {
-	p.WriteString(indent + strings.TrimSpace(kindNames[n.Kind]+" "+n.operands()))
+	p.text.WriteString(indent + strings.TrimSpace(kindNames[n.Kind]+" "+n.operands()))
 	if n.Method != "" {
-		fmt.Fprintf(p, " [%s]", n.Method)
+		fmt.Fprintf(&p.text, " [%s]", n.Method)
 	}
 	if n.Rows > 0 {
-		fmt.Fprintf(p, " ~%.0f rows", max(n.Rows, 1))
+		fmt.Fprintf(&p.text, " ~%.0f rows", max(n.Rows, 1))
 	}
-	p.WriteString("\n")
+	p.text.WriteString("\n")
 	p.subqueries(n.expressions(), indent+"  ")
 	for _, in := range n.Inputs {
 		p.node(in, indent+"  ")
