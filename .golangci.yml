@@ -16,7 +16,7 @@ linters:
         - name: unreachable-code
         - name: unused-parameter
     staticcheck:
-      dot-import-whitelist: [github.com/kiln-dsl/kiln/ops]
+      dot-import-whitelist: [github.com/kiln-dsl/kiln/ops, github.com/kiln-dsl/kiln/dsls/optiql]
 formatters:
   enable: [gofmt]
 issues:

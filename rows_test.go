@@ -70,7 +70,9 @@ func TestRowsAcrossLanes(t *testing.T) {
 func TestEqualRunsAreAllAdded(t *testing.T) {
 	t.Parallel()
 	f := kilntest.Compile2(t, func(xs, run Rep[[]float64]) Rep[Pair[float64, []float64]] {
-		cells := FlatMap(xs, func(Rep[float64]) Rep[[]Pair[int, float64]] { return Zip(Tabulate(Len(run), Rep[int].Rep), run, MakePair) })
+		cells := FlatMap(xs, func(Rep[float64]) Rep[[]Pair[int, float64]] {
+			return Zip(Tabulate(Len(run), Rep[int].Rep), run, MakePair)
+		})
 		return MakePair(Sum(Map(xs, Exp)), GroupReduceDense(cells, Const(3), First, Second, Const(0.0), Add))
 	})
 	if got, err := f.Call(make([]float64, 5001), []float64{1, 2}); got.First != 5001 || !slices.Equal(got.Second, []float64{5001, 10002, 0}) || err != nil {

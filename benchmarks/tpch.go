@@ -79,7 +79,7 @@ func (a answers) check(results []*table.Table) (json.Number, error) {
 			err = want.Check(t)
 		}
 		if err != nil {
-			return "", fmt.Errorf("Q%d: %w", a.first+i, err)
+			return "", fmt.Errorf("query %d: %w", a.first+i, err)
 		}
 		for row := range t.Len() {
 			for _, c := range t.Columns() {

@@ -17,13 +17,13 @@ func (g *Graph) simplify(n *Node) *Node {
 			return x
 		}
 	case OpCheckIndex:
-		for length := n.args[1]; ; length = length.args[0] {
-			if below(x, length) && length == n.args[1] {
-				return x
-			} else if below(x, length) {
+		length := n.args[1]
+		if below(x, length) {
+			return x
+		}
+		for length.op == OpAfter || length.op == OpGuard {
+			if length = length.args[0]; below(x, length) {
 				return g.Apply(OpAfter, x, n.args[1])
-			} else if length.op != OpAfter && length.op != OpGuard {
-				return nil
 			}
 		}
 	case OpLane:

@@ -3,6 +3,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -110,12 +111,10 @@ func (b Builder) complete(root *scope, results []Value) {
 }
 
 func (p *program) begin(site *ir.Site) Builder {
-	if p.within != nil {
+	if outer := cmp.Or(p.stated, p.scope.opened); p.within != nil {
 		site = p.within.site
-	} else if p.stated != nil && site != p.stated {
-		site.Inside(p.stated)
-	} else if site != p.scope.opened {
-		site.Inside(p.scope.opened)
+	} else if site != outer && site != p.scope.opened {
+		site.Inside(outer)
 	}
 	p.graph.At(site)
 	b := Builder{p.graph, p, site}

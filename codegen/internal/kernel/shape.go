@@ -131,7 +131,7 @@ func (p *vectorPlan) differs(v *ir.Node) bool { return p.shape(v) != uniform }
 // scalar reports whether n runs once for all lanes.
 func (p *vectorPlan) scalar(n *ir.Node) bool {
 	f, known := p.facts[n]
-	return known && f.operand == nil || !slices.ContainsFunc(p.s.Inputs(n), p.differs) && !(n.Iterates() && writesBuffers(n))
+	return known && f.operand == nil || !slices.ContainsFunc(p.s.Inputs(n), p.differs) && (!n.Iterates() || !writesBuffers(n))
 }
 
 // raise never lowers a shape, so that the passes come to an end.
@@ -229,11 +229,12 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.raise(n, varying)
 		p.inVectors(n)
 		p.inVectors(n.Args()...)
-		if (op == ir.OpDiv || op == ir.OpRem || op == ir.OpMulHigh) && n.Kind().IsInteger() {
+		switch integer := n.Kind().IsInteger(); {
+		case integer && (op == ir.OpDiv || op == ir.OpRem || op == ir.OpMulHigh):
 			p.gain -= gatherLoss * c.weight // no vector instruction does it
-		} else if op == ir.OpConvert && n.Kind().IsInteger() && n.Arg(0).Kind().IsInteger() {
+		case integer && op == ir.OpConvert && n.Arg(0).Kind().IsInteger():
 			p.work++ // in scalar code it is free
-		} else {
+		default:
 			p.count(op.Cost(), c)
 		}
 	case isRead(op):
