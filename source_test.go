@@ -18,7 +18,7 @@ import (
 const module = "github.com/kiln-dsl/kiln"
 
 var loadModule = sync.OnceValue(func() []*packages.Package {
-	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "io", "testing", "gonum.org/v1/gonum/mat"))
+	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "fmt", "io", "testing", "gonum.org/v1/gonum/mat"))
 })
 
 func TestImports(t *testing.T) {

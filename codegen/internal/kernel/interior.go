@@ -40,11 +40,12 @@ type limit struct {
 // findInterior returns nil if a second copy of the loop would gain too little.
 func findInterior(s *ir.Schedule, loop *ir.Node) *interior {
 	in := &interior{s: s, loop: loop, facts: facts{}, offsets: map[*ir.Node][]addend{loop.Body().Params()[0]: {}}}
-	const largestBody = 400
-	if cost, _ := s.BlockCost(loop.Body()); cost > largestBody || slices.ContainsFunc(s.Nodes(loop.Body()), (*ir.Node).Iterates) {
+	const largestBody, costPerLimit = 400, 20
+	cost, _ := s.BlockCost(loop.Body())
+	if cost > largestBody || slices.ContainsFunc(s.Nodes(loop.Body()), (*ir.Node).Iterates) {
 		return nil
 	}
-	if in.block(loop.Body()); len(in.limits) < 3 { // two are those of a single check
+	if in.block(loop.Body()); len(in.limits) < max(3, cost/costPerLimit) { // two are those of a single check
 		return nil
 	}
 	return in
