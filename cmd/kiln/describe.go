@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -43,7 +44,10 @@ func describeCommand() *cobra.Command {
 		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() && info.Size() < tooSmallToCompile {
 			target = append(target, kiln.Target("interp"))
 		}
-		summaries, err := summarise(cmd.Context(), source, fields, target)
+		summaries, err := summarise(cmd.Context(), source, fields, optiql.Expr.Mean, target)
+		if trap, ok := errors.AsType[*kiln.Trap](err); ok && trap.Kind == kiln.CheckFailed { // an exact sum has overflowed
+			summaries, err = summarise(cmd.Context(), source, fields, func(x optiql.Expr) optiql.Expr { return x.Float().Mean() }, target)
+		}
 		if err != nil {
 			return err
 		}
@@ -83,14 +87,16 @@ func chooseFields(source table.Source, names []string) (chosen []table.Field, _ 
 }
 
 // summarise returns a column of one row for each field and each of the summary's names.
-func summarise(ctx context.Context, source table.Source, fields []table.Field, opts []kiln.Option) (cells []*table.Column, _ error) {
+func summarise(
+	ctx context.Context, source table.Source, fields []table.Field, meanOf func(optiql.Expr) optiql.Expr, opts []kiln.Option,
+) (cells []*table.Column, _ error) {
 	const fieldsPerPass = 16 // more would take long to compile
 	for some := range slices.Chunk(fields, fieldsPerPass) {
 		var results []optiql.Expr
 		for _, f := range some {
 			x, mean := optiql.Col(f.Name), optiql.Lit(nil)
 			if kind := f.Type.Kind; kind == table.IntKind || kind == table.DecimalKind || kind == table.FloatKind {
-				mean = x.Float().Mean()
+				mean = meanOf(x)
 			}
 			for _, e := range []optiql.Expr{x.Count(), optiql.Count().Sub(x.Count()), x.Min(), x.Max(), mean} {
 				results = append(results, e.As(fmt.Sprint(len(results))))

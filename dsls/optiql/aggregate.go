@@ -119,6 +119,7 @@ func (e Expr) Sum() Expr {
 }
 
 // Mean returns the mean of the values that are not null as a float, or null if all are.
+// It is an error if their sum has more than 38 digits.
 func (e Expr) Mean() Expr {
 	return aggregate(e.name, func(group, rows *scope) *plan.Expr { return group.total(rows.value(e)) }).Div(e.Count())
 }

@@ -65,7 +65,13 @@ func bind(q Query, at site) (b *binder, bound *plan.Query, err error) {
 		}
 	}()
 	b = &binder{at: at, params: map[string]*plan.Parameter{}}
-	return b, b.subquery(q), nil
+	bound = b.subquery(q)
+	for _, in := range b.inputs {
+		if b.params[in.Name] != nil && in.Name != "" {
+			b.fail("%q names both a parameter and an input", in.Name)
+		}
+	}
+	return b, bound, nil
 }
 
 func (b *binder) fail(format string, args ...any) {
@@ -160,6 +166,9 @@ func (s *scope) expr(e Expr) *plan.Expr {
 		s.fail("the Expr is zero")
 	}
 	defer s.enter(e.at)()
+	if e.descending {
+		s.fail("Desc can only be the last step of a key of OrderBy or ThenBy")
+	}
 	if s.terms++; s.terms > mostTerms {
 		s.fail("the expressions of the query have more than %d terms", mostTerms)
 	}

@@ -139,7 +139,7 @@ func defaults(params map[string]*plan.Parameter) map[string]any {
 func replacement(arg any, reads []table.Field) (table.Source, error) {
 	source, ok := arg.(table.Source)
 	if !ok || isNil(source) {
-		return nil, fmt.Errorf("it must be a table, not %T(%.20v)", arg, arg)
+		return nil, fmt.Errorf("it must be a table, not %T", arg)
 	}
 	fields := source.Fields()
 	for _, f := range reads {
@@ -148,7 +148,7 @@ func replacement(arg any, reads []table.Field) (table.Source, error) {
 			return nil, err
 		}
 		if fields[i].Type != f.Type {
-			return nil, fmt.Errorf("the column %q has the type %v, but the query is for %v", f.Name, fields[i].Type, f.Type)
+			return nil, fmt.Errorf("the column %q has the type %v, but the query is for %v; for a text file, set the types in its options", f.Name, fields[i].Type, f.Type)
 		}
 	}
 	return source, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,35 @@ func TestAssumptionsAreChecked(t *testing.T) {
 		})
 	}
 	runs.Wait()
+}
+
+func TestCompilingStops(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(8, 8))
+	long := table.NewTexts(strings.Split(strings.Repeat("a", 200), ""))
+	next := func() (_ *table.Table, sum int) {
+		columns := []*table.Column{must(table.NewColumn("s", table.Data{Type: table.Type{Kind: table.StringKind}, Texts: long, Values: []int8{1}}))}
+		if random.IntN(2) == 0 {
+			columns[0] = must(table.NewColumn("s", table.Data{Type: table.Type{Kind: table.StringKind}, Texts: table.NewTexts([]string{"a"})}))
+		}
+		for _, name := range strings.Split("abcde", "") {
+			n := 1 << (8 * random.IntN(5))
+			columns, sum = append(columns, columnOf(name, n)), sum+n
+		}
+		return must(table.New(columns...)), sum
+	}
+	first, _ := next()
+	q := Input("t", first).Where(Col("s").Eq("a")).Select(Col("a").Add(Col("b")).Add(Col("c")).Add(Col("d")).Add(Col("e")))
+	c, late := must(q.Compile(t.Context(), kiln.Target("interp"))), map[*kiln.Program]bool{}
+	for i := range 200 {
+		data, sum := next()
+		if wantCells(t, fmt.Sprint(sum))(c.Run(t.Context(), Args{"t": data})); i >= 100 {
+			late[c.Program()] = true
+		}
+	}
+	if len(late) > 1 {
+		t.Errorf("the last hundred runs had %d programs", len(late))
+	}
 }
 
 // A counting source has batches of the numbers below 50,000, and notes what is asked of it.

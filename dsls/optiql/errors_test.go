@@ -53,6 +53,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		fails(`two columns are named "Price"`, q.Agg(Col("Price").Min(), Col("Price").Max())),
 		fails("the column 1 needs a name", q.Select(1)),
 		fails("ThenBy must follow OrderBy", q.ThenBy("Name")),
+		fails("Desc can only be the last step", q.OrderBy(Col("Price").Desc().Mul(2))),
+		fails("the constant 1 sorts nothing", q.OrderBy(1)),
 		fails("a limit cannot be -1", q.Limit(-1)),
 		fails("a subquery must have one column", q.Select(Scalar(q).As("all"))),
 		fails("a []int is not a value", q.Where(Col("Price").In([]int{1}))),

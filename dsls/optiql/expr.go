@@ -58,7 +58,7 @@ func columns(operands []any) []Expr {
 }
 
 // Lit returns a constant: nil, a bool, a number, a string, a table.Date, a table.Decimal or a
-// time.Time. An Expr is returned as it is.
+// time.Time, which is cut to the microsecond as those in tables are. An Expr is returned as it is.
 //
 // Beside a decimal, a float of up to 15 digits is the decimal that it was written as. Beside a date
 // or a time, a string such as "2006-01-02" or "2006-01-02 15:04:05" is one too.
@@ -70,7 +70,8 @@ func Lit(value any) Expr {
 }
 
 // Param returns a value that each run can set in its [Args], with no new compile. It has the type
-// of its default, and is never null. A decimal has up to 18 digits.
+// of its default, whatever it stands beside: so for a date or a decimal, give a table.Date or a
+// table.Decimal. It is never null, and a decimal has up to 18 digits.
 func Param(name string, byDefault any) Expr {
 	return Expr{name: name, at: here(), bind: func(s *scope) *plan.Expr {
 		p := &plan.Parameter{Name: name, Type: s.literal(byDefault).Type}
@@ -94,6 +95,7 @@ func (e Expr) As(name string) Expr {
 }
 
 // Desc makes [Query.OrderBy] put the greatest values of e first. Nulls come last either way.
+// It is the last thing that is done to a key.
 func (e Expr) Desc() Expr {
 	e.descending = true
 	return e
@@ -150,7 +152,7 @@ func comparison(op plan.Op, a, b any) Expr {
 }
 
 func (b *binder) compare(op plan.Op, x, y *plan.Expr) *plan.Expr {
-	return b.node(op, boolType, nil, b.unify("compare", x, y)...)
+	return b.node(op, boolType, nil, b.comparable(x, y)...)
 }
 
 // Eq returns e = x. NaN equals itself, and is above all other floats. Strings compare by their bytes.
@@ -200,13 +202,25 @@ func (e Expr) IsNull() Expr {
 }
 
 // IfNull returns e, or x where that is null.
-func (e Expr) IfNull(x any) Expr { return Case(e.IsNull(), x, e) }
+func (e Expr) IfNull(x any) Expr {
+	return compose(func(s *scope, xs []*plan.Expr) *plan.Expr {
+		xs = s.unify("choose between", xs...)
+		return s.node(plan.IfNull, xs[0].Type, nil, xs...)
+	}, e, x)
+}
 
 // Case takes conditions, each followed by a value, and then perhaps one more value. It returns the
-// value of the first condition that is true, or else the last value, or else null. It computes no other.
+// value of the first condition that is true, or else the last value, or else null. It computes no other,
+// apart from subqueries. It has the name of the first value that has one.
 func Case(conditionsAndValues ...any) Expr {
 	if len(conditionsAndValues)%2 == 0 {
 		conditionsAndValues = append(slices.Clip(conditionsAndValues), nil)
+	}
+	name := ""
+	for i, operand := range conditionsAndValues {
+		if i%2 == 1 || i == len(conditionsAndValues)-1 {
+			name = cmp.Or(name, Lit(operand).name)
+		}
 	}
 	return compose(func(s *scope, xs []*plan.Expr) *plan.Expr {
 		var values []*plan.Expr
@@ -219,7 +233,7 @@ func Case(conditionsAndValues ...any) Expr {
 			result = s.node(plan.Case, result.Type, nil, s.want(xs[2*i], "a condition", table.BoolKind), value, result)
 		}
 		return result
-	}, conditionsAndValues...)
+	}, conditionsAndValues...).As(name)
 }
 
 // In returns whether e equals any of up to 1,000 values. For more, use [Expr.InQuery].
@@ -253,7 +267,7 @@ func (b *binder) oneColumn(q Query) *plan.Query {
 func (e Expr) InQuery(q Query) Expr {
 	return compose(func(s *scope, xs []*plan.Expr) *plan.Expr {
 		sub := s.oneColumn(q)
-		xs = s.unify("compare", xs[0], sub.Outputs[0])
+		xs = s.comparable(xs[0], sub.Outputs[0])
 		sub.Outputs[0] = xs[1]
 		return s.node(plan.Member, boolType, sub, xs[0])
 	}, e)

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -145,12 +146,40 @@ func TestExpressions(t *testing.T) {
 		"times":                {of(moment).Select(x.Date(), x.Lt("1970-01-01").As("old"), x.Eq("1969-12-31 23:59:59").As("is")), "1969-12-31 true true"},
 		"text stays text":      {of(`*/"%n\`, "b").Where(x.Like(`*/"\%n\\`).And(x.Eq(`*/"%n\`))).Select(x.As("*/\n")), `*/"%n\`},
 		"union of two scales":  {of(1, 2).Union(of(decimal("2.0"), decimal("2.5"))).OrderBy("x"), "1.0; 2.0; 2.5"},
+		"round constants":      {of(decimal("1000000000000000.01")).Where(x.Gt(1e15)).Select(x.Sub(1e15)), "0.01"},
+		"scales far apart":     {of(nines, decimal("-"+nines.String()), decimal("0")).Select(x.Gt(0.5), x.InQuery(of(decimal("0.0"))).As("in")), "true false; false false; false true"},
+		"the name of a case":   {From(must(table.New(columnOf("k", 2), columnOf("x", nil)))).With(Case(Col("k").Gt(1), x.IfNull(5))), "2 5"},
+		"null padding":         {of(1).UnionAll(of(2).Select(Lit(nil).As("x"))), "1; null"},
+		"guarded subquery":     {of(1).Select(Case(x.Gt(5), Scalar(of(1, 2)), x)), "1"},
+		"guarded key":          {of(0, 50).LeftJoin(of(2, 4), x.Ne(0), into100.Eq(Col("x_right"))).OrderBy("x"), "0 null; 50 2"},
+		"function as a key":    {of(25, 50).Join(of(2, 3), On(into100, "x")), "50 2"},
 		"names of a self-join": {of(1, 2).Join(of(1, 2), x.Lt(Col("x_right"))).Drop("x"), "2"},
 	})
 }
 
+func TestDecimalsBecomeTheNearestFloat(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(38, 0))
+	for _, scale := range []int{0, 2, 18, 30, 38} {
+		values := make([]any, 3000)
+		for i := range values {
+			digits := fmt.Sprintf("%019d%019d", random.Uint64N(1e19), random.Uint64N(1e19))[random.IntN(38):]
+			d := decimal([]string{"", "-"}[i%2] + digits[:len(digits)-i%3*len(digits)/3] + strings.Repeat("0", i%3*len(digits)/3))
+			values[i] = table.Decimal{Unscaled: d.Unscaled, Scale: scale}
+		}
+		got := must(of(values...).Select(x.Float()).Run(t.Context())).Columns()[0]
+		for i, d := range values {
+			if want := d.(table.Decimal).Float64(); got.Value(i) != want {
+				t.Fatalf("%v becomes %v, want %v", d, got.Value(i), want)
+			}
+		}
+	}
+}
+
+type place struct{ Page string }
+
 type visit struct {
-	Page  string
+	place
 	Day   table.Date
 	Score sql.Null[int32] `kiln:"score"`
 	Note  *string
@@ -162,17 +191,19 @@ func TestInsideAStagedFunction(t *testing.T) {
 		Title string
 		Score sql.Null[int8]
 		Last  table.Date
+		Other any `kiln:"-"`
+		seen  bool
 	}
 	titles := FromRows([]struct{ Page, Title string }{{"a", "Start"}, {"b", "Help"}})
 	f := kilntest.Compile1(t, func(visits ops.Rep[[]visit]) ops.Rep[[]best] {
 		return Collect[best](FromRep(visits).Join(titles, On("Page", "Page")).GroupBy("Title").Agg(Col("score").Max(), Col("Day").Max().As("last")).OrderBy("Title"))
 	})
 	score := func(n int32) sql.Null[int32] { return sql.Null[int32]{V: n, Valid: true} }
-	got, err := f.Call([]visit{{"a", 3, score(7), nil}, {Page: "b", Day: 1}, {"a", 2, score(9), nil}, {Page: "c"}})
-	if want := "[{Help {0 false} 1970-01-02} {Start {9 true} 1970-01-04}]"; err != nil || fmt.Sprint(got) != want {
+	got, err := f.Call([]visit{{place{"a"}, 3, score(7), nil}, {place: place{"b"}, Day: 1}, {place{"a"}, 2, score(9), nil}, {}})
+	if want := "[{Help {0 false} 1970-01-02 <nil> false} {Start {9 true} 1970-01-04 <nil> false}]"; err != nil || got[0].seen || fmt.Sprint(got) != want {
 		t.Errorf("got %v, %v; want %s", got, err, want)
 	}
-	if _, err := f.Call([]visit{{"a", 3, score(300), nil}}); err == nil || !strings.Contains(err.Error(), "the field Score cannot hold") {
+	if _, err := f.Call([]visit{{place{"a"}, 3, score(300), nil}}); err == nil || !strings.Contains(err.Error(), "the field Score cannot hold") {
 		t.Errorf("a score of 300 gives the error %v", err)
 	}
 }

@@ -190,7 +190,11 @@ func (q Query) orderBy(keys []Expr) Query {
 		}
 		n := &plan.Node{Kind: plan.Sort, Inputs: []*plan.Node{in.rows}, Limit: -1}
 		for _, key := range keys {
-			n.Exprs, n.Descending = append(n.Exprs, (&scope{binder: b, view: in}).typed(key)), append(n.Descending, key.descending)
+			n.Descending, key.descending = append(n.Descending, key.descending), false
+			x := (&scope{binder: b, view: in}).typed(key)
+			if n.Exprs = append(n.Exprs, x); x.Op == plan.Literal && key.name == "" {
+				b.fail("the constant %v sorts nothing; name a column", x)
+			}
 		}
 		in.rows = n
 		return in

@@ -10,14 +10,13 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/lms"
-	"github.com/kiln-dsl/kiln/ops"
 )
 
 // FromRep returns the rows of a staged slice of structs, which are read in place. Use it inside a
 // staged function, with [Collect].
 //
-// Its columns are the fields that are bools, floats, strings, dates or integers other than uint,
-// uint64 and uintptr, or an sql.Null of those. They are named as for table.FromRows. There are no statistics.
+// It has those of the columns of table.FromRows whose fields are bools, floats, strings, dates or integers
+// other than uint, uint64 and uintptr, or an sql.Null of those. There are no statistics.
 func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
 	return Query{at: here(), bind: func(b *binder) *view {
 		in := &plan.Input{Staged: lms.Cast[[]lms.Dynamic](rows), Record: lms.TypeOf(rows).Elem()}
@@ -25,9 +24,9 @@ func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
 			in.Record = reflect.TypeFor[T]()
 		}
 		var fields []table.Field
-		for _, c := range ops.Columns(in.Record) {
-			if t := emit.StagedType(c.Type); t.Kind != 0 && c.Name != "-" && c.Name != "_" {
-				fields = append(fields, table.Field{Name: c.Name, Type: t})
+		for _, m := range emit.Members(in.Record) {
+			if m.Holds.Kind != 0 {
+				fields = append(fields, table.Field{Name: m.Name, Type: m.Holds})
 			}
 		}
 		b.inputs = append(b.inputs, in)
@@ -62,8 +61,8 @@ func (b *binder) fieldsFor(record reflect.Type, in *view) *view {
 		b.fail("a row must be a struct, not %v", record)
 	}
 	out := &view{rows: in.rows}
-	for _, c := range ops.Columns(record) {
-		name, t := c.Name, emit.StagedType(c.Type)
+	for _, c := range emit.Members(record) {
+		name, t := c.Name, c.Holds
 		alike := slices.DeleteFunc(slices.Clone(in.names), func(other string) bool {
 			return !strings.EqualFold(strings.ReplaceAll(other, "_", ""), strings.ReplaceAll(name, "_", ""))
 		})

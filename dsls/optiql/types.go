@@ -70,9 +70,9 @@ func constant(v any) (any, table.Type, error) {
 // asWritten returns the decimal that a float was written as, if that is short.
 func asWritten(x float64) (table.Decimal, bool) {
 	const digits = 15 // so few survive the trip through a float, both ways
-	text := strconv.FormatFloat(x, 'f', -1, 64)
-	d, err := table.ParseDecimal(text)
-	return d, err == nil && len(strings.NewReplacer("-", "", ".", "").Replace(text)) <= digits
+	significand, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(x), 'e', -1, 64), "e")
+	d, err := table.ParseDecimal(strconv.FormatFloat(x, 'f', -1, 64))
+	return d, err == nil && len(significand) <= len(".")+digits
 }
 
 // reread returns a constant as one of the type t, if it is text for a date or a time, or a float
@@ -89,7 +89,7 @@ func reread(v any, t table.Type) (_ any, ok bool, _ error) {
 	if day, err := time.Parse(time.DateOnly, text); err == nil {
 		return table.NewDate(day.Date()), true, nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05"} {
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04"} {
 		if moment, err := time.Parse(layout, text); err == nil {
 			return moment, true, nil
 		}
@@ -108,7 +108,7 @@ func (b *binder) beside(x *plan.Expr, t table.Type) *plan.Expr {
 	switch {
 	case x.Op != plan.Literal:
 		return x
-	case x.Type.Kind == 0:
+	case x.Value == nil:
 		return null(t)
 	}
 	v, ok, err := reread(x.Value, t)
@@ -131,7 +131,7 @@ func (b *binder) unify(verb string, xs ...*plan.Expr) []*plan.Expr {
 	var t table.Type
 	for i := range xs {
 		for _, y := range xs {
-			if y.Type.Kind != 0 {
+			if y.Op != plan.Literal || y.Value != nil {
 				xs[i] = b.beside(xs[i], y.Type)
 			}
 		}
@@ -143,6 +143,7 @@ func (b *binder) unify(verb string, xs ...*plan.Expr) []*plan.Expr {
 		switch {
 		case t.Kind == 0 || t == x.Type:
 			t = x.Type
+		case x.Op == plan.Literal && x.Value == nil:
 		case among(moments):
 			t = timeType
 		case !among(numbers):
@@ -158,6 +159,17 @@ func (b *binder) unify(verb string, xs ...*plan.Expr) []*plan.Expr {
 	}
 	for i, x := range xs {
 		xs[i] = b.cast(x, t)
+	}
+	return xs
+}
+
+// comparable is unify for two values that are only compared, so that one may be too large for the other's scale.
+func (b *binder) comparable(x, y *plan.Expr) []*plan.Expr {
+	xs := b.unify("compare", x, y)
+	for i, z := range xs {
+		if z != x && z != y && z.Op == plan.Cast && z.Type.Kind == table.DecimalKind {
+			xs[i] = b.node(plan.Cast, z.Type, plan.Saturating{}, z.Args...)
+		}
 	}
 	return xs
 }

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"math"
 	"math/big"
 	"time"
 
@@ -39,7 +38,7 @@ func cast(x *plan.Expr, arg expr) expr {
 	s, factor := anyOf(x.Type, false), big.NewInt(microsecondsPerDay)
 	switch {
 	case s.Kind == table.FloatKind:
-		return strict(s, []expr{arg}, func(_ truth, vs []value) dynamic { return erase(DivC(arg.num(vs[0]).Float(), math.Pow10(arg.Scale))) })
+		return strict(s, []expr{arg}, func(_ truth, vs []value) dynamic { return erase(arg.num(vs[0]).Over(arg.Scale)) })
 	case s.Kind == table.DateKind:
 		s.span = exact.Range{Lo: new(big.Int).Div(arg.span.Lo, factor), Hi: new(big.Int).Div(arg.span.Hi, factor)}
 		return strict(s, []expr{arg}, func(_ truth, vs []value) dynamic {
@@ -49,9 +48,23 @@ func cast(x *plan.Expr, arg expr) expr {
 	case s.Kind != table.TimeKind:
 		factor = exact.PowerOfTen(s.Scale - arg.Scale)
 	}
+	if x.Value == (plan.Saturating{}) && !arg.span.Times(exact.Only(factor)).Within(s.span) {
+		return saturated(s, arg, factor)
+	}
 	product := *x
 	product.Op = plan.Mul
 	return arithmetic(&product, []expr{arg, literal(exact.Int128(factor), x.Type)})
+}
+
+// saturated is arg times a factor, or else a number beyond all decimals that has its sign.
+func saturated(s shape, arg expr, factor *big.Int) expr {
+	s.span = s.span.Plus(exact.Between(-1, 1))
+	return strict(s, []expr{arg}, func(_ truth, vs []value) dynamic {
+		x := arg.num(vs[0])
+		y, ok := x.Mul(exact.Constant(factor), exact.Decimal)
+		beyond := Select(x.Less(exact.Constant(new(big.Int))), s.fromNum(exact.Constant(s.span.Lo)), s.fromNum(exact.Constant(s.span.Hi)))
+		return Select(ok, s.fromNum(y), beyond)
+	})
 }
 
 func datePart(op plan.Op, date expr) expr {

@@ -63,7 +63,9 @@ func (e *emitter) expr(x *plan.Expr, r *relation) expr {
 }
 
 // isTotal reports whether an expression can fail on no value.
-func isTotal(x *plan.Expr) bool { return !x.Has(plan.Apply, plan.Add, plan.Sub, plan.Mul, plan.Cast) }
+func isTotal(x *plan.Expr) bool {
+	return !x.Has(plan.Apply, plan.Add, plan.Sub, plan.Mul, plan.Cast, plan.Scalar)
+}
 
 func (e *emitter) byRow(x *plan.Expr, r *relation) expr {
 	s, args := anyOf(x.Type, false), e.exprs(x.Args, r)
@@ -96,6 +98,13 @@ func (e *emitter) byRow(x *plan.Expr, r *relation) expr {
 		s = common(args[1].shape, args[2].shape)
 		return expr{s, func(row dynamic) value {
 			return s.branch(args[0].at(row).isTrue(), func() value { return args[1].as(s).at(row) }, func() value { return args[2].as(s).at(row) })
+		}}
+	case plan.IfNull:
+		s = common(args[0].shape, args[1].shape)
+		s.nullable = args[0].nullable && args[1].nullable
+		return expr{s, func(row dynamic) value {
+			v := args[0].as(s).at(row)
+			return s.branch(v.null, func() value { return args[1].as(s).at(row) }, func() value { return v })
 		}}
 	case plan.Cast:
 		return cast(x, args[0])

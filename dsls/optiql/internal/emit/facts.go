@@ -28,7 +28,9 @@ func exactFacts(c *table.Column) facts {
 	}
 	if c.Type().Kind == table.StringKind {
 		f.span = exact.Between(0, int64(max(d.Texts.Len()-1, 0)))
-		f.offsets = reflect.TypeOf(offsetsOf(d.Texts))
+		if f.offsets = reflect.TypeOf(offsetsOf(d.Texts)); f.values == nil {
+			f.span = f.storable(c.Type())
+		}
 	}
 	return f
 }
@@ -79,19 +81,21 @@ func (f facts) storable(t table.Type) exact.Range {
 	if t.Kind == table.StringKind {
 		r.Lo = new(big.Int)
 	}
-	return r
+	return r.Union(f.span) // a dictionary may have more strings than its codes can reach
 }
 
 // cover reports whether code that assumes f is right for a column of which g is true.
 func (f facts) cover(g facts) bool {
 	implies := func(p, q bool) bool { return !p || q }
-	return f.values == g.values && f.offsets == g.offsets && g.rows <= f.rows && g.span.Within(f.span) &&
+	values, offsets := f.layoutWith(g)
+	return f.values == values && f.offsets == offsets && g.rows <= f.rows && g.span.Within(f.span) &&
 		implies(g.nullable, f.nullable) && implies(f.sorted, g.sorted) && implies(f.unique, g.unique) && implies(f.consecutive, g.consecutive)
 }
 
 // after returns f without what earlier data have shown to vary, so that code is seldom made again.
 func (f facts) after(earlier facts, t table.Type) facts {
 	const manyRows = 1 << 40
+	f.values, f.offsets = f.layoutWith(earlier)
 	f.nullable = f.nullable || earlier.nullable
 	f.sorted, f.unique, f.consecutive = f.sorted && earlier.sorted, f.unique && earlier.unique, f.consecutive && earlier.consecutive
 	if f.rows > earlier.rows {
@@ -99,9 +103,9 @@ func (f facts) after(earlier facts, t table.Type) facts {
 	}
 	f.rows = max(f.rows, earlier.rows)
 	if f.span.Within(earlier.span) {
-		f.span = earlier.span.Clip(f.storable(t))
+		f.span = earlier.span
 	} else {
-		f.span = f.storable(t)
+		f.span = f.storable(t).Union(earlier.span)
 	}
 	return f
 }

@@ -112,13 +112,16 @@ func (j *join) inner() *relation {
 
 // test returns whether a left row and one that the index has found for it make a pair.
 func (j *join) test(ix index) func(row, match dynamic) truth {
-	residual := j.expr(plan.Fold(plan.And, append([]*plan.Expr{plan.True}, stages(j.residual)...)), j.paired(j.left.rows))
+	conds := j.exprs(stages(j.residual), j.paired(j.left.rows))
 	return func(row, match dynamic) truth {
-		holds := func() truth { return residual.at(tuple(row, match)).isTrue() }
-		if ix.confirm == nil {
-			return holds()
+		holds := Const(true)
+		if ix.confirm != nil {
+			holds = ix.confirm(row, match)
 		}
-		return both(ix.confirm(row, match), holds)
+		for _, c := range conds {
+			holds = both(holds, func() truth { return c.at(tuple(row, match)).isTrue() })
+		}
+		return holds
 	}
 }
 

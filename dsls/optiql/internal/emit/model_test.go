@@ -132,6 +132,9 @@ func (m *maker) term(columns []column, kind table.Kind, depth int) term {
 			}
 			return b.eval(r)
 		}}
+	case choice == 7 && kind != table.BoolKind:
+		a, b := sub(kind), sub(kind)
+		return term{a.IfNull(b.Expr), kind, max(a.digits, b.digits), a.rough || b.rough, func(r row) any { return cmp.Or(a.eval(r), b.eval(r)) }}
 	case kind == table.BoolKind:
 		return m.test(sub)
 	case kind == table.StringKind:

@@ -107,7 +107,11 @@ func prepare(q *plan.Query, d Data, earlier *Program) *Program {
 	return p
 }
 
-func (d Data) argument(s slot) any {
+func (p *Program) arguments(d Data) []any {
+	return mapped(p.slots, func(s slot) any { return d.argument(s, p.facts[s.stored]) })
+}
+
+func (d Data) argument(s slot, f facts) any {
 	switch s.part {
 	case rowCount:
 		return d.Tables[s.input].Len()
@@ -117,15 +121,15 @@ func (d Data) argument(s slot) any {
 	c := d.column(s.stored)
 	switch data := c.Data(); {
 	case s.part == values:
-		return data.Values
+		return widened(data.Values, f.values)
 	case s.part == nulls && data.Nulls == nil:
 		return make([]bool, c.Len())
 	case s.part == nulls:
 		return data.Nulls
 	case s.part == textBytes:
-		return data.Texts.Bytes
+		return textsOf(c, f).Bytes
 	default:
-		return offsetsOf(data.Texts)
+		return widened(offsetsOf(textsOf(c, f)), f.offsets)
 	}
 }
 
@@ -141,7 +145,7 @@ func (p *Program) emitter(d Data, arguments []dynamic) *emitter {
 // new one assumes no more than that did.
 func Compile(ctx context.Context, q *plan.Query, d Data, earlier *Program, opts ...kiln.Option) (_ *Program, err error) {
 	p := prepare(q, d, earlier)
-	params, results := mapped(mapped(p.slots, d.argument), reflect.TypeOf), []reflect.Type{}
+	params, results := mapped(p.arguments(d), reflect.TypeOf), []reflect.Type{}
 	for _, out := range q.Outputs {
 		results = append(results, resultType(out.Type), reflect.TypeFor[[]bool]())
 	}
@@ -161,7 +165,7 @@ func (p *Program) Fits(d Data) bool {
 
 // Run calls the program on data that it fits.
 func (p *Program) Run(ctx context.Context, d Data) (*table.Table, error) {
-	results, err := p.Call(ctx, mapped(p.slots, d.argument)...)
+	results, err := p.Call(ctx, p.arguments(d)...)
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,8 @@ package emit
 import (
 	"reflect"
 
-	"github.com/kiln-dsl/kiln/dsls/optiql/internal/exact"
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
-	"github.com/kiln-dsl/kiln/lms"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
@@ -66,37 +64,4 @@ func (s shape) plain(v value) dynamic {
 		return erase(s.text(v))
 	}
 	return v.data
-}
-
-// Collect stages q in the current program, with its tables as constants. Each output makes the field of a record at its place.
-func Collect(q *plan.Query, d Data, record reflect.Type, pos plan.Pos) Rep[[]lms.Dynamic] {
-	p := prepare(q, d, nil)
-	e := p.emitter(d, mapped(mapped(p.slots, d.argument), lms.ConstOf))
-	r := e.relation(e.Order(q))
-	outputs := e.exprs(q.Outputs, r)
-	return Map(r.rows, func(row dynamic) dynamic {
-		var fields []dynamic
-		for i, c := range Columns(record) {
-			fields = append(fields, outputs[i].field(outputs[i].at(row), c, pos))
-		}
-		return Record(record, fields...)
-	})
-}
-
-// field returns v as a field of the user's struct.
-func (s shape) field(v value, c Column, pos plan.Pos) dynamic {
-	if c.Type.Kind() == reflect.Struct { // an sql.Null
-		inner := s.field(present(Select(v.null, s.zero(), v.data)), Column{Name: c.Name, Type: c.Type.Field(0).Type}, pos)
-		return Record(c.Type, inner, erase(Not(v.null)))
-	}
-	x := check(s.plain(v), Not(v.null), pos, "the field "+c.Name+" cannot hold a null")
-	switch {
-	case c.Type.Kind() == reflect.Float32:
-		return erase(Convert[float32](lms.Cast[float64](x)))
-	case s.isExact():
-		n := integerKinds[c.Type.Kind()]
-		fitted, ok := exact.Of(lms.Cast[int64](x), s.span).Fit(n.span)
-		return n.narrow(check(fitted.Int64(), ok, pos, "overflow: the field "+c.Name+" cannot hold a value"))
-	}
-	return x
 }

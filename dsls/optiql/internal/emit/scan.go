@@ -33,18 +33,6 @@ var integerKinds = map[reflect.Kind]integerKind{
 	reflect.Int32: kindOf[int32](math.MinInt32, math.MaxInt32), reflect.Uint32: kindOf[uint32](0, math.MaxUint32),
 }
 
-// StagedType returns the type of column that a field of a staged struct stands for, or else the zero type.
-func StagedType(field reflect.Type) table.Type {
-	kind := table.KindOf(field)
-	if kind != 0 && field.Kind() == reflect.Struct && field.PkgPath() == "database/sql" {
-		field = field.Field(0).Type
-	}
-	if _, known := integerKinds[field.Kind()]; field.Kind() == reflect.Pointer || field.Kind() == reflect.Struct || kind == table.IntKind && !known {
-		return table.Type{}
-	}
-	return table.Type{Kind: kind}
-}
-
 // A pool is strings that lie one after another.
 type pool struct {
 	bytes   Rep[string]
@@ -129,38 +117,6 @@ func (s shape) load(x dynamic, t reflect.Type) dynamic {
 	case reflect.Struct:
 		words := lms.Cast[table.Int128](x)
 		return s.fromNum(exact.OfWords(highWord.Get(words), lowWord.Get(words), exact.Decimal))
-	}
-	return x
-}
-
-// scanStaged reads the user's structs in place. Nothing is known of them but their types.
-func scanStaged(n *plan.Node) *relation {
-	r := &relation{rows: n.Input.Staged, columns: map[*plan.Column]expr{}, most: mostRows}
-	for _, field := range Columns(n.Input.Record) {
-		for _, c := range n.Columns {
-			if c.Name == field.Name {
-				r.columns[c] = stagedColumn(field, c.Type)
-			}
-		}
-	}
-	return r
-}
-
-func stagedColumn(field Column, t table.Type) expr {
-	x := expr{shape: anyOf(t, field.Type.Kind() == reflect.Struct)}
-	inner := field
-	if x.nullable {
-		inner = Columns(field.Type)[0]
-	}
-	if kind, ok := integerKinds[inner.Type.Kind()]; ok {
-		x.span = kind.span
-	}
-	x.at = func(row dynamic) value {
-		v := present(ColumnOf[lms.Dynamic](row, field.Name))
-		if x.nullable {
-			v = value{Not(ColumnOf[bool](v.data, "Valid")), ColumnOf[lms.Dynamic](v.data, inner.Name)}
-		}
-		return value{v.null, x.load(v.data, inner.Type)}
 	}
 	return x
 }

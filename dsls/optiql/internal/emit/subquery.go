@@ -19,9 +19,10 @@ func (e *emitter) scalar(x *plan.Expr) expr {
 	out := e.expr(q.Outputs[0], r)
 	s := out.orNull()
 	s.origin, s.identifies = nil, false
-	n := check(Len(r.rows), Le(Len(r.rows), Const(1)), x.Pos, "a scalar subquery gives more than one row")
-	v := s.branch(Eq(n, Const(0)), s.null, func() value { return out.at(At(r.rows, Const(0))) })
-	return expr{s, func(dynamic) value { return v }}
+	v := s.branch(Eq(Len(r.rows), Const(0)), s.null, func() value { return out.at(At(r.rows, Const(0))) })
+	return expr{s, func(dynamic) value {
+		return s.unpack(check(s.pack(v), Le(Len(r.rows), Const(1)), x.Pos, "a scalar subquery gives more than one row"))
+	}}
 }
 
 // member is true if the value is found; or else null, if that might be because something is null.

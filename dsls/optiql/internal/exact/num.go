@@ -116,12 +116,41 @@ func (x Num) Equal(y Num) Rep[bool] {
 	return And(Eq(a, b), Eq(x.low, y.low))
 }
 
-// Float returns the nearest float if x fits an int64, and otherwise one within an ulp or two.
-// The result does not depend on the range.
+// Float returns x, within an ulp or two.
 func (x Num) Float() Rep[float64] {
 	if !x.Wide() {
 		return Convert[float64](x.Int64())
 	}
 	high := Add(x.high, Convert[int64](Shr(x.low, Const(63)))) // with the low word taken as signed
 	return Add(MulC(Convert[float64](high), 1<<64), Convert[float64](x.Int64()))
+}
+
+// Over returns the float that is nearest to x / 10^scale. If x or the divisor does not fit a
+// float, it divides pairs of floats, which can err only within about 2^-100 of a tie.
+func (x Num) Over(scale int) Rep[float64] {
+	const exactlyHeld, exactPowers = 1 << 53, 22
+	divisor, _ := PowerOfTen(scale).Float64()
+	if x.Within(Between(-exactlyHeld, exactlyHeld)) && scale <= exactPowers || scale == 0 && !x.Wide() {
+		return DivC(x.Float(), divisor)
+	}
+	held, _ := big.NewFloat(divisor).Int(nil)
+	excess, _ := new(big.Int).Sub(PowerOfTen(scale), held).Float64()
+	high, low := x.Words()
+	const third = 43 // bits
+	piece := func(word Rep[uint64]) Rep[float64] {
+		return Convert[float64](Convert[int64](BitAnd(word, Const[uint64](1<<third-1))))
+	}
+	middle := BitOr(Shr(low, Const(third)), Shl(Convert[uint64](high), Const(64-third)))
+	upper, upperRest := twoSum(MulC(Convert[float64](Shr(high, Const(2*third-64))), 1<<(2*third)), MulC(piece(middle), 1<<third))
+	whole, rest := twoSum(upper, piece(low))
+	quotient := DivC(whole, divisor)
+	remainder := Sub(Add(FMA(quotient, Const(-divisor), whole), Add(rest, upperRest)), MulC(quotient, excess))
+	return Add(quotient, DivC(remainder, divisor))
+}
+
+// twoSum returns a + b, and what rounding took from that.
+func twoSum(a, b Rep[float64]) (sum, rest Rep[float64]) {
+	sum = Add(a, b)
+	part := Sub(sum, a)
+	return sum, Add(Sub(a, Sub(sum, part)), Sub(b, part))
 }

@@ -29,7 +29,8 @@ const (
 	Not                 //
 	IsNull              // never null
 	Case                // operand 1 if operand 0 is true, and otherwise operand 2
-	Cast                // to a float, to a larger scale, from scale 0 to an int, or between dates and times
+	IfNull              // operand 0, unless that is null
+	Cast                // to a float, to a larger scale, from scale 0 to an int, or between dates and times; Value may be Saturating
 	Like                // Value is the pattern
 	Substring           // of a string, a start and a length, in characters
 	Year                //
@@ -52,6 +53,9 @@ type Expr struct {
 	Size    int       // as a tree
 	ops     uint32    // a bit for each Op in it
 }
+
+// Saturating has a Cast give the first integer beyond its type, where it would overflow.
+type Saturating struct{}
 
 // A Pos is a line of the user's, or zero.
 type Pos struct {

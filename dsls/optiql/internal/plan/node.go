@@ -119,8 +119,9 @@ func (n *Node) Where(conds []*Expr) *Node {
 
 // Keys divides the conditions of a join into equalities between its sides, and the rest.
 func (n *Node) Keys() (left, right, residual []*Expr) {
-	for _, c := range n.Conds {
-		if x, y, ok := c.equates(n.Inputs[0], n.Inputs[1]); ok {
+	for i, c := range n.Conds {
+		// A key is computed for every row, which a condition before a pinned one may be there to prevent.
+		if x, y, ok := c.equates(n.Inputs[0], n.Inputs[1]); ok && (i == 0 || !isPinned(c)) {
 			left, right = append(left, x), append(right, y)
 		} else {
 			residual = append(residual, c)

@@ -19,7 +19,7 @@ var (
 	}
 	infixNames    = map[Op]string{Add: "+", Sub: "-", Mul: "*", Div: "/", Eq: "=", Lt: "<", Le: "<=", And: "and", Or: "or"}
 	functionNames = map[Op]string{
-		Not: "not", IsNull: "is null", Case: "case", Substring: "substring", Year: "year", Month: "month", Day: "day", Apply: "func",
+		Not: "not", IsNull: "is null", Case: "case", IfNull: "if null", Substring: "substring", Year: "year", Month: "month", Day: "day", Apply: "func",
 	}
 )
 
