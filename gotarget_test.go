@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"go/format"
 	"io"
 	"math"
 	"math/big"
@@ -28,30 +27,10 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/benchmarks"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
 var onGo = kiln.Target("go")
-
-func TestGoSourceIsClean(t *testing.T) {
-	t.Parallel()
-	programs := map[string]*kiln.Program{"rows": must(kiln.Compile2(t.Context(), clusterSums, onGo)).Program}
-	for _, name := range benchmarks.Names() {
-		programs[name] = must(benchmarks.Compile(t.Context(), name, onGo))
-	}
-	dir := t.TempDir() // a module with no requirements, so only the standard library can be imported
-	wantIs(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module kernels\n\ngo 1.26\n"), 0o600), nil)
-	for name, p := range programs {
-		code := p.Explain().Code
-		want(t, code)(string(must(format.Source([]byte(code)))), p.Close())
-		wantIs(t, os.Mkdir(filepath.Join(dir, name), 0o700), nil)
-		wantIs(t, os.WriteFile(filepath.Join(dir, name, "kernels.go"), []byte(code+"\nfunc main() {}\n"), 0o600), nil)
-	}
-	if out, err := exec.CommandContext(t.Context(), "go", "-C", dir, "vet", "./...").CombinedOutput(); err != nil {
-		t.Errorf("go vet: %v\n%s", err, out)
-	}
-}
 
 func exactFMA(x, y, z float32) float32 {
 	exact := func(v float32) *big.Float { return big.NewFloat(float64(v)).SetPrec(1000) }

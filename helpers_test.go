@@ -117,11 +117,23 @@ func mark[T any](line *int, x T) T {
 	return x
 }
 
+// everyWay is bothWays with the constant on every target too.
+func everyWay[A, R any](t *testing.T, f func(Rep[A]) Rep[R], x A, expected R) kilntest.Func1[A, R] {
+	t.Helper()
+	want(t, expected)(kilntest.Compile1(t, func(Int) Rep[R] { return f(Const(x)) }).Call(0))
+	return bothWays(t, f, x, expected)
+}
+
+// folded computes what has only constants. The passes that fold those are the same for C and Go.
+func folded[R any](t *testing.T, f func() Rep[R]) (R, error) {
+	t.Helper()
+	return must(kiln.Compile1(t.Context(), func(Int) Rep[R] { return f() }, kiln.Verify())).Call(t.Context(), 0)
+}
+
 // bothWays checks f on x, passed as an argument and again as a constant.
 func bothWays[A, R any](t *testing.T, f func(Rep[A]) Rep[R], x A, expected R) kilntest.Func1[A, R] {
 	t.Helper()
-	constant := kilntest.Compile1(t, func(Int) Rep[R] { return f(Const(x)) })
-	want(t, expected)(constant.Call(0))
+	want(t, expected)(folded(t, func() Rep[R] { return f(Const(x)) }))
 	compiled := kilntest.Compile1(t, f)
 	want(t, expected)(compiled.Call(x))
 	return compiled

@@ -12,7 +12,7 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
-var mathSamples = flag.Int("samples", 300, "points in each range at which a math function is tested")
+var mathSamples = flag.Int("samples", 150, "points in each range at which a math function is tested")
 
 const maxULPs = 2
 

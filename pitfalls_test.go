@@ -15,14 +15,14 @@ import (
 // everyLane checks f on x both ways, and then on enough copies to take the vector and parallel paths.
 func everyLane[A, R any](t *testing.T, f func(Rep[A]) Rep[R], x A, expected R) {
 	t.Helper()
-	bothWays(t, f, x, expected)
+	everyWay(t, f, x, expected)
 	mapped := kilntest.Compile1(t, func(xs Rep[[]A]) Rep[[]R] { return Map(xs, f) })
 	want(t, slices.Repeat([]R{expected}, large/4))(mapped.Call(slices.Repeat([]A{x}, large/4)))
 }
 
 func TestReadIsNotMovedPastWrite(t *testing.T) {
 	t.Parallel()
-	f := bothWays(t, func(xs Ints) Ints {
+	f := everyWay(t, func(xs Ints) Ints {
 		b := Thaw(xs)
 		For(DivC(b.Len(), 2), func(i Int) {
 			j := Sub(SubC(b.Len(), 1), i)
@@ -62,7 +62,7 @@ func TestNoStoreIsInvented(t *testing.T) {
 
 func TestAllocationIsNotHoisted(t *testing.T) {
 	t.Parallel()
-	f := bothWays(t, func(n Int) Nested {
+	f := everyWay(t, func(n Int) Nested {
 		return Tabulate(n, func(i Int) Ints {
 			b := NewBuffer[int](Const(1))
 			b.Set(Const(0), i)
@@ -71,7 +71,7 @@ func TestAllocationIsNotHoisted(t *testing.T) {
 	}, 3, [][]int{{0}, {1}, {2}})
 	want(t, tabulate(large, func(i int) []int { return []int{i} }))(f.Call(large))
 
-	bothWays(t, func(n Int) Rep[Pair[[]int, []int]] {
+	everyWay(t, func(n Int) Rep[Pair[[]int, []int]] {
 		previous, last := NewVar(Const([]int{})), NewVar(Const([]int{}))
 		For(n, func(i Int) {
 			previous.Set(last.Get())
@@ -102,7 +102,7 @@ func TestTrapIsNotHoistedFromEmptyLoop(t *testing.T) {
 	}, Pair[int, int]{}, 5)
 
 	// Costly invariants do leave their loop.
-	bothWays(t, func(xs Ints) Ints { return Map(xs, func(x Int) Int { return Sub(x, Maximum(xs)) }) }, nil, nil)
+	everyWay(t, func(xs Ints) Ints { return Map(xs, func(x Int) Int { return Sub(x, Maximum(xs)) }) }, nil, nil)
 }
 
 func TestBranchIsNotMadeASelect(t *testing.T) {
@@ -112,7 +112,7 @@ func TestBranchIsNotMadeASelect(t *testing.T) {
 			return If(Lt(i, Len(a)), func() Int { return At(a, i) }, func() Int { return Const(0) })
 		}))
 	}
-	bothWays(t, func(a Ints) Int { return padded(a, Const(5)) }, []int{1, 2}, 3)
+	everyWay(t, func(a Ints) Int { return padded(a, Const(5)) }, []int{1, 2}, 3)
 	f := kilntest.Compile2(t, padded)
 	for _, n := range []int{0, 2, 17, large} {
 		want(t, sum(upTo(n)))(f.Call(upTo(n), 2*large))
@@ -122,7 +122,7 @@ func TestBranchIsNotMadeASelect(t *testing.T) {
 func TestIndexAfterFilter(t *testing.T) {
 	t.Parallel()
 	type pair = Pair[int, int]
-	f := bothWays(t, func(xs Ints) Rep[[]pair] {
+	f := everyWay(t, func(xs Ints) Rep[[]pair] {
 		kept := Filter(xs, odd)
 		return Zip(Tabulate(Len(kept), itself), kept, MakePair)
 	}, []int{4, 7, 8, 9}, []pair{{First: 0, Second: 7}, {First: 1, Second: 9}})
@@ -132,7 +132,7 @@ func TestIndexAfterFilter(t *testing.T) {
 
 func TestReductionIsNotFusedWithItsReader(t *testing.T) {
 	t.Parallel()
-	f := bothWays(t, func(xs Reals) Reals {
+	f := everyWay(t, func(xs Reals) Reals {
 		top := Maximum(xs)
 		return Map(xs, func(x Real) Real { return Div(x, top) })
 	}, []float64{1, 2, 8}, []float64{0.125, 0.25, 1})
@@ -151,7 +151,7 @@ func TestNeighbourRead(t *testing.T) {
 	}
 	costlySquare := func(i Int) Int { return Div(Mul(square(i), AddC(i, 1)), AddC(i, 1)) }
 	for loops, element := range map[int]func(Int) Int{1: square, 2: costlySquare} {
-		f := bothWays(t, differences(element), 4, []int{1, 3, 5})
+		f := everyWay(t, differences(element), 4, []int{1, 3, 5})
 		want(t, tabulate(large-1, func(i int) int { return 2*i + 1 }))(f.Call(large))
 		f.WantLoops(loops)
 	}
@@ -159,7 +159,7 @@ func TestNeighbourRead(t *testing.T) {
 
 func TestEqualSizesAreNotOneLoop(t *testing.T) {
 	t.Parallel()
-	f := bothWays(t, func(rows Nested) Ints {
+	f := everyWay(t, func(rows Nested) Ints {
 		total := Reduce(rows, Tabulate(Len(rows), func(Int) Int { return Const(0) }), func(a, b Ints) Ints { return Zip(a, b, Add) })
 		return Map(total, func(x Int) Int { return AddC(x, 10) })
 	}, [][]int{{1, 2}, {3, 4}}, []int{14, 16})
@@ -185,7 +185,7 @@ func TestSizeCheckSurvivesFusion(t *testing.T) {
 
 func TestStartValueIsCountedOnce(t *testing.T) {
 	t.Parallel()
-	f := bothWays(t, func(n Int) Int {
+	f := everyWay(t, func(n Int) Int {
 		count := NewVar(Const(100))
 		For(n, func(i Int) { When(Not(odd(i)), func() { count.Set(AddC(count.Get(), 1)) }) })
 		return count.Get()
@@ -195,9 +195,9 @@ func TestStartValueIsCountedOnce(t *testing.T) {
 
 func TestIdentityIsNotFinite(t *testing.T) {
 	t.Parallel()
-	f := bothWays(t, Minimum[[]float64], []float64{inf, inf}, inf)
+	f := everyWay(t, Minimum[[]float64], []float64{inf, inf}, inf)
 	want(t, inf)(f.Call(slices.Repeat([]float64{inf}, large)))
-	index := bothWays(t, MinIndex[[]float64], []float64{inf, inf}, 0)
+	index := everyWay(t, MinIndex[[]float64], []float64{inf, inf}, 0)
 	want(t, 0)(index.Call(slices.Repeat([]float64{inf}, large)))
 }
 

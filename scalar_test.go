@@ -80,7 +80,7 @@ func checkOperations[T Number](t *testing.T, values []T, operations []operation[
 	}).Call(as, bs)
 	compare("vectors", got, err)
 
-	got, err = kilntest.Compile1(t, func(Int) Rep[[]T] {
+	got, err = folded(t, func() Rep[[]T] {
 		out := NewBuffer[T](Const(len(operations) * n * n))
 		for k, op := range operations {
 			for i := range as {
@@ -88,7 +88,7 @@ func checkOperations[T Number](t *testing.T, values []T, operations []operation[
 			}
 		}
 		return out.Freeze()
-	}).Call(0)
+	})
 	compare("constants", got, err)
 
 	got, err = kilntest.Compile1(t, func(xs Rep[[]T]) Rep[[]T] {

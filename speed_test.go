@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/benchmarks"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
@@ -37,24 +36,6 @@ func BenchmarkCallInto100(b *testing.B) {
 	}
 }
 
-func BenchmarkCompile(b *testing.B) {
-	for _, name := range benchmarks.Names() {
-		compile := func(dir string) {
-			_ = must(benchmarks.Compile(b.Context(), name, kiln.Target("c"), kiln.CacheDir(dir))).Close()
-		}
-		b.Run(name+"/first", func(b *testing.B) {
-			for b.Loop() {
-				compile(b.TempDir())
-			}
-		})
-		b.Run(name+"/cached", func(b *testing.B) {
-			dir := b.TempDir()
-			for compile(dir); b.Loop(); {
-				compile(dir)
-			}
-		})
-	}
-}
 
 // manyNodes stages about n nodes: arithmetic, variables, stores, branches, loops and output.
 func manyNodes(n int) func(Buffer[int], Ints) Int {

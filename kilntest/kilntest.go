@@ -8,7 +8,7 @@
 //
 // Variants agree if their results, their output and what they write to buffers are the same, or
 // if all of them fail. So a function under test should have no trap in a value that it does not
-// use, since such a trap may vanish.
+// use, since such a trap may vanish. With go test -short, only the interpreter and the usual native code are compared.
 package kilntest
 
 import (
@@ -47,19 +47,23 @@ var ways = []struct {
 	name     string
 	opts     []kiln.Option
 	optional bool
+	slow     bool // -short leaves it out
 }{
 	{name: "the interpreter", opts: []kiln.Option{kiln.Target("interp")}},
 	{name: "c on 1 thread", opts: []kiln.Option{kiln.Target("c"), kiln.Threads(1)}},
 	{name: "c on 3 threads", opts: []kiln.Option{kiln.Target("c"), kiln.Threads(3)}},
-	{name: "c without fusion", opts: []kiln.Option{kiln.Target("c"), kiln.NoFusion()}},
-	{name: "c without vectors", opts: []kiln.Option{kiln.Target("c"), kiln.NoVectors()}},
-	{name: "go on 3 threads", opts: []kiln.Option{kiln.Target("go"), kiln.Threads(3)}, optional: true},
+	{name: "c without fusion", opts: []kiln.Option{kiln.Target("c"), kiln.NoFusion()}, slow: true},
+	{name: "c without vectors", opts: []kiln.Option{kiln.Target("c"), kiln.NoVectors()}, slow: true},
+	{name: "go on 3 threads", opts: []kiln.Option{kiln.Target("go"), kiln.Threads(3)}, optional: true, slow: true},
 }
 
 func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
 	t.Helper()
 	vs := &Variants{t: t}
 	for i, way := range ways {
+		if way.slow && testing.Short() {
+			continue
+		}
 		var p *kiln.Program
 		v := &variant{name: way.name}
 		own := []kiln.Option{kiln.Verify(), kiln.Output(&v.output), kiln.Handle(&p)}

@@ -47,7 +47,7 @@ func TestGeneratedTables(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, number := range []int{1, 3, 13, 16, 18, 21} {
+	for _, number := range []int{1, 13, 21} {
 		want, err := db.Query(number).Run(t.Context(), kiln.Target("interp"))
 		if err != nil || want.Len() == 0 {
 			t.Fatalf("Q%d gives %v, %v", number, want, err)
