@@ -36,7 +36,6 @@ func BenchmarkCallInto100(b *testing.B) {
 	}
 }
 
-
 // manyNodes stages about n nodes: arithmetic, variables, stores, branches, loops and output.
 func manyNodes(n int) func(Buffer[int], Ints) Int {
 	return func(b Buffer[int], xs Ints) Int {
