@@ -2,6 +2,7 @@ package kiln_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"reflect"
@@ -20,7 +21,14 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+// These tests take the longest. With more of them at once, they get the larger share of a small
+// machine while other packages run, and so end well before the time limit.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", fmt.Sprint(max(runtime.GOMAXPROCS(0), 6))); err != nil {
+		panic(err)
+	}
+	testenv.Main(m)
+}
 
 type (
 	Int    = Rep[int]
