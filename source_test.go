@@ -156,7 +156,7 @@ func TestIllTypedProgramsDoNotCompile(t *testing.T) {
 
 func TestGuidesCompile(t *testing.T) {
 	t.Parallel()
-	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n", "optiql": "var _ = bestShops\n", "gpu": "var _ = simulate\n", "profiler": "var _ = profiled\n"} {
+	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n", "optiql": "var _ = bestShops\n", "gpu": "var _ = simulate\n", "profiler": "var _ = profiled\n", "staging": "var _ = power\n"} {
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {
 			source += string(block[1])
 		}
