@@ -41,7 +41,7 @@ const targetInterp = "interp"
 
 var (
 	preferred = []string{string(codegen.CUDA), string(codegen.C), string(codegen.Go), targetInterp} // if none is named
-	targets   = slices.Insert(slices.Clone(preferred), 1, string(codegen.OpenCL))
+	targets   = append(slices.Clone(preferred), string(codegen.OpenCL), string(codegen.LLVM))
 )
 
 // maxThreads bounds the workers that a typing mistake can start.
@@ -49,9 +49,10 @@ const maxThreads = 1024
 
 // Target names what runs the program, as KILN_TARGET does: "cuda" or "opencl" for a GPU, "c" for
 // native code, "go" for scalar Go in a worker process, which needs only the go command, or "interp"
-// for the reference interpreter, which is slow and needs nothing.
+// for the reference interpreter, which is slow and needs nothing. "llvm" is like "c", but prints
+// LLVM IR, and needs clang 15 or later.
 //
-// By default Kiln takes the first of these that works, other than "opencl", and then gives a GPU
+// By default Kiln takes the first of these that works, other than "opencl" and "llvm", and then gives a GPU
 // only the loops that repay the transfers. A GPU that is named gets every loop that it can run.
 func Target(name string) Option { return func(c *config) { c.target = name } }
 
@@ -72,7 +73,7 @@ func Threads(n int) Option { return func(c *config) { c.Threads = n } }
 func CacheDir(dir string) Option { return func(c *config) { c.CacheDir = dir } }
 
 // CC names the C compiler, as the variable CC does. The default is the first of cc, gcc and clang
-// on the PATH.
+// on the PATH. The target "llvm" uses it only if it has clang in its name.
 func CC(command string) Option { return func(c *config) { c.Compiler = command } }
 
 // MemoryLimit bounds the bytes that one call may hold in arrays, as KILN_MEMORY_LIMIT does. In any

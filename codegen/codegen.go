@@ -8,6 +8,7 @@ import (
 	"github.com/kiln-dsl/kiln/codegen/internal/goprint"
 	"github.com/kiln-dsl/kiln/codegen/internal/gpuprint"
 	"github.com/kiln-dsl/kiln/codegen/internal/kernel"
+	"github.com/kiln-dsl/kiln/codegen/internal/llprint"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/internal/recording"
 	"github.com/kiln-dsl/kiln/ir"
@@ -32,6 +33,7 @@ type Target string
 // The targets. Those with devices have C for what stays on the CPU.
 const (
 	C      Target = "c"
+	LLVM   Target = "llvm"
 	Go     Target = "go"
 	CUDA   Target = "cuda"
 	OpenCL Target = "opencl"
@@ -108,9 +110,12 @@ func Generate(g *ir.Graph, o Options) *Program {
 	p.AddFunctions(g.Functions(), o.StackBytes)
 	p.program(g.Root())
 	program := &Program{plan: p.Plan, target: o.Target, placements: p.placements}
-	if o.Target == Go {
+	switch o.Target {
+	case Go:
 		program.source = goprint.Print(p.Kernels, p.Functions)
-	} else {
+	case LLVM:
+		program.source = llprint.Print(p.Kernels, p.Functions, o.VectorBytes)
+	default:
 		program.source = cprint.Print(p.Kernels, p.Functions, o.VectorBytes)
 	}
 	if len(p.DeviceKernels) > 0 {

@@ -231,7 +231,7 @@ func (p *planner) step(t task, used map[*ir.Node]int) (step *plan.Step, outputs 
 
 // kernelStep returns a step whose kernel runs the nodes on the CPU.
 func (p *planner) kernelStep(kind plan.StepKind, kernel int, t task) *plan.Step {
-	step := &plan.Step{Kind: kind, Kernel: kernel, Targets: []string{string(C), string(Go)}}
+	step := &plan.Step{Kind: kind, Kernel: kernel, Targets: []string{string(C), string(LLVM), string(Go)}}
 	if p.target.HasDevices() {
 		step.Touches = p.Needs(t)
 	}

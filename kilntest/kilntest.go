@@ -11,7 +11,8 @@
 // use, since such a trap may vanish. With go test -short, only the interpreter and the usual native code are compared.
 //
 // With KILN_TEST_DEVICE set to cuda or opencl, the interpreter is compared with that target alone, and
-// a test also fails if a loop that the device can run was left to the CPU.
+// a test also fails if a loop that the device can run was left to the CPU. It may also be set to llvm,
+// which is otherwise left out, since it would take another compile to test little but a printer.
 package kilntest
 
 import (
@@ -92,6 +93,8 @@ func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
 	vs.native = func() (*variant, error) { return vs.all[1], nil }
 	if device != "" {
 		vs.native = sync.OnceValues(func() (*variant, error) { return compileVariant[F](t, staged, opts, ways[1]) })
+	}
+	if device != "" && device != "llvm" {
 		t.Cleanup(func() { vs.all[1].wantDeviceUsed(t) })
 	}
 	return vs

@@ -8,9 +8,9 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/klauspost/cpuid/v2"
 
+	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/runtime/internal/cache"
 	"github.com/kiln-dsl/kiln/runtime/internal/memory"
-	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
 
 // A Machine describes this computer.
@@ -47,7 +47,16 @@ func Allocate(bytes int) unsafe.Pointer { return memory.Uninitialized(bytes) }
 
 // Compiler returns the path and the version of the C compiler that the configuration leads to.
 func Compiler(ctx context.Context, config Config) (path, version string, err error) {
-	cc, err := toolchain.Find(config.Compiler)
+	return describeCompiler(ctx, codegen.C, config)
+}
+
+// Clang is like [Compiler], for the one that builds the LLVM target's kernels.
+func Clang(ctx context.Context, config Config) (path, version string, err error) {
+	return describeCompiler(ctx, codegen.LLVM, config)
+}
+
+func describeCompiler(ctx context.Context, target codegen.Target, config Config) (path, version string, err error) {
+	cc, err := compilerFor(target, config)
 	if err != nil {
 		return "", "", err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
 
-// A cTarget runs the kernels of a shared library in this process.
+// A cTarget runs the kernels of a shared library in this process, whether they were printed as C or as LLVM IR.
 type cTarget struct {
 	*program
 	library native.Library
@@ -22,11 +22,18 @@ type cTarget struct {
 	idle    sync.Pool // of *localCaller
 }
 
+func compilerFor(target codegen.Target, config Config) (*toolchain.Compiler, error) {
+	if target == codegen.LLVM {
+		return toolchain.FindClang(config.Compiler)
+	}
+	return toolchain.Find(config.Compiler)
+}
+
 func findCompiler(target codegen.Target, config Config) (*toolchain.Compiler, error) {
 	if err := native.Unsupported(); err != nil {
 		return nil, unavailable(target, err)
 	}
-	cc, err := toolchain.Find(config.Compiler)
+	cc, err := compilerFor(target, config)
 	if err != nil {
 		return nil, unavailable(target, err)
 	}
@@ -40,8 +47,7 @@ func (c Config) loadLibrary(ctx context.Context, target codegen.Target, source s
 	}
 	l := &loader[string, native.Library]{
 		target: target, builder: cc, tool: cc.Path, product: "library", suffix: ".so", open: native.Open,
-		trivial: "typedef int v __attribute__((vector_size(16)));\nv probe(v x) { return __builtin_convertvector(x, v); }\n",
-		advice:  "install a recent gcc or clang, or name one in CC",
+		trivial: cc.Language.Trivial, advice: cc.Language.Advice,
 	}
 	library, _, err := l.load(ctx, source, c)
 	return library, err

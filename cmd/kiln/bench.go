@@ -44,7 +44,7 @@ func benchCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy and Parquet files in `DIR`, instead of making them")
-	flags.StringVar(&b.target, "target", "", "run on target `T`: c, go, cuda, opencl or interp")
+	flags.StringVar(&b.target, "target", "", "run on target `T`: c, llvm, go, cuda, opencl or interp")
 	flags.BoolVar(&b.full, "full", false, "make inputs of the standard sizes, not a quarter of them")
 	flags.IntVar(&b.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVar(&b.peersFile, "peers", "", "add ratios to the timings in `FILE`, which has one JSON object a line")

@@ -65,6 +65,16 @@ func doctorCommand() *cobra.Command {
 					failed = errors.New("not every target works here")
 				}
 			}
+			switch _, err := workingTarget(cmd.Context(), kiln.Target(string(codegen.LLVM))); {
+			case errors.Is(err, kiln.ErrUnavailable): // it is never chosen by default
+				report("target llvm", "absent: "+err.Error(), nil)
+			case err != nil:
+				report("target llvm", "", err)
+				failed = errors.New("not every target works here")
+			default:
+				path, version, err := runtime.Clang(cmd.Context(), runtime.Config{Compiler: os.Getenv("CC")})
+				report("target llvm", "works: "+path+": "+version, err)
+			}
 			for _, target := range []codegen.Target{codegen.CUDA, codegen.OpenCL} {
 				devices, err := runtime.Devices(target)
 				if err != nil { // most machines have none

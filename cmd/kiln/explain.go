@@ -35,7 +35,7 @@ func explainCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&target, "target", "", "compile for target `T`: cuda, opencl, c, go or interp")
+	flags.StringVar(&target, "target", "", "compile for target `T`: cuda, opencl, c, llvm, go or interp")
 	flags.BoolVar(&parts.summary, "summary", false, "only the loops, and why they were not fused, vectorised or given to a GPU")
 	flags.BoolVar(&parts.ir, "ir", false, "only the IR after each pass")
 	flags.BoolVar(&parts.code, "code", false, "only the generated code for the CPU")

@@ -31,7 +31,7 @@ func profileCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&p.data, "data", "", "read the inputs from `DIR`, as kiln bench does")
-	flags.StringVar(&p.target, "target", "", "run on target `T`: c, go, cuda, opencl or interp")
+	flags.StringVar(&p.target, "target", "", "run on target `T`: c, llvm, go, cuda, opencl or interp")
 	flags.BoolVar(&p.full, "full", false, "make inputs of the standard sizes, not a quarter of them")
 	flags.IntVar(&p.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVarP(&p.path, "output", "o", "", "record in `FILE` (default: NAME.kiln)")

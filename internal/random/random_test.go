@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ir"
 	. "github.com/kiln-dsl/kiln/ops"
@@ -26,7 +27,7 @@ var (
 	firstSeed = flag.Int("seed", 0, "the seed of the first program")
 	count     = flag.Int("programs", 100, "how many programs to run")
 	largest   = flag.Int("size", 45, "about how many terms the largest program has")
-	targets   = flag.String("targets", "c,go", "what to compare with the interpreter")
+	targets   = flag.String("targets", "c,go,llvm", "what to compare with the interpreter")
 	shrinking = flag.Bool("shrink", true, "shrink a program that fails")
 	patience  = flag.Duration("patience", time.Minute, "how long a call may take before it counts as endless")
 )
@@ -121,6 +122,12 @@ func disagreement(got, want outcome) error {
 
 type statistics struct{ calls, traps, kernels, retreats int }
 
+// comparedTargets leaves out llvm if it cannot be tested here, which TestRandomPrograms reports.
+var comparedTargets = sync.OnceValue(func() []string {
+	names := strings.Split(cmp.Or(testenv.Device(), *targets), ",")
+	return slices.DeleteFunc(names, func(name string) bool { return name == "llvm" && testenv.FindLLVM() != nil })
+})
+
 // check runs the trials in every way, and returns the first disagreement.
 func check(t *testing.T, trials []trial, stats *statistics) (err error) {
 	defer func() {
@@ -144,18 +151,23 @@ func check(t *testing.T, trials []trial, stats *statistics) (err error) {
 			}
 		}
 	}
-	for target := range strings.SplitSeq(cmp.Or(testenv.Device(), *targets), ",") {
+	for _, target := range comparedTargets() {
 		fusions, threadCounts := []kiln.Option{nil, kiln.NoFusion()}, []int{1, 2, 7}
 		if testenv.Device() != "" { // its compiler is slow, and threads mean nothing to it
 			fusions, threadCounts = fusions[:1], threadCounts[:1]
+		} else if target == "llvm" { // it differs from c in the printer alone
+			fusions, threadCounts = fusions[:1], threadCounts[1:2]
 		}
 		for _, fusion := range fusions {
 			for _, threads := range threadCounts {
 				opts := []kiln.Option{kiln.Target(target), fusion, kiln.Threads(threads)}
 				if threads == 1 {
 					opts = append(opts, kiln.Verify())
-				} else if threads == 2 && target == "c" && fusion == nil {
+				} else if threads == 2 && target != "go" && fusion == nil {
 					opts = append(opts, kiln.Profile(recorder()))
+				}
+				if target == "llvm" {
+					opts = append(opts, kiln.CC(testenv.Clang))
 				}
 				if err := compare(t, trials, expected, opts, stats); err != nil {
 					return fmt.Errorf("%s on %d threads, fusion %v: %w", target, threads, fusion == nil, err)
@@ -174,6 +186,11 @@ func compare(t *testing.T, trials []trial, expected []outcome, opts []kiln.Optio
 		return err
 	}
 	defer func() { err = errors.Join(err, v.Close()) }()
+	if v.Target() == "llvm" {
+		if err := testenv.VerifyLLVM(t.Context(), v.Explain().Code); err != nil {
+			return err
+		}
+	}
 	for _, want := range expected {
 		if err := disagreement(v.run(t.Context(), want.which, want.in), want); err != nil {
 			return fmt.Errorf("at length %d %w", len(want.in.Ints), err)
@@ -208,6 +225,7 @@ func TestRandomPrograms(t *testing.T) {
 	if testing.Short() {
 		*count = min(*count, together)
 	}
+	t.Run("has llvm", func(t *testing.T) { testenv.Require(t, testenv.FindLLVM()) })
 	for first := *firstSeed; first < *firstSeed+*count; first += together {
 		t.Run(fmt.Sprint(first), func(t *testing.T) {
 			t.Parallel()
@@ -218,7 +236,7 @@ func TestRandomPrograms(t *testing.T) {
 			var stats statistics
 			if err := check(t, trials, &stats); err != nil {
 				report(t, trials, err)
-			} else if testenv.Device() != "" && stats.kernels < len(trials)/2 {
+			} else if codegen.Target(testenv.Device()).HasDevices() && stats.kernels < len(trials)/2 {
 				t.Errorf("only %d kernels ran on the device", stats.kernels)
 			}
 			t.Logf("%d programs: %+v", len(trials), stats)

@@ -18,9 +18,26 @@ import (
 
 // A Compiler is gcc, clang, or a command that acts like one of them.
 type Compiler struct {
-	Path string
-	args []string
-	info os.FileInfo
+	Path     string
+	Language *Language // that it is given
+	args     []string
+	info     os.FileInfo
+}
+
+// A Language is one that kernels are printed in.
+type Language struct {
+	Trivial string // a source that any compiler which is good enough can build
+	Advice  string // on getting such a compiler
+
+	flags     []string // that have it read from standard input
+	kernel    string   // what begins each kernel
+	verbosity int      // about how many bytes say as much as one of C
+}
+
+var languageC = &Language{
+	Trivial: "typedef int v __attribute__((vector_size(16)));\nv probe(v x) { return __builtin_convertvector(x, v); }\n",
+	Advice:  "install a recent gcc or clang, or name one in CC",
+	flags:   []string{"-x", "c", "-"}, kernel: "\n\nvoid ", verbosity: 1,
 }
 
 // Find looks up a command, which may have arguments, or else the usual names.
@@ -34,7 +51,7 @@ func Find(command string) (*Compiler, error) {
 	for _, words := range candidates {
 		if path, err := exec.LookPath(words[0]); err == nil {
 			info, err := os.Stat(path)
-			return &Compiler{path, words[1:], info}, err
+			return &Compiler{path, languageC, words[1:], info}, err
 		}
 	}
 	return nil, errors.New(missing + "; install gcc or clang, or name one in CC")
@@ -46,9 +63,12 @@ const maxFrame = "1048576"
 // largeSource is the size from which full optimisation would take minutes.
 const largeSource = 400 << 10
 
-func flags(source string) []string {
+// size returns the length that the source would have in C.
+func (c *Compiler) size(source string) int { return len(source) / c.Language.verbosity }
+
+func (c *Compiler) flags(source string) []string {
 	level, cpu := "-O2", "-march=native"
-	if len(source) > largeSource {
+	if c.size(source) > largeSource {
 		level = "-O1"
 	}
 	if runtime.GOARCH == "arm64" {
@@ -65,7 +85,7 @@ func (c *Compiler) Key(source string) string {
 	h := sha256.New()
 	cpu := cpuid.CPU
 	fmt.Fprintf(h, "%q\n", []any{
-		c.Path, c.args, fmt.Sprint(c.info.Size(), c.info.ModTime().UnixNano()), flags(source),
+		c.Path, c.args, fmt.Sprint(c.info.Size(), c.info.ModTime().UnixNano()), c.flags(source),
 		runtime.GOOS, runtime.GOARCH, cpu.BrandName, fmt.Sprint(cpu.Family, cpu.Model), cpu.FeatureSet(),
 	})
 	h.Write([]byte(source))
@@ -84,6 +104,9 @@ func (c *Compiler) Version(ctx context.Context) (string, error) {
 }
 
 func (c *Compiler) isClang(ctx context.Context) bool {
+	if c.Language == languageLLVM {
+		return true
+	}
 	version, _ := c.Version(ctx) // if it cannot say, its failure to compile will tell more
 	return strings.Contains(version, "clang")
 }
@@ -98,16 +121,16 @@ func limits(clang bool) []string {
 
 // Build compiles the source in an empty directory, and returns the shared library.
 func (c *Compiler) Build(ctx context.Context, dir, source string) ([]byte, error) {
-	args := append(flags(source), limits(c.isClang(ctx))...)
+	args := append(c.flags(source), limits(c.isClang(ctx))...)
 	library := filepath.Join(dir, "kernels.so")
-	inputs, units := []string{"-x", "c", "-"}, divide(source, min(runtime.GOMAXPROCS(0), len(source)/leastUnit))
+	inputs, units := c.Language.flags, divide(source, c.Language.kernel, min(runtime.GOMAXPROCS(0), c.size(source)/leastUnit))
 	if len(units) > 1 {
 		inputs, source = make([]string, len(units)), ""
 		compilers, ctx := errgroup.WithContext(ctx)
 		for i, unit := range units {
 			inputs[i] = filepath.Join(dir, fmt.Sprint("unit", i, ".o"))
 			compilers.Go(func() error {
-				_, err := c.run(ctx, dir, unit, slices.Concat(args, []string{"-c", "-o", inputs[i], "-x", "c", "-"})...)
+				_, err := c.run(ctx, dir, unit, slices.Concat(args, []string{"-c", "-o", inputs[i]}, c.Language.flags)...)
 				return err
 			})
 		}
@@ -124,10 +147,9 @@ func (c *Compiler) Build(ctx context.Context, dir, source string) ([]byte, error
 // leastUnit is the source that is worth a compiler of its own.
 const leastUnit = 32 << 10
 
-// divide shares the kernels among up to n units of like size. They come last in the source, and
-// need only what is before the first.
-func divide(source string, n int) (units []string) {
-	const start = "\n\nvoid "
+// divide shares the kernels among up to n units of like size. They come last in the source, begin
+// with start, and need only what is before the first.
+func divide(source, start string, n int) (units []string) {
 	if n < 2 {
 		return []string{source}
 	}

@@ -42,7 +42,7 @@ func (c *Compiler) BuildImage(ctx context.Context, source string) (*Image, error
 		return nil, err
 	}
 	clang, object := c.isClang(ctx), filepath.Join(dir, "kernels.o")
-	args := slices.DeleteFunc(flags(source), func(flag string) bool { return strings.HasSuffix(flag, "=native") })
+	args := slices.DeleteFunc(c.flags(source), func(flag string) bool { return strings.HasSuffix(flag, "=native") })
 	if clang {
 		args = append(args, "--target=x86_64-unknown-linux-gnu")
 	}

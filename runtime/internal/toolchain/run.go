@@ -1,4 +1,4 @@
-// Package toolchain finds and runs the C compiler and the Go toolchain.
+// Package toolchain finds and runs the C compiler, clang for LLVM IR, and the Go toolchain.
 package toolchain
 
 import (
