@@ -89,7 +89,7 @@ const (
 	OpClaim     // memory: a buffer in that same memory; the two may differ in their types of element
 	OpAppend    // memory, start, length, x: as OpClaim, with x after that part of it; if that is at its end, it grows
 	OpLoad      // buffer, i: as OpIndex
-	OpStore     // buffer, i, x: sets the part of the element at byte Imm
+	OpStore     // buffer, i, x: sets the part of the element at byte Imm, or the elements that x spans
 	OpAtomicAdd // buffer, i, x: adds to a number that other iterations may add to
 	OpExchange  // buffer, i, old, new: the integer that was there, which is replaced atomically if it is old
 	OpPrefetch  // buffer or slice, i: a hint that the element will soon be used; any i will do

@@ -120,6 +120,18 @@ func (t *Type) String() string { return t.name }
 // Lanes returns the number of elements of a vector.
 func (t *Type) Lanes() int { return t.size / t.elem.size }
 
+// Span returns how many elements of the slice type t a load or a store of the given type touches:
+// one for each lane of a vector, or for each byte of an integer that lies in bytes, and otherwise one.
+func (t *Type) Span(accessed *Type) int {
+	switch {
+	case accessed.kind == Vector:
+		return accessed.Lanes()
+	case accessed.kind.IsInteger() && t.elem.kind == Uint8:
+		return accessed.size
+	}
+	return 1
+}
+
 // GoType returns a Go type that has the layout of t. A tuple or a vector has none.
 func (t *Type) GoType() reflect.Type {
 	switch {

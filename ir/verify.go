@@ -137,7 +137,10 @@ func wellTyped(n *Node) bool {
 		return !args[0].op.is(allocates) && accesses(n, n.typ)
 	case OpLoad:
 		return args[0].op.is(allocates) && accesses(n, n.typ)
-	case OpStore, OpAtomicAdd, OpExchange:
+	case OpStore:
+		word := args[2].Kind().IsInteger() && n.imm == 0 && have(args[:2], SliceOf(Uint8.Type()), integer)
+		return args[0].op.is(allocates) && (word || accesses(n, args[2].typ))
+	case OpAtomicAdd, OpExchange:
 		return args[0].op.is(allocates) && accesses(n, args[2].typ)
 	case OpRelease:
 		return args[0].op.is(allocates) && n.Kind() == Slice

@@ -36,11 +36,17 @@ func Array[A, T any](elems ...Rep[T]) Rep[A] {
 // ArrayAt returns a[i] for a Go array of T. An index out of range is an error.
 func ArrayAt[T, A any](a Rep[A], i Rep[int]) Rep[T] { return At(Elements[T](a), i) }
 
-// Elements returns a[:] for a Go array of T, so that the patterns apply to it.
+// Elements returns a[:] for a Go array of T, so that the patterns apply to it. Either type may be lms.Dynamic.
 func Elements[T, A any](a Rep[A]) Rep[[]T] {
 	b, args := begin(untyped(a))
-	checkArray[A, T](b)
-	return result[[]T](b, elements(b, args[0]))
+	if !stage.IsDynamic(typeOf[A]()) && !stage.IsDynamic(typeOf[T]()) {
+		checkArray[A, T](b)
+		return result[[]T](b, elements(b, args[0]))
+	}
+	if t := args[0].Type(); !t.IsArray() || !stage.Fits(ir.TypeOf(t.GoType().Elem()), typeOf[T]()) {
+		b.Fail("%v is not an array of %v", t, reflect.TypeFor[T]())
+	}
+	return typed[[]T](b.Unchecked(elements(b, args[0])))
 }
 
 func elements(b stage.Builder, a *ir.Node) *ir.Node {

@@ -115,3 +115,10 @@ func (Buffer[T]) Wrap(param Rep[[]T]) Buffer[T] {
 	b := stage.Begin(untyped(param))
 	return newBuffer[T](b, b.Borrow(untyped(param)))
 }
+
+// Borrow returns a parameter of the staged function as a buffer, which is written in place. It is for
+// kiln.CompileDynamic, whose signatures cannot name a Buffer. The parameter may have no other use.
+func Borrow[T any](param Rep[[]T]) Buffer[T] {
+	b := stage.Begin(untyped(param))
+	return newBuffer[T](b, b.BorrowUnused(untyped(param)))
+}

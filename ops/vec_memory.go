@@ -9,13 +9,14 @@ import (
 func LoadVec[S ~[]T, T Number](xs Rep[S], i Rep[int], lanes int) Vec[T] {
 	b, args := begin(untyped(xs), untyped(i))
 	t := vectorType[T](b, lanes)
-	return newVec[T](b, b.New(ir.OpIndex, t, 0, args[0], b.CheckedIndex(args[1], b.Apply(ir.OpLen, args[0]), t)))
+	return newVec[T](b, b.New(ir.OpIndex, t, 0, args[0], b.CheckedIndex(args[1], b.Apply(ir.OpLen, args[0]), lanes)))
 }
 
 // GetVec is [LoadVec] for a buffer.
 func GetVec[T Number](buf Buffer[T], i Rep[int], lanes int) Vec[T] {
+	t := vectorType[T](stage.Begin(untyped(i)), lanes)
 	b, root, index := locateLanes(buf, i, lanes, false)
-	return newVec[T](b, b.New(ir.OpLoad, vectorType[T](b, lanes), 0, root, index))
+	return newVec[T](b, b.New(ir.OpLoad, t, 0, root, index))
 }
 
 // SetVec stores v in the elements from i on. It is an error if any of those is out of range.
@@ -26,7 +27,7 @@ func SetVec[T Number](buf Buffer[T], i Rep[int], v Vec[T]) {
 
 func locateLanes[T Number](buf Buffer[T], i Rep[int], lanes int, write bool) (b stage.Builder, root, index *ir.Node) {
 	b, args := begin(buf.span().Start, buf.span().Length, untyped(i))
-	return b, b.Access(buf.span().Root, buf.span().Part, write), b.Apply(ir.OpAdd, args[0], b.CheckedIndex(args[2], args[1], vectorType[T](b, lanes)))
+	return b, b.Access(buf.span().Root, buf.span().Part, write), b.Apply(ir.OpAdd, args[0], b.CheckedIndex(args[2], args[1], lanes))
 }
 
 // LoadVecIf is [LoadVec] for the lanes in which m is set. The others are zero, and may be out of range.

@@ -34,4 +34,5 @@ var advice = map[string]string{
 	"it prints or calls Go code":                      printLater,
 	"it reads a slice inside a slice of Go's, which stays in the host's memory": "Pass one flat slice, and cut it with ops.Rows.",
 	"it reads a string or a long array, which stay in the host's memory":        "Pass numbers that stand for the strings.",
+	"it reads a string, or reads or writes a word that may not be aligned":      "Pass slices of numbers rather than of bytes or strings.",
 }

@@ -30,6 +30,23 @@ func (v value) with(path []int, x value) value {
 	return v
 }
 
+// joinBytes returns the little-endian integer that the bytes begin with.
+func joinBytes(k ir.Kind, bytes []value) value {
+	var word uint64
+	for i, b := range bytes[:k.Type().Size()] {
+		word |= uint64(b.atom.(uint8)) << (8 * i)
+	}
+	return value{atom: convert(k, word)}
+}
+
+// splitWord is the inverse of joinBytes, for an unsigned integer.
+func splitWord(bytes []value, x value) {
+	word := reflect.ValueOf(x.atom).Uint()
+	for i := range bytes {
+		bytes[i] = value{atom: uint8(word >> (8 * i))}
+	}
+}
+
 // written returns the numbers of the parameters that g has a store to.
 func written(g *ir.Graph) map[uint64]bool {
 	params := map[uint64]bool{}

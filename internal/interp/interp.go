@@ -133,6 +133,8 @@ func (m *machine) eval(n *ir.Node) value {
 			return value{parts: slices.Clone(from[:n.Type().Lanes()])}
 		}
 		return from[0].part(pathOf(n, n.Type()))
+	case ir.OpWord:
+		return joinBytes(n.Kind(), m.get(n.Arg(0)).parts[m.int(n.Arg(1)):])
 	case ir.OpLanes:
 		return lanewise(n, m.all(n.Args()))
 	case ir.OpOffload:
@@ -232,6 +234,8 @@ func (m *machine) effect(n *ir.Node) value {
 	case ir.OpStore:
 		if from, x := m.get(n.Arg(0)).parts[m.int(n.Arg(1)):], m.get(n.Arg(2)); n.Arg(2).Kind() == ir.Vector {
 			copy(from, x.parts)
+		} else if span := n.Arg(0).Type().Span(n.Arg(2).Type()); span > 1 {
+			splitWord(from[:span], x)
 		} else {
 			from[0] = from[0].with(pathOf(n, n.Arg(2).Type()), x)
 		}

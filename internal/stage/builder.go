@@ -1,6 +1,10 @@
 package stage
 
-import "github.com/kiln-dsl/kiln/ir"
+import (
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
 
 // Rep is the underlying type of lms.Rep, which Kiln's own packages convert to and from.
 type Rep[T any] struct {
@@ -124,6 +128,23 @@ func (b Builder) Borrow(param Value) *ir.Node {
 	}
 	b.program.borrowed[n] = true
 	return b.Apply(ir.OpBorrow, n)
+}
+
+// BorrowUnused is [Builder.Borrow] once the body has begun.
+func (b Builder) BorrowUnused(param Value) *ir.Node {
+	n := b.Node(param)
+	if b.program.borrowed == nil || b.program.scope.depth > 0 || n.Op() != ir.OpParam {
+		b.Fail("only a parameter of the compiled function can be borrowed, and only outside all its blocks")
+	}
+	if slices.ContainsFunc(b.Graph.Nodes(), func(user *ir.Node) bool { return slices.Contains(user.Args(), n) || yields(user, n) }) {
+		b.Fail("a parameter that is a Buffer is also used as a value")
+	}
+	b.program.borrowed[n] = true
+	return b.Apply(ir.OpBorrow, n)
+}
+
+func yields(owner, v *ir.Node) bool {
+	return slices.ContainsFunc(owner.Regions(), func(b *ir.Block) bool { return slices.Contains(b.Results(), v) })
 }
 
 // InReduction reports whether the operation is inside the function of a reduction.

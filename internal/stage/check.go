@@ -2,13 +2,13 @@ package stage
 
 import "github.com/kiln-dsl/kiln/ir"
 
-// CheckedIndex returns i, once a value of type t from it on is known to be within the length.
-func (b Builder) CheckedIndex(i, length *ir.Node, t *ir.Type) *ir.Node {
+// CheckedIndex returns i, once span elements from it on are known to be within the length.
+func (b Builder) CheckedIndex(i, length *ir.Node, span int) *ir.Node {
 	first := b.Apply(ir.OpCheckIndex, i, length)
-	if t.Kind() != ir.Vector {
+	if span == 1 {
 		return first
 	}
-	last := b.Apply(ir.OpAdd, i, b.Int(int64(t.Lanes()-1)))
+	last := b.Apply(ir.OpAdd, i, b.Int(int64(span-1)))
 	return b.Apply(ir.OpAfter, first, b.Apply(ir.OpCheckIndex, last, length))
 }
 

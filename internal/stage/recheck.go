@@ -7,10 +7,10 @@ import "github.com/kiln-dsl/kiln/ir"
 func (b Builder) recheck(n *ir.Node, args []*ir.Node) []*ir.Node {
 	length := func(xs *ir.Node) *ir.Node { return b.Apply(ir.OpLen, xs) }
 	switch op := n.Op(); {
-	case op == ir.OpIndex, op == ir.OpLoad:
-		args[1] = b.CheckedIndex(args[1], length(args[0]), n.Type())
+	case op == ir.OpIndex, op == ir.OpLoad, op == ir.OpWord:
+		args[1] = b.CheckedIndex(args[1], length(args[0]), args[0].Type().Span(n.Type()))
 	case op == ir.OpStore:
-		args[1] = b.CheckedIndex(args[1], length(args[0]), args[2].Type())
+		args[1] = b.CheckedIndex(args[1], length(args[0]), args[0].Type().Span(args[2].Type()))
 	case op == ir.OpView, op == ir.OpFreeze:
 		args[2] = b.CheckedSpan(args[1], b.Apply(ir.OpAdd, args[1], args[2]), length(args[0]))
 	case op == ir.OpDiv, op == ir.OpRem:

@@ -34,8 +34,10 @@ func needsHost(n *ir.Node) (reason string) {
 		return "it grows a slice, or keeps one that a branch or an earlier iteration made"
 	case op == ir.OpCall:
 		return "it calls a Func"
-	case op == ir.OpSliceAt, op == ir.OpWord:
+	case op == ir.OpSliceAt:
 		return "it reads a string or a long array, which stay in the host's memory"
+	case op == ir.OpWord, op == ir.OpStore && n.Arg(2).Kind().IsInteger() && n.Arg(0).Type().Span(n.Arg(2).Type()) > 1:
+		return "it reads a string, or reads or writes a word that may not be aligned"
 	case op == ir.OpAddress:
 		return "it makes a string, or passes on a value that stays in the host's memory"
 	case isRead(op) && n.Kind() == ir.Slice:

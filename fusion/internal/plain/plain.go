@@ -84,7 +84,7 @@ func accessed(n *ir.Node) *ir.Type {
 
 // isSimple reports whether n loads or stores a part of one element.
 func isSimple(n *ir.Node) bool {
-	return (n.Op() == ir.OpLoad || n.Op() == ir.OpStore) && accessed(n).Kind() != ir.Vector
+	return (n.Op() == ir.OpLoad || n.Op() == ir.OpStore) && n.Arg(0).Type().Span(accessed(n)) == 1
 }
 
 // pathOf returns the fields that lead from an element to that part.
