@@ -12,12 +12,23 @@ import (
 
 // An overlapCheck finds memory that a call would write, and also read or write by another name.
 type overlapCheck struct {
-	params, results [][]ir.Field // the leaves of each that are slices
+	params, results [][]sliceLeaf
 	mutable, shared []bool
 }
 
-func sliceLeaves(t *ir.Type) []ir.Field {
-	return slices.DeleteFunc(t.Leaves(), func(f ir.Field) bool { return f.Type.Kind() != ir.Slice })
+// A sliceLeaf is a leaf that is a slice, with those of its elements.
+type sliceLeaf struct {
+	ir.Field
+	inner []sliceLeaf
+}
+
+func sliceLeaves(t *ir.Type) (leaves []sliceLeaf) {
+	for _, f := range t.Leaves() {
+		if f.Type.Kind() == ir.Slice {
+			leaves = append(leaves, sliceLeaf{f, sliceLeaves(f.Type.Elem())})
+		}
+	}
+	return leaves
 }
 
 func newOverlapCheck(params, results []*ir.Type, staged stage.Program) overlapCheck {
@@ -86,18 +97,15 @@ func (c overlapCheck) reader(span golayout.Span, args []unsafe.Pointer) int {
 	return -1
 }
 
-func reaches(value unsafe.Pointer, leaves []ir.Field, span golayout.Span) bool {
-	for _, leaf := range leaves {
+func reaches(value unsafe.Pointer, leaves []sliceLeaf, span golayout.Span) bool {
+	for k := range leaves {
+		leaf := &leaves[k]
 		s, elem := golayout.At(value, leaf.Offset), leaf.Type.Elem()
 		if golayout.SpanOf(s.Data, s.Len, elem).Overlaps(span) {
 			return true
 		}
-		if leaf.Type.IsFlat() {
-			continue
-		}
-		inner := sliceLeaves(elem)
-		for i := 0; i < s.Len && len(inner) > 0; i++ {
-			if reaches(unsafe.Add(s.Data, i*elem.Size()), inner, span) {
+		for i := 0; i < s.Len && len(leaf.inner) > 0; i++ {
+			if reaches(unsafe.Add(s.Data, i*elem.Size()), leaf.inner, span) {
 				return true
 			}
 		}
