@@ -135,6 +135,9 @@ func compileGenerated(ctx context.Context, src *source, c *config) (*Program, er
 	}
 	d := c.describe()
 	staged, err := c.stage(ctx, src, ir.NewGraph())
+	if err == nil {
+		err = c.checkEquivalents(staged.Graph)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -183,6 +186,9 @@ func (c *config) generate(g *ir.Graph, d *recording.Program) *codegen.Program {
 func compileInterpreted(ctx context.Context, src *source, c *config) (*Program, error) {
 	d := c.describe()
 	staged, err := c.stage(ctx, src, ir.NewVerbatimGraph())
+	if err == nil {
+		err = c.checkEquivalents(staged.Graph)
+	}
 	if err == nil && c.verify {
 		err = ir.Verify(staged.Graph)
 	}

@@ -58,6 +58,9 @@ func Lower(ctx context.Context, staged any, opts ...Option) (*ir.Graph, error) {
 	}
 	c.target = ""
 	program, err := c.stage(ctx, src, ir.NewGraph())
+	if err == nil {
+		err = c.checkEquivalents(program.Graph)
+	}
 	if err != nil {
 		return nil, err
 	}

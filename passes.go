@@ -25,8 +25,9 @@ func (c *config) passes() []pass {
 	target := codegen.Target(c.target)
 	machine := prelude.Machine{Threads: c.Threads, Prefetches: target != codegen.Go, Devices: target.HasDevices()}
 	machine.FloatAtomics = c.floatAtomics && target == codegen.CUDA // OpenCL would need a loop, which a frequent key stalls
+	abilities := fusion.Target{Name: c.target, Devices: machine.Devices, CallsC: c.callsC()}
 	return []pass{
-		{name: "lower-defs", run: perFunction(func(g *ir.Graph) *ir.Graph { return fusion.LowerDefs(g, c.target, machine.Devices) })},
+		{name: "lower-defs", run: perFunction(func(g *ir.Graph) *ir.Graph { return fusion.LowerDefs(g, abilities) })},
 		{name: "regroup", run: perFunction(fusion.Regroup), fusion: true},
 		{name: "parallelise", run: perFunction(fusion.Parallelise)},
 		{name: "lower", run: perFunction(fusion.Lower)},

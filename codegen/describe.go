@@ -148,8 +148,10 @@ func (p *planner) whySerial(n *ir.Node) (reason string, cause *ir.Node) {
 		return cmp.Or(n.Order().Why, "the iterations of a For or a While run in order"), n
 	case op == ir.OpCall:
 		return "it calls a Func", n
+	case op == ir.OpForeign:
+		return "it is a call of a C function", n
 	case n.Prints():
-		return "it prints or calls Go code", n
+		return "it prints, or calls Go or C code that is not pure", n
 	case p.Sequential(n):
 		return "it folds in order", n
 	case slices.ContainsFunc(n.Results(), func(r *ir.Node) bool { return r.Kind() == ir.Vector }):

@@ -201,7 +201,7 @@ func (s *splitter) statement(n *ir.Node) {
 		if xs := s.value(n.Arg(0))[0]; !xs.nested {
 			s.Apply(ir.OpPrefetch, xs.node, s.value(n.Arg(1))[0].node)
 		}
-	case ir.OpAtomicAdd:
+	case ir.OpAtomicAdd, ir.OpForeign:
 		s.Like(n, s.nodes(n.Args())...)
 	case ir.OpExternal:
 		s.unpack(n.Results(), s.CallExternal(n.External(), packedTypes(n.Results()[0].Type(), false), s.pack(n.Args())...))

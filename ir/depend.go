@@ -63,7 +63,7 @@ const (
 // Cost estimates the work of n and its regions, in additions. It is exact in the sense that no
 // trip count had to be guessed.
 func (s *Schedule) Cost(n *Node) (cost int, exact bool) {
-	exact = n.op != OpCall && n.op != OpOrder
+	exact = len(n.regions) > 0 || !n.Iterates() // or else it is a call or a sort
 	for _, b := range s.Regions(n) {
 		c, e := s.BlockCost(b)
 		cost, exact = cost+c, exact && e

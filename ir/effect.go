@@ -39,6 +39,11 @@ func (g *Graph) effectsOf(n *Node) *effects {
 		return nil
 	}
 	var all ledger
+	write := func(key *Node) {
+		if all.entry(key).write = n; key.op == OpBorrow {
+			all.entry(g.world).write = n
+		}
+	}
 	switch {
 	case n.op.is(allocates):
 		all.entry(n).write = n
@@ -47,15 +52,21 @@ func (g *Graph) effectsOf(n *Node) *effects {
 			all.entry(g.world) // which a write to any of those writes too
 		}
 	case n.op.is(writes):
-		all.entry(n.args[0]).write = n
-		if n.args[0].op == OpBorrow {
-			all.entry(g.world).write = n
+		write(n.args[0])
+	case n.op == OpForeign:
+		for _, arg := range n.args {
+			if arg.op.is(allocates) {
+				write(arg)
+			}
+		}
+		if n.Prints() {
+			write(g.world)
 		}
 	case n.op == OpDef && n.Operation().Ordered:
-		all.entry(g.world).write = n
+		write(g.world)
 	case len(n.regions) > 0: // it has the effects of those
 	case n.Prints():
-		all.entry(g.world).write = n
+		write(g.world)
 	case n.Asserts():
 		all.entry(g.world) // ordered against output, but not against other assertions
 	}

@@ -75,7 +75,7 @@ func (f *Function) effects(seen map[*Function]bool) (t traits) {
 		if n.op == OpDef && n.Operation().Ordered {
 			t |= prints
 		}
-		if t |= opTable[n.op].traits & (prints | asserts); n.op == OpCall && !seen[n.Callee()] {
+		if t |= (opTable[n.op].traits | n.calleeTraits()) & (prints | asserts); n.op == OpCall && !seen[n.Callee()] {
 			t |= n.Callee().effects(seen)
 		}
 	}

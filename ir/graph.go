@@ -209,7 +209,7 @@ func (g *Graph) add(n *Node, results ...*Type) *Node {
 			return simpler
 		}
 	}
-	n.traits |= opTable[n.op].traits
+	n.traits |= opTable[n.op].traits | n.calleeTraits()
 	for _, b := range n.regions {
 		n.traits |= b.traits
 	}

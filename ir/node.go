@@ -102,7 +102,7 @@ func (n *Node) Pinned() bool { return n.traits&pinned != 0 }
 // Asserts reports whether the node is or contains an assertion.
 func (n *Node) Asserts() bool { return n.traits&asserts != 0 }
 
-// Prints reports whether the node is or contains output, or a call of Go code.
+// Prints reports whether the node is or contains output, or a call of Go or C code that is not pure.
 func (n *Node) Prints() bool { return n.traits&prints != 0 }
 
 // Iterates reports whether the node is or contains a loop of any kind, or a call.
@@ -111,7 +111,7 @@ func (n *Node) Iterates() bool { return n.traits&iterates != 0 }
 // Parallel reports whether the node is or contains a loop with independent iterations.
 func (n *Node) Parallel() bool { return n.traits&parallel != 0 }
 
-// Diverges reports whether the node might never end.
+// Diverges reports whether the node might never end, or crash.
 func (n *Node) Diverges() bool { return n.traits&diverges != 0 }
 
 // Unique reports whether the node is or contains an OpRelease, and so must run each time that it is reached.

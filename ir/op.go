@@ -101,6 +101,7 @@ const (
 	OpWhile    // state... {state... -> cond} {state... -> state...}
 	OpCall     // arguments...
 	OpExternal // argument: a call of Go code
+	OpForeign  // arguments...: a call of C code
 	OpDef      // operands... {-> result}: an operation of a DSL, and its lowering
 	OpNative   // scalars...: the expression in Text, in the language of the target
 
@@ -148,10 +149,10 @@ type traits uint16
 const (
 	pinned    traits = 1 << iota // may not run where the source would not run it
 	asserts                      // must run even if nothing uses it
-	prints                       // writes output, or calls Go code
+	prints                       // writes output, or calls code that is not pure
 	iterates                     // may take long
 	parallel                     // has independent iterations
-	diverges                     // may never end
+	diverges                     // may crash or never end, so it waits for the assertions before it
 	unique                       // gives memory that will be written, so one run cannot stand for two
 	repeats                      // runs its regions many times
 	commutes                     // the two operands may be swapped
@@ -266,7 +267,8 @@ var opTable = [...]struct {
 	OpFor:      {"for", variadic, 1, pinned | iterates | repeats},
 	OpWhile:    {"while", variadic, 1, pinned | iterates | repeats | diverges},
 	OpCall:     {"call", variadic, 50, pinned | iterates | diverges},
-	OpExternal: {"external", variadic, 500, pinned | prints},
+	OpExternal: {"external", variadic, 500, pinned},
+	OpForeign:  {"foreign", variadic, 50, pinned | diverges},
 	OpDef:      {"def", variadic, 0, 0},
 	OpNative:   {"native", variadic, 2, 0},
 

@@ -16,6 +16,7 @@ type Operation struct {
 	Key     string            // equal for operations that differ only in their operands
 	Ordered bool              // it keeps its order with output, whatever its lowering does
 	Code    map[string]string // an expression for some targets, as for [Graph.Native]
+	Foreign *Foreign          // what it calls with its operands, if the target can; or nil
 	Value   any               // for package lms
 }
 
@@ -52,6 +53,7 @@ type External struct {
 	Name    string
 	In, Out reflect.Type
 	Call    func(ctx context.Context, in, out unsafe.Pointer) error
+	Of      *Foreign // the C function that it stands in for, or nil; then Call may be nil
 }
 
 // Run calls the function on a goroutine of its own, so that nothing it does can harm the caller's,
@@ -85,7 +87,7 @@ func (e *External) Run(ctx context.Context, pos Pos, in, out unsafe.Pointer) err
 
 // CallExternal adds a call of e, and returns its results, which have the given types.
 func (g *Graph) CallExternal(e *External, results []*Type, args ...*Node) []*Node {
-	return g.add(&Node{op: OpExternal, typ: Void.Type(), aux: e, args: args}, results...).results
+	return g.add(&Node{op: OpExternal, typ: Void.Type(), imm: e.Of.identity(), aux: e, args: args}, results...).results
 }
 
 // External returns the function of an OpExternal.

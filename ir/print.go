@@ -162,6 +162,8 @@ func (n *Node) attribute() string {
 		return fmt.Sprintf("[%s]", n.Operation().Name)
 	case OpExternal:
 		return fmt.Sprintf("[%q]", n.External().Name)
+	case OpForeign:
+		return fmt.Sprintf("[%s]", n.Foreign().Symbol)
 	case OpLanes:
 		return fmt.Sprintf("[%v]", Op(n.imm))
 	case OpPrint, OpAssert, OpNative:

@@ -17,26 +17,27 @@ type caller struct {
 	*program
 	*host.Caller
 	ctx   context.Context
-	parts [][]byte // of the argument or the result of an external function
+	parts map[int64][][]byte // for each thread, of the argument or the result of an external function
 }
 
 // newCaller returns one that still lacks its slots.
 func (p *program) newCaller() caller {
 	tooLarge := func(details engine.Details) error { return ir.NewTrap(ir.OutOfMemory, p.plan.Pos, "", details[:]...) }
-	return caller{program: p, Caller: &host.Caller{Signature: p.signature, Limit: p.config.MemoryLimit, TooLarge: tooLarge}}
+	return caller{program: p, parts: map[int64][][]byte{}, Caller: &host.Caller{Signature: p.signature, Limit: p.config.MemoryLimit, TooLarge: tooLarge}}
 }
 
 // during is [host.Caller.During], with the context at hand for external functions.
 func (c *caller) during(ctx context.Context, args []unsafe.Pointer, run func()) error {
 	c.ctx = ctx
 	err := c.During(ctx, args, run)
-	c.ctx, c.parts = nil, nil
+	c.ctx = nil
+	clear(c.parts)
 	return err
 }
 
 // host is the engine's.
 func (c *caller) host(site int, details engine.Details) {
-	x, y := details[0], details[1]
+	x, y, thread := details[0], details[1], details[2]
 	switch site := &c.sites[site]; site.Request {
 	case plan.Print:
 		if c.Print(site.Text, printedType(site), details); !site.Last {
@@ -46,11 +47,11 @@ func (c *caller) host(site int, details engine.Details) {
 			c.Fail(fmt.Errorf("%v: printing: %w", site.Pos, err))
 		}
 	case plan.Send:
-		c.send(uint64(x), int(y))
+		c.send(thread, uint64(x), int(y))
 	case plan.Invoke:
-		c.invoke(site)
+		c.invoke(thread, site)
 	case plan.Receive:
-		c.receive(uint64(x))
+		c.receive(thread, uint64(x))
 	default:
 		c.Fail(ir.NewTrap(site.Trap, site.Pos, site.Text, details[:]...))
 	}

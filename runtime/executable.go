@@ -71,6 +71,9 @@ func Available(target codegen.Target, config Config) (err error) {
 // Load builds and loads a program.
 func Load(ctx context.Context, code *codegen.Program, signature Signature, config Config) (*Executable, error) {
 	p := &program{config: config, plan: code.Plan(), signature: signature.lower(code.Plan())}
+	if err := p.link(ctx, code.Target()); err != nil {
+		return nil, err
+	}
 	p.lower()
 	p.tracer = p.newTracer()
 

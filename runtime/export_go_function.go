@@ -72,6 +72,9 @@ func (f *goFunction) compile(e Export, kind string, variant Variant, positions s
 		worded := ahead.Site{Pos: ahead.Pos{File: positions.Relative(site.Pos.File), Line: site.Pos.Line}}
 		switch site.Request {
 		case plan.Invoke:
+			if site.External.Of != nil {
+				return nil, fmt.Errorf("%v: a Go package that is compiled ahead of time cannot call the C function %s; a C library can", worded.Pos, site.External.Name)
+			}
 			return nil, fmt.Errorf("%v: ops.External cannot be compiled ahead of time, since the Go function %q exists only in this process", worded.Pos, site.External.Name)
 		case plan.Print:
 			worded.Format, worded.Printed = site.Text, printedType(&site)

@@ -32,6 +32,7 @@ func (v Value) Words() int {
 type Plan struct {
 	Frame    []uint64 // the slots as a call starts, constants included
 	Data     []Constant
+	Imports  []Import
 	Params   []Value
 	Pos      ir.Pos // of a result, for errors in handing those over
 	Root     *Graph
@@ -45,6 +46,13 @@ type Plan struct {
 type Constant struct {
 	Value
 	Slice reflect.Value
+}
+
+// An Import is a C function, whose address must be put in the frame.
+type Import struct {
+	Slot     Slot
+	Function *ir.Foreign
+	Pos      ir.Pos // of a call
 }
 
 // A Graph is a sequence of waves. The steps of one wave do not depend on each other.

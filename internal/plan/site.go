@@ -6,13 +6,13 @@ import "github.com/kiln-dsl/kiln/ir"
 // host's answer is not zero.
 type Request uint8
 
-// The requests, with their arguments.
+// The requests, with their arguments. The third of a Send, an Invoke or a Receive tells threads apart.
 const (
 	Fail    Request = iota // the details of the trap
 	Print                  // the bits of a scalar, or the address and length of a string
 	Grow                   // the buffer, the elements needed, the elements to keep
 	Send                   // the address and the size of the next part of an argument of Go code
-	Invoke                 // none: the argument is complete
+	Invoke                 // the argument is complete
 	Receive                // the address and the size of room for the next part of the result
 	GiveUp                 // none: a thread of a device has used up its fuel
 )

@@ -70,7 +70,7 @@ func (w *writer) tallies(loop *ir.Node, streams []*ir.Sink) bool {
 func (w *writer) needsHost(loop *ir.Node) (needs bool) {
 	w.From.Walk(loop.Body(), func(n *ir.Node) {
 		switch n.Op() {
-		case ir.OpCall, ir.OpBytes, ir.OpCompare, ir.OpFind:
+		case ir.OpCall, ir.OpForeign, ir.OpBytes, ir.OpCompare, ir.OpFind:
 			needs = true
 		case ir.OpHash, ir.OpSame:
 			needs = needs || n.Arg(0).Type().Has(ir.String)

@@ -19,7 +19,8 @@ func (p *program) arguments() (mutable, shared []bool) {
 			continue
 		case op == ir.OpStore && n.Arg(0).Op() == ir.OpBorrow:
 			written[n.Arg(0).Arg(0)] = true
-		case op == ir.OpForeach: // its iterations were proved apart for buffers that do not overlap
+		case op == ir.OpForeach, // its iterations were proved apart for buffers that do not overlap
+			op == ir.OpDef && n.Operation().Foreign != nil: // its equivalent gets a copy of each
 			for _, key := range slices.Concat(n.Reads(), n.Writes()) {
 				if key.Op() == ir.OpBorrow {
 					exclusive[key.Arg(0)] = true

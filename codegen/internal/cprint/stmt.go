@@ -158,6 +158,8 @@ func (p *printer) stmt(depth int, s kir.Stmt) {
 		p.line(depth, `__asm__("" : %s(%s));`, class, s.Var.Name)
 	case kir.Call:
 		p.call(depth, s)
+	case kir.Foreign:
+		p.foreign(depth, s)
 	case kir.Line:
 		p.line(depth, "// %s", s.Text())
 	}
@@ -200,4 +202,20 @@ func (p *printer) call(depth int, s kir.Call) {
 		args += ", &" + r.Name
 	}
 	p.line(depth, "%s(%s);", s.Function, args)
+}
+
+func (p *printer) foreign(depth int, s kir.Foreign) {
+	result, assign, params := "void", "", "void"
+	if s.Result != nil {
+		result = p.typ(s.Result.Type)
+		assign = result + " " + s.Result.Name + " = "
+	}
+	for i, arg := range s.Args {
+		if i == 0 {
+			params = p.typ(arg.Type)
+		} else {
+			params += ", " + p.typ(arg.Type)
+		}
+	}
+	p.line(depth, "%s((%s (*)(%s))%s)(%s);", assign, result, params, p.operand(s.Function), p.list(s.Args))
 }

@@ -30,6 +30,8 @@ func needsHost(n *ir.Node) (reason string) {
 		return "it prints"
 	case op == ir.OpExternal:
 		return "it calls Go code"
+	case op == ir.OpForeign:
+		return "it calls a C function"
 	case op == ir.OpClaim:
 		return "it grows a slice, or keeps one that a branch or an earlier iteration made"
 	case op == ir.OpCall:

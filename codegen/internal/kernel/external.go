@@ -10,9 +10,10 @@ import (
 // result. That of a slice follows one with its length.
 func (t *translator) callExternal(n *ir.Node) {
 	word := t.Stack(kir.Int, 1)
+	thread := kir.Cast(ir.OpBitcast, ir.Int64, word)
 	transfer := func(r plan.Request, address, count *kir.Expr, elem *ir.Type) {
 		bytes := kir.Apply(ir.OpMul, count, kir.Number(elem.Size()))
-		t.request(plan.Site{Request: r, Pos: n.Pos()}, kir.Cast(ir.OpBitcast, ir.Int64, address), bytes)
+		t.request(plan.Site{Request: r, Pos: n.Pos()}, kir.Cast(ir.OpBitcast, ir.Int64, address), bytes, thread)
 	}
 	receive := func(scalar *ir.Type) *kir.Expr {
 		transfer(plan.Receive, word, kir.Number(1), scalar)
@@ -26,7 +27,7 @@ func (t *translator) callExternal(n *ir.Node) {
 			transfer(plan.Send, word, kir.Number(1), arg.Type())
 		}
 	}
-	t.request(plan.Site{Request: plan.Invoke, Pos: n.Pos(), External: n.External()})
+	t.request(plan.Site{Request: plan.Invoke, Pos: n.Pos(), External: n.External()}, kir.Number(0), kir.Number(0), thread)
 	for _, r := range n.Results() {
 		if r.Kind() != ir.Slice {
 			t.values[r] = value{receive(r.Type())}

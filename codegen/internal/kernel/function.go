@@ -119,6 +119,8 @@ func frameBytes(f kir.Function) int {
 				bytes += 8 + s.Count*s.Elem.Size()
 			case kir.Call:
 				bytes += 8 * (len(s.Args) + 2*len(s.Results))
+			case kir.Foreign:
+				bytes += 8 * (len(s.Args) + 1)
 			case kir.Branch:
 				bytes += block(s.Then) + block(s.Else)
 			case kir.Repeat:

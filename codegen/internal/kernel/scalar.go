@@ -136,6 +136,8 @@ func (t *translator) plainNode(n *ir.Node) {
 		t.Add(kir.Exchange{Var: t.scalar(n), Address: t.address(n, t.scalar(n.Arg(1))), Old: t.scalar(n.Arg(2)), New: t.scalar(n.Arg(3))})
 	case ir.OpExternal:
 		t.callExternal(n)
+	case ir.OpForeign:
+		t.callForeign(n)
 	case ir.OpPrefetch:
 		t.Add(kir.Prefetch{Address: t.address(n, t.scalar(n.Arg(1)))})
 	case ir.OpCall:

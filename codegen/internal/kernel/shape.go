@@ -172,6 +172,8 @@ func (p *vectorPlan) block(b *ir.Block, c context) {
 		garbage := c.masked && n.Pinned() || slices.ContainsFunc(p.s.Inputs(n), func(v *ir.Node) bool { return p.masked[v.Def()] })
 		p.masked[n] = c.masked && garbage
 		switch {
+		case n.Op() == ir.OpForeign:
+			p.refuse("it calls a C function")
 		case n.Prints():
 			p.refuse("it prints")
 		case n.Kind() == ir.Vector || slices.ContainsFunc(p.s.Inputs(n), func(v *ir.Node) bool { return v.Kind() == ir.Vector }):

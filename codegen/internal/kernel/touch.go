@@ -33,7 +33,7 @@ func (u *Unit) Touches(nodes []*ir.Node) (accesses []plan.Access) {
 		}
 	}
 	for _, n := range all {
-		if op := n.Op(); isRead(op) || isWrite(op) || op == ir.OpCall || op == ir.OpExternal {
+		if op := n.Op(); isRead(op) || isWrite(op) || op == ir.OpCall || op == ir.OpExternal || op == ir.OpForeign {
 			touch(n.Args())
 		}
 	}

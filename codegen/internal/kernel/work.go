@@ -34,7 +34,7 @@ func (u *Unit) workWithout(loop *ir.Node, skipped []*ir.Node) (w plan.Work) {
 				continue
 			}
 			inner := times
-			w.Irregular = w.Irregular || n.Op() == ir.OpCall
+			w.Irregular = w.Irregular || n.Op() == ir.OpCall || n.Op() == ir.OpForeign
 			if n.Op().Iterates() {
 				var trips *ir.Node
 				if n.Op() != ir.OpWhile {

@@ -62,6 +62,12 @@ type (
 		Args, Results []*Expr
 	}
 
+	// Foreign calls the C function at an address, and declares Result unless that is nil.
+	Foreign struct {
+		Function, Result *Expr
+		Args             []*Expr
+	}
+
 	// Line says where the statements after it come from.
 	Line struct{ Pos ir.Pos }
 )
@@ -80,6 +86,7 @@ func (Exchange) stmt()  {}
 func (Prefetch) stmt()  {}
 func (Obscure) stmt()   {}
 func (Call) stmt()      {}
+func (Foreign) stmt()   {}
 func (Line) stmt()      {}
 
 // Text returns the position with whatever could end a comment or continue it escaped. It ends in

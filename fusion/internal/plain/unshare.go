@@ -78,7 +78,9 @@ func (p *pass) webs() webs {
 func retire(g *ir.Graph) *ir.Graph {
 	p := survey(g)
 	w, written := p.webs(), map[*ir.Node]bool{}
-	writes := func(user *ir.Node) bool { return user.Op() == ir.OpStore || isRelease(user) && written[w.find(user)] }
+	writes := func(user *ir.Node) bool {
+		return user.Op() == ir.OpStore || user.Op() == ir.OpForeign || isRelease(user) && written[w.find(user)]
+	}
 	for changed := true; changed; {
 		changed = false
 		p.walk(func(n *ir.Node) {
