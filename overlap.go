@@ -104,7 +104,7 @@ func reaches(value unsafe.Pointer, leaves []sliceLeaf, span golayout.Span) bool 
 		if golayout.SpanOf(s.Data, s.Len, elem).Overlaps(span) {
 			return true
 		}
-		for i := 0; i < s.Len && len(leaf.inner) > 0; i++ {
+		for i := 0; len(leaf.inner) > 0 && i < s.Len; i++ {
 			if reaches(unsafe.Add(s.Data, i*elem.Size()), leaf.inner, span) {
 				return true
 			}
