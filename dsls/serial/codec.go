@@ -42,18 +42,18 @@ func (c *codec) append(ctx context.Context, dst []byte, records reflect.Value) (
 		records = shadow
 	}
 	all := rows{records.UnsafePointer(), records.Len()}
-	counts, err := c.encoder.count(ctx, all)
+	room, err := c.encoder.measure(ctx, all)
 	if err != nil {
 		return nil, err
 	}
 	start := len(dst) + c.headerSize()
-	end := start + c.tablesSize(counts)
+	end := start + c.tablesSize(room.counts)
 	dst = slices.Grow(dst, end-len(dst))
-	if err := c.encoder.write(ctx, dst[start:end], all, counts); err != nil {
+	if err := c.encoder.write(ctx, dst[start:end], all, room); err != nil {
 		clear(dst[start:end]) // a move that was cut short may have left padding
 		return nil, err
 	}
-	return c.appendHeader(dst, counts)[:end], nil
+	return c.appendHeader(dst, room.counts)[:end], nil
 }
 
 // decode extends dst, which is an addressable slice.

@@ -13,28 +13,37 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
-// An encoder counts the rows of each table, and then fills the tables.
+// An encoder measures the tables, and then fills them.
 type encoder interface {
-	count(ctx context.Context, records rows) ([]int, error)
-	write(ctx context.Context, tables []byte, records rows, counts []int) error
+	measure(ctx context.Context, records rows) (extent, error)
+	write(ctx context.Context, tables []byte, records rows, e extent) error
 	Close() error
 }
+
+// An extent is the room that some records need.
+type extent struct {
+	counts   []int // of the rows of each table
+	segments []int // for each table, the bytes that each block adds to it
+}
+
+// blockRecords is how many records with strings or slices are written in order, by one thread.
+const blockRecords = 128
 
 func compileEncoder(ctx context.Context, s *schema, opts []kiln.Option) (encoder, error) {
 	if len(s.tables) == 1 {
 		m, err := compileMover(ctx, s.tables, toTable, opts)
 		return flatEncoder{m, s.tables[0]}, err
 	}
-	records, counts := s.root.view, reflect.TypeFor[[]int]()
-	counter, err := kiln.CompileDynamic(ctx, []reflect.Type{records}, []reflect.Type{counts}, s.stageCounter, opts...)
+	records, numbers := s.root.view, reflect.TypeFor[[]int]()
+	counter, err := kiln.CompileDynamic(ctx, []reflect.Type{records}, slices.Repeat([]reflect.Type{numbers}, len(s.tables)), s.stageCounter, opts...)
 	if err != nil {
 		return nil, err
 	}
-	writer, err := kiln.CompileDynamic(ctx, []reflect.Type{reflect.TypeFor[[]byte](), records, counts}, nil, s.stageWriter, opts...)
+	writer, err := kiln.CompileDynamic(ctx, []reflect.Type{reflect.TypeFor[[]byte](), records, numbers}, nil, s.stageWriter, opts...)
 	if err != nil {
 		return nil, errors.Join(err, counter.Close())
 	}
-	return nestedEncoder{counter, writer, records}, nil
+	return nestedEncoder{s, counter, writer}, nil
 }
 
 // A flatEncoder is the decoder, staged the other way round.
@@ -43,35 +52,41 @@ type flatEncoder struct {
 	row *shape
 }
 
-func (flatEncoder) count(_ context.Context, records rows) ([]int, error) {
-	return []int{records.count}, nil
+func (flatEncoder) measure(_ context.Context, records rows) (extent, error) {
+	return extent{counts: []int{records.count}}, nil
 }
 
-func (e flatEncoder) write(ctx context.Context, table []byte, records rows, _ []int) error {
+func (e flatEncoder) write(ctx context.Context, table []byte, records rows, _ extent) error {
 	_, err := e.Call(ctx, table, records.bytes(e.row), 0, records.count)
 	return err
 }
 
 // A nestedEncoder follows strings and slices, so it reads the records as values.
 type nestedEncoder struct {
+	*schema
 	counter, writer *kiln.DynamicFunc
-	view            reflect.Type
 }
 
 func (e nestedEncoder) viewed(records rows) any {
-	return reflect.NewAt(e.view, unsafe.Pointer(&slice{records, records.count})).Elem().Interface()
+	return reflect.NewAt(e.root.view, unsafe.Pointer(&slice{records, records.count})).Elem().Interface()
 }
 
-func (e nestedEncoder) count(ctx context.Context, records rows) ([]int, error) {
+func (e nestedEncoder) measure(ctx context.Context, records rows) (extent, error) {
 	results, err := e.counter.Call(ctx, e.viewed(records))
 	if err != nil {
-		return nil, err
+		return extent{}, err
 	}
-	return results[0].([]int), nil
+	room := extent{make([]int, len(results)), make([]int, 0, len(results)*(records.count/blockRecords+1))}
+	for k, counts := range results {
+		for _, n := range counts.([]int) {
+			room.counts[k], room.segments = room.counts[k]+n, append(room.segments, n*e.tables[k].width)
+		}
+	}
+	return room, nil
 }
 
-func (e nestedEncoder) write(ctx context.Context, tables []byte, records rows, counts []int) error {
-	_, err := e.writer.Call(ctx, tables, e.viewed(records), counts)
+func (e nestedEncoder) write(ctx context.Context, tables []byte, records rows, room extent) error {
+	_, err := e.writer.Call(ctx, tables, e.viewed(records), room.segments)
 	return err
 }
 
@@ -92,14 +107,27 @@ func (s *shape) elements(x value) ops.Rep[[]lms.Dynamic] {
 	return lms.Cast[[]lms.Dynamic](x)
 }
 
-// stageCounter has a sum for each table. Fusion makes them one pass.
-func (s *schema) stageCounter(args []value) []value {
+func blocksIn(records ops.Rep[[]lms.Dynamic]) integer {
+	return ops.DivC(ops.AddC(ops.Len(records), blockRecords-1), blockRecords)
+}
+
+func block(records ops.Rep[[]lms.Dynamic], i integer) ops.Rep[[]lms.Dynamic] {
+	start := ops.MulC(i, blockRecords)
+	return ops.Slice(records, start, ops.Min(ops.AddC(start, blockRecords), ops.Len(records)))
+}
+
+// stageCounter gives for each table the rows that each block adds. Fusion makes all of that one pass.
+func (s *schema) stageCounter(args []value) (counts []value) {
 	records := s.root.elements(args[0])
-	counts := []integer{ops.Len(records)}
-	for table := 1; table < len(s.tables); table++ {
-		counts = append(counts, s.root.elem.countAll(table, records))
+	for table := range s.tables {
+		counts = append(counts, lms.Cast[lms.Dynamic](ops.Tabulate(blocksIn(records), func(i integer) integer {
+			if table == 0 {
+				return ops.Len(block(records, i))
+			}
+			return s.root.elem.countAll(table, block(records, i))
+		})))
 	}
-	return []value{lms.Cast[lms.Dynamic](ops.SliceOf(counts...))}
+	return counts
 }
 
 func (s *shape) countAll(table int, xs ops.Rep[[]lms.Dynamic]) integer {
@@ -126,21 +154,21 @@ func (s *shape) count(table int, x value) integer {
 	return s.elem.countAll(table, xs)
 }
 
-// A writer has the tables, and how many rows of each are filled.
+// A writer has one block's segment of each table, and how many rows of that are filled.
 type writer struct {
 	tables []target
 	filled []ops.Var[int]
 }
 
 func (s *schema) stageWriter(args []value) []value {
-	out, counts := ops.Borrow(lms.Cast[[]byte](args[0])), lms.Cast[[]int](args[2])
-	w, start := writer{}, ops.Const(0)
-	for k, row := range s.tables {
-		end := ops.Add(start, ops.MulC(ops.At(counts, ops.Const(k)), row.width))
-		w.tables, w.filled = append(w.tables, out.Slice(start, end)), append(w.filled, ops.NewVar(ops.Const(0)))
-		start = end
-	}
-	w.appendRows(s.root, s.root.elements(args[1]))
+	out, records, segments := ops.Borrow(lms.Cast[[]byte](args[0])), s.root.elements(args[1]), lms.Cast[[]int](args[2])
+	ops.ForeachSegment(out, segments, blocksIn(records), func(i integer, segment func(integer) target) {
+		var w writer
+		for k := range s.tables {
+			w.tables, w.filled = append(w.tables, segment(ops.Const(k))), append(w.filled, ops.NewVar(ops.Const(0)))
+		}
+		w.appendRows(s.root, block(records, i))
+	})
 	return nil
 }
 
