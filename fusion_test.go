@@ -187,6 +187,36 @@ func TestChainOfStencilsStaysSmall(t *testing.T) {
 	want(t, []int{1 << 30, 1 << 30})(f.Call(slices.Repeat([]int{1}, 32)))
 }
 
+func TestStencilsJoinWhileThatIsCheap(t *testing.T) {
+	t.Parallel()
+	smooth := func(xs Ints) Ints {
+		return Tabulate(SubC(Len(xs), 2), func(i Int) Int {
+			return Add(Add(At(xs, i), At(xs, AddC(i, 2))), MulC(At(xs, AddC(i, 1)), 2))
+		})
+	}
+	twice := func(xs Ints) Ints { return smooth(smooth(xs)) }
+	impulse := []int{0, 0, 0, 0, 1, 0, 0, 0, 0}
+	for _, c := range []struct {
+		f        func(Ints) Ints
+		expected []int
+		loops    int
+	}{
+		{twice, []int{1, 4, 6, 4, 1}, 1},
+		{func(xs Ints) Ints { return twice(twice(xs)) }, []int{70}, 2},
+		{func(xs Ints) Ints { return Gather(smooth(xs), xs) }, []int{0, 0, 0, 0, 0, 0, 0, 0, 0}, 2}, // it reads anywhere
+	} {
+		f := kilntest.Compile1(t, c.f)
+		want(t, c.expected)(f.Call(impulse))
+		f.WantLoops(c.loops)
+	}
+	past := kilntest.Compile1(t, func(xs Ints) Ints {
+		ys := smooth(Slice(xs, Const(0), Const(5)))
+		return Tabulate(Len(ys), func(i Int) Int { return Add(At(ys, i), At(ys, AddC(i, 1))) })
+	})
+	past.WantLoops(1)
+	wantTrap(t, failure(past.Call(impulse)), kiln.IndexOutOfRange)
+}
+
 func TestVectorisation(t *testing.T) {
 	t.Parallel()
 	collatz := func(x Int) Int {

@@ -14,15 +14,24 @@ const cheapElement = 8
 // A column that would be a copy of another array becomes a view of that.
 func forward(g *ir.Graph) *ir.Graph {
 	s := ir.ScheduleEarly(g)
-	f := &forwarding{s: s, reads: map[*ir.Node]readers{}, cost: map[*ir.Node]elementCost{}}
-	f.survey(g.Root(), 0)
+	f := newForwarding(s)
 	for _, n := range g.Nodes() {
 		if n.Op() == ir.OpLoop && s.Live(n) {
 			f.consider(n)
 		}
 	}
+	return f.run(func(loop *ir.Node) bool { _, ok := f.cost[loop]; return ok })
+}
 
-	c := ir.NewCopier(s, ir.NewGraph())
+func newForwarding(s *ir.Schedule) *forwarding {
+	f := &forwarding{s: s, reads: map[*ir.Node]readers{}, cost: map[*ir.Node]elementCost{}}
+	f.survey(s.Graph().Root(), 0)
+	return f
+}
+
+// run copies the graph, and replaces the reads of the forwarded loops.
+func (f *forwarding) run(forwarded func(loop *ir.Node) bool) *ir.Graph {
+	c := ir.NewCopier(f.s, ir.NewGraph())
 	inlining := map[*ir.Node]bool{}
 	c.Rewrite = func(n *ir.Node) bool {
 		if n.Op() == ir.OpEmit {
@@ -38,7 +47,7 @@ func forward(g *ir.Graph) *ir.Graph {
 		}
 		column := n.Arg(0)
 		loop := column.Def()
-		if _, forwarded := f.cost[loop]; !forwarded {
+		if !forwarded(loop) {
 			return false
 		}
 		inlining[loop] = true
@@ -95,19 +104,28 @@ type readers struct {
 	depth   int  // how many loops are around the producer
 	deepest int  // and around the most deeply nested read
 	whole   bool // some use is not a read of one element
+
+	elements []*ir.Node // the reads that are
 }
 
 type elementCost struct{ work, loads int }
 
 func (f *forwarding) survey(b *ir.Block, depth int) {
-	use := func(v *ir.Node, element bool) {
-		if r, isLoop := f.reads[v.Def()]; isLoop {
-			f.reads[v.Def()] = readers{r.depth, max(r.deepest, depth), r.whole || !element}
+	use := func(v, user *ir.Node) {
+		r, isLoop := f.reads[v.Def()]
+		if !isLoop {
+			return
 		}
+		if r.deepest = max(r.deepest, depth); user != nil && readsElement(user) {
+			r.elements = append(r.elements, user)
+		} else {
+			r.whole = true
+		}
+		f.reads[v.Def()] = r
 	}
 	for _, n := range f.s.Nodes(b) {
 		for _, arg := range f.s.Args(n) {
-			use(arg, readsElement(n))
+			use(arg, n)
 		}
 		inner := depth
 		if n.Op().Iterates() {
@@ -121,20 +139,20 @@ func (f *forwarding) survey(b *ir.Block, depth int) {
 		}
 	}
 	for _, r := range f.s.Results(b) {
-		use(r, false)
+		use(r, nil)
 	}
+}
+
+// isPureMap reports whether all that a loop does is to give one row for each index.
+func (f *forwarding) isPureMap(loop *ir.Node) bool {
+	return !loop.HasEffects() && !slices.ContainsFunc(f.s.Sinks(loop), func(sink *ir.Sink) bool { return !sink.Dense() })
 }
 
 // consider decides whether to forward a loop. Its cost includes that of the loops forwarded into
 // it, or else a chain of stencils would grow exponentially.
 func (f *forwarding) consider(loop *ir.Node) {
-	if loop.HasEffects() {
+	if !f.isPureMap(loop) {
 		return
-	}
-	for _, sink := range f.s.Sinks(loop) {
-		if !sink.Dense() {
-			return
-		}
 	}
 	var total elementCost
 	f.s.Walk(loop.Body(), func(n *ir.Node) {

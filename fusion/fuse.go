@@ -9,11 +9,13 @@ import "github.com/kiln-dsl/kiln/ir"
 func Fuse(g *ir.Graph) *ir.Graph {
 	for {
 		g = forward(g)
-		f := planFusion(ir.ScheduleLate(g))
-		if len(f.members) == 0 {
+		if f := planFusion(ir.ScheduleLate(g)); len(f.members) > 0 {
+			g = f.Run()
+		} else if joined := forwardStencils(ir.ScheduleEarly(g)); joined != nil {
+			g = joined
+		} else {
 			return ir.Simplify(g)
 		}
-		g = f.Run()
 	}
 }
 
