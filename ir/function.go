@@ -1,8 +1,12 @@
 package ir
 
+import "reflect"
+
 // A Function is code that is called rather than inlined. Its body is a graph of its own, and sees
 // only its parameters.
 type Function struct {
+	Statics []reflect.Value // the arguments that it is specialised to, for [Code] to show
+
 	number int
 	staged *Graph // nil while it is being built
 }

@@ -37,8 +37,17 @@ func (r Rep[T]) Rep() Rep[T] { return r }
 // Wrap returns x, so that Rep[T] satisfies [Staged].
 func (Rep[T]) Wrap(x Rep[T]) Rep[T] { return x }
 
-// Const stages a Go value. Slices in it are copied, and reach the program as data rather than as
-// source text. A constant made outside any staging function may be used in every program.
+// String returns the code that computes r, in a notation close to Go, so that [fmt.Println] shows
+// it. Any Rep can be printed, even one that is out of scope, and doing so changes nothing. The
+// text is for people: it depends on the target, and changes between releases.
+func (r Rep[T]) String() string { return stage.Code(untyped(r)) }
+
+// Const stages a Go value. All that a program can read of it is copied now: numbers, bools,
+// strings, and slices, arrays and structs of those. Anything else in it, such as a pointer or a
+// map, can only be passed along, and is copied as by assignment. It may not hold Reps.
+//
+// Slices reach the program as data rather than as source text. A constant made outside any staging
+// function may be used in every program.
 func Const[T any](v T) Rep[T] { return typed[T](stage.Const(&v)) }
 
 // Same reports whether a and b are known at staging to be the same value. False means only that

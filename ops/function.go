@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"iter"
 	"reflect"
 
 	"github.com/kiln-dsl/kiln/internal/stage"
@@ -19,26 +18,70 @@ import (
 // calls it. Calls that nest too deeply for the stack are an error. Func may be called outside any
 // program, and its result used in many.
 func Func[F any](f F) F {
+	return callable("ops.Func", f, func(reflect.Type) bool { return false })
+}
+
+// Specialise is [Func] for a function that also has static parameters, which are those of plain Go
+// types. A program stages f once for each set of static arguments, and calls that code wherever
+// the same ones come again. So f may recur through its result, even in a cycle:
+//
+//	var parity func(odd bool, n ops.Rep[int]) ops.Rep[bool]
+//	parity = ops.Specialise(func(odd bool, n ops.Rep[int]) ops.Rep[bool] { ... parity(!odd, ops.SubC(n, 1)) ... })
+//
+// Static arguments are copied and compared as the attributes of an [lms.Def] are: slices by their
+// elements, floats by their bits, and pointers by their addresses. They may not hold funcs, maps
+// or Reps. It is a staging error for a program to need more than 1,000 specialisations.
+func Specialise[F any](f F) F {
+	return callable("ops.Specialise", f, func(t reflect.Type) bool {
+		_, staged := stage.Carried(t)
+		return !staged
+	})
+}
+
+func callable[F any](name string, f F, isStatic func(reflect.Type) bool) F {
 	fn, c := reflect.ValueOf(f), new(stage.Callable)
 	if fn.Kind() != reflect.Func || fn.IsNil() || fn.Type().IsVariadic() {
-		panic("ops.Func needs a function that is neither nil nor variadic")
+		panic(name + " needs a function that is neither nil nor variadic")
 	}
 	t := fn.Type()
-	c.Params, c.Results = carriedTypes(t.Ins()), carriedTypes(t.Outs())
-	c.Body = func(params []stage.Value) []stage.Value { return stage.UnwrapAll(fn.Call(stage.WrapAll(t.In, params))) }
+	var static []bool
+	for param := range t.Ins() {
+		if static = append(static, isStatic(param)); !isStatic(param) {
+			c.Params = append(c.Params, carriedType(name, param))
+		}
+	}
+	for result := range t.Outs() {
+		c.Results = append(c.Results, carriedType(name, result))
+	}
+	c.Body = func(statics []reflect.Value, params []stage.Value) []stage.Value {
+		in := make([]reflect.Value, len(static))
+		for i := range in {
+			if static[i] {
+				in[i], statics = statics[0], statics[1:]
+			} else {
+				in[i], params = stage.Wrap(t.In(i), params[0]), params[1:]
+			}
+		}
+		return stage.UnwrapAll(fn.Call(in))
+	}
 	return reflect.MakeFunc(t, func(in []reflect.Value) []reflect.Value {
-		args := stage.UnwrapAll(in)
-		return stage.WrapAll(t.Out, stage.Begin(args...).Call(c, args))
+		var statics, staged []reflect.Value
+		for i, arg := range in {
+			if static[i] {
+				statics = append(statics, arg)
+			} else {
+				staged = append(staged, arg)
+			}
+		}
+		args := stage.UnwrapAll(staged)
+		return stage.WrapAll(t.Out, stage.Begin(args...).Call(c, statics, args))
 	}).Interface().(F)
 }
 
-func carriedTypes(staged iter.Seq[reflect.Type]) (types []*ir.Type) {
-	for t := range staged {
-		carried, ok := stage.Carried(t)
-		if !ok || stage.IsDynamic(ir.TypeOf(carried)) {
-			panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type, or is a Vec or has lms.Dynamic in it")
-		}
-		types = append(types, ir.TypeOf(carried))
+func carriedType(name string, t reflect.Type) *ir.Type {
+	carried, ok := stage.Carried(t)
+	if !ok || stage.IsDynamic(ir.TypeOf(carried)) {
+		panic(name + ": " + t.String() + " in the signature is not a Rep or another lms.Staged type, or is a Vec or has lms.Dynamic in it")
 	}
-	return types
+	return ir.TypeOf(carried)
 }

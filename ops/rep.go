@@ -16,7 +16,7 @@ import (
 // A Rep is a value of type T that will be known when the compiled program runs.
 type Rep[T any] = lms.Rep[T]
 
-// Const stages a Go value. Slices in it are copied.
+// Const stages a Go value. All that a program can read of it is copied now; see [lms.Const].
 func Const[T any](v T) Rep[T] { return lms.Const(v) }
 
 // Integer is any of Go's integer types.

@@ -2,23 +2,26 @@ package stage
 
 import (
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// A Callable is a function that each program stages for itself, at its first call there.
+// A Callable is a function that each program stages for itself, at its first call there. If
+// it has static arguments, it is staged once for each set of those.
 type Callable struct {
 	Params, Results []*ir.Type
-	Body            func(params []Value) []Value
+	Body            func(statics []reflect.Value, params []Value) []Value
 }
 
 // An instance is a callable in one program. The values that it uses from outside become parameters.
 type instance struct {
 	*ir.Function
-	callable *Callable
+	specialisation
 	captures []Value
 	passed   int      // the fewest of those that a call has passed
+	stale    bool     // another specialisation that it calls has captured some too late
 	reduces  *ir.Site // a call of it in the function of a reduction
 }
 
@@ -33,17 +36,20 @@ func (p *program) calledFrom(other *program) bool {
 	return p.caller != nil && (p.caller == other || p.caller.calledFrom(other))
 }
 
-// main returns the program that p is a function of, and how many calls are being staged.
+// main returns the program that p is a function of, and how many calls are being staged,
+// apart from specialised ones.
 func (p *program) main() (main *program, depth int) {
-	for ; p.caller != nil; depth++ {
-		p = p.caller
+	for ; p.caller != nil; p = p.caller {
+		if p.instance == nil || p.instance.statics == nil {
+			depth++
+		}
 	}
 	return p, depth
 }
 
 // Call stages a call, and returns its results.
-func (b Builder) Call(c *Callable, args []Value) (results []Value) {
-	nodes, in := b.Nodes(args...), b.instanceOf(c)
+func (b Builder) Call(c *Callable, statics []reflect.Value, args []Value) (results []Value) {
+	nodes, in := b.Nodes(args...), b.instanceOf(b.specialise(c, statics))
 	if b.At(b.site); b.InReduction() {
 		in.reduces = b.site
 	}
@@ -69,19 +75,28 @@ func (p *program) checkReductions() {
 	}
 }
 
-func (b Builder) instanceOf(c *Callable) *instance {
+func (b Builder) instanceOf(s specialisation) *instance {
 	main, depth := b.program.main()
-	if i := slices.IndexFunc(main.instances, func(in *instance) bool { return in.callable == c }); i >= 0 {
+	if i := slices.IndexFunc(main.instances, func(in *instance) bool { return in.callable == s.callable && in.key == s.key }); i >= 0 {
 		return main.instances[i]
 	}
 	if depth >= MaxDepth {
 		b.Fail("more than %d functions are being staged inside each other; call ops.Func once, and recur through its result", MaxDepth)
 	}
-	in, known := &instance{callable: c}, len(main.instances)
+	if s.statics != nil {
+		b.checkGrowth(main)
+	}
+	in, known := &instance{specialisation: s}, len(main.instances)
+	first := b.program.firstOf(s.callable)
+	if first != nil { // they run the same Go code, so they probably capture the same
+		in.captures = slices.Clone(first.instance.captures)
+	}
 	for {
 		in.Function, in.passed = main.graph.Declare(), math.MaxInt
+		in.Statics, in.stale = s.statics, false
 		main.instances = append(main.instances[:known], in)
-		if body := b.define(in, main.graph.NewBody()); in.passed >= len(in.captures) {
+		body := b.define(in, main.graph.NewBody())
+		if late := in.captures[min(in.passed, len(in.captures)):]; !in.stale && (len(late) == 0 || first.restagesFor(late)) {
 			main.graph.Define(in.Function, body)
 			return in
 		}
@@ -101,7 +116,8 @@ func (b Builder) define(in *instance, g *ir.Graph) *ir.Graph {
 	for _, v := range in.captures {
 		p.captured[v.node] = g.RootParam(v.node.Type())
 	}
-	inner.complete(root, in.callable.Body(params))
+	own := inner.specialise(in.callable, in.statics) // a copy that the body may change
+	inner.complete(root, in.callable.Body(own.statics, params))
 	return g
 }
 

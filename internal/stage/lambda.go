@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -18,7 +19,8 @@ func (b Builder) NewLambda(params []*ir.Type, f func(params []Value) []Value) La
 	if depth >= MaxDepth {
 		b.Fail("more than %d lambdas are being staged inside each other", MaxDepth)
 	}
-	in := &instance{callable: &Callable{Params: params, Body: f}}
+	in := new(instance)
+	in.callable = &Callable{Params: params, Body: func(_ []reflect.Value, params []Value) []Value { return f(params) }}
 	return Lambda{b.define(in, main.graph.NewBody()), in.captures}
 }
 

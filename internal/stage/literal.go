@@ -2,6 +2,7 @@ package stage
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -12,6 +13,9 @@ type literal struct{ value reflect.Value }
 
 // Const returns a private copy of the value at p as a literal.
 func Const(p any) Value {
+	if t := reflect.TypeOf(p).Elem(); !ir.TypeOf(t).Kind().IsScalar() && HoldsValues(t) {
+		panic(errorAt(ir.Caller(), "a %v holds staged values, so it cannot be a constant; build it with ops.SliceOf, ops.Array or ops.Struct", t))
+	}
 	v := Value{literal: &literal{reflect.ValueOf(Snapshot(p)).Elem()}}
 	if p := current(); p != nil {
 		v.scope, v.site = p.scope, ir.Caller()
@@ -61,6 +65,50 @@ func unshare(v reflect.Value) {
 			unshare(v.Index(i))
 		}
 	}
+}
+
+// checkConstantsStay refuses a program whose caller could change its constants through a result.
+// Slices are copied on their way out, but a long array is copied as by assignment, even if it holds some.
+func (b Builder) checkConstantsStay(results []*ir.Type) {
+	returned := longArraysOfSlices(results...)
+	if len(returned) == 0 {
+		return
+	}
+	for _, g := range append([]*ir.Graph{b.Graph}, b.Functions()...) {
+		for _, n := range g.Nodes() {
+			if n.Op() != ir.OpData {
+				continue
+			}
+			for _, t := range longArraysOfSlices(n.Type()) {
+				if slices.Contains(returned, t) {
+					panic(errorAt(n.Sites()[0], "the function returns a %v, which would share its slices with this constant; use a slice of slices", t))
+				}
+			}
+		}
+	}
+}
+
+// longArraysOfSlices returns the opaque arrays that are among the readable parts of some types, and hold slices.
+func longArraysOfSlices(types ...*ir.Type) (arrays []*ir.Type) {
+	var holdsSlices func(t *ir.Type) bool
+	holdsSlices = func(t *ir.Type) (holds bool) {
+		switch {
+		case t.Kind() == ir.Slice:
+			holdsSlices(t.Elem())
+			return true
+		case t.Kind() == ir.Opaque && t.IsArray() && holdsSlices(ir.TypeOf(t.GoType().Elem())):
+			arrays = append(arrays, t)
+			return true
+		}
+		for _, f := range t.Fields() {
+			holds = holdsSlices(f.Type) || holds
+		}
+		return holds
+	}
+	for _, t := range types {
+		holdsSlices(t)
+	}
+	return arrays
 }
 
 func constant(g *ir.Graph, v reflect.Value) *ir.Node {

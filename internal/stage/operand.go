@@ -14,6 +14,7 @@ type operandWalk struct {
 	replace    func(Value) Value
 	attributes strings.Builder
 	depth      int
+	limit      int // on the length of the attributes, unless it is 0
 }
 
 // mapOperands returns a copy of def that shares no slice with it, and its attributes.
@@ -28,7 +29,11 @@ func nameOf(def any) string { return fmt.Sprintf("%T", def) }
 
 var partType = reflect.TypeFor[*Part]()
 
-func (w *operandWalk) note(x any) { fmt.Fprintf(&w.attributes, "%#v,", x) }
+func (w *operandWalk) note(x any) {
+	if fmt.Fprintf(&w.attributes, "%#v,", x); w.limit > 0 && w.attributes.Len() > w.limit {
+		w.Fail("the static arguments take more than %d bytes to write down; pass a large one by pointer, and make one that keeps growing a Rep", w.limit)
+	}
+}
 
 func (w *operandWalk) walk(v reflect.Value, path string) {
 	if w.depth++; w.depth > MaxDepth {
@@ -47,8 +52,11 @@ func (w *operandWalk) walk(v reflect.Value, path string) {
 			w.walk(field(v, i), path+"."+t.Field(i).Name)
 		}
 	case t.Kind() == reflect.Slice, t.Kind() == reflect.Array:
-		if w.note(v.Len()); t.Kind() == reflect.Slice && v.Len() > 0 {
-			v.Set(reflect.AppendSlice(reflect.Zero(t), v))
+		w.note(v.Len())
+		if t.Kind() == reflect.Slice {
+			if w.note(v.IsNil()); !v.IsNil() {
+				v.Set(reflect.AppendSlice(reflect.MakeSlice(t, 0, v.Len()), v))
+			}
 		}
 		for i := range v.Len() {
 			w.walk(v.Index(i), path)
@@ -63,11 +71,21 @@ func (w *operandWalk) walk(v reflect.Value, path string) {
 		w.Fail("%s is a func, which hides the Reps that it uses; use lms.NewLambda", path)
 	case t.Kind() == reflect.Map, t.Kind() == reflect.Pointer && HoldsValues(t):
 		w.Fail("%s is a map, or a pointer that leads to Reps; use a slice or a struct", path)
-	case t.Kind() == reflect.Pointer:
+	case t.Kind() == reflect.Pointer, t.Kind() == reflect.UnsafePointer, t.Kind() == reflect.Chan:
 		w.note(v.Pointer())
 	case v.CanFloat():
 		w.note(math.Float64bits(v.Float()))
+	case v.CanComplex():
+		w.note([2]uint64{math.Float64bits(real(v.Complex())), math.Float64bits(imag(v.Complex()))})
+	case v.CanInt(): // not as its own type, whose GoString might give two values one text
+		w.note(v.Int())
+	case v.CanUint():
+		w.note(v.Uint())
+	case t.Kind() == reflect.Bool:
+		w.note(v.Bool())
+	case t.Kind() == reflect.String:
+		w.note(v.String())
 	default:
-		w.note(v.Interface())
+		w.note(nil)
 	}
 }

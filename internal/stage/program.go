@@ -79,6 +79,7 @@ func Run(ctx context.Context, g *ir.Graph, params, results []*ir.Type, f Functio
 		if got := ir.TypesOf(g.Root().Results()); !slices.Equal(got, results) {
 			b.Fail("the function gives %v, but its signature says %v", got, results)
 		}
+		b.checkConstantsStay(results)
 		staged.Mutable, staged.Shared = p.arguments()
 	})
 	staged.Graph = g

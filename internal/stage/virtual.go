@@ -7,6 +7,8 @@ import "github.com/kiln-dsl/kiln/ir"
 // A Virtual is a value that has no node until something other than lifted code uses it. It is a pointer.
 type Virtual interface {
 	Node(b Builder) *ir.Node
+	// Parts returns the nodes that it is made of, and adds none.
+	Parts() []*ir.Node
 }
 
 // Virtual stamps x as the result of the operation.

@@ -44,7 +44,7 @@ func (o Op) Call(f Function, args []stage.Value) []stage.Value {
 		r.inlined++
 		return f.Body(args)
 	default:
-		return o.closeAll(f.Results, o.Builder.Call(r.callable, o.openAll(f.Params, args, f.Results)))
+		return o.closeAll(f.Results, o.Builder.Call(r.callable, nil, o.openAll(f.Params, args, f.Results)))
 	}
 }
 
@@ -55,7 +55,7 @@ func (f Function) callable() *stage.Callable {
 		}
 		return types
 	}
-	return &stage.Callable{Params: typesOf(f.Params), Results: typesOf(f.Results), Body: func(params []stage.Value) []stage.Value {
+	return &stage.Callable{Params: typesOf(f.Params), Results: typesOf(f.Results), Body: func(_ []reflect.Value, params []stage.Value) []stage.Value {
 		o := Begin()
 		return o.openAll(f.Results, f.Body(o.closeAll(f.Params, params)), nil)
 	}}

@@ -116,6 +116,9 @@ type bufferRoot struct {
 // Node is part of [stage.Virtual].
 func (p *bufferRoot) Node(b stage.Builder) *ir.Node { return p.node(resume(b)) }
 
+// Parts is part of [stage.Virtual].
+func (p *bufferRoot) Parts() []*ir.Node { return parts(p.slice) }
+
 // Lend returns s as a buffer. Lifted code gets s back from that, and other code is taken to write it.
 func (o Op) Lend(elem reflect.Type, s *Slice) stage.Span {
 	root := &bufferRoot{slice: s, node: func(o Op) *ir.Node {

@@ -119,6 +119,27 @@ func (v *virtual) Node(b stage.Builder) *ir.Node {
 	return v.form.plain(o, o.snapshotAs(v.form.Type, v.value))
 }
 
+// Parts is part of [stage.Virtual].
+func (v *virtual) Parts() []*ir.Node { return parts(v.value) }
+
+func parts(x Value) (nodes []*ir.Node) {
+	for _, leaf := range leaves(nil, x) {
+		s, isSlice := leaf.(*Slice)
+		if !isSlice {
+			nodes = append(nodes, leaf.(*ir.Node))
+			continue
+		}
+		if s.fixed != nil {
+			nodes = append(nodes, s.fixed)
+		}
+		for _, h := range s.holds {
+			nodes = append(nodes, h.buffer)
+		}
+		nodes = append(nodes, s.start, s.length)
+	}
+	return nodes
+}
+
 // Open returns the value in a Rep of a Go type.
 func (o Op) Open(t reflect.Type, v stage.Value) Value {
 	if x, ok := o.VirtualOf(v).(*virtual); ok {
