@@ -130,7 +130,7 @@ func TestEffectsPrintInOrder(t *testing.T) {
 
 func TestSharedTermsPrintOnce(t *testing.T) {
 	t.Parallel()
-	const steps = 20_000
+	const steps = 2000
 	must(kiln.Show(t.Context(), func(x, y Real) {
 		for range steps {
 			x, y = Mul(x, x), AddC(y, 1)

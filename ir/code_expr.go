@@ -119,6 +119,8 @@ func (c *coder) expression(n *Node) expression {
 		return call(n.op.String(), strconv.Quote(n.Text()))
 	case OpExternal:
 		return call(n.op.String(), strconv.Quote(n.External().Name))
+	case OpForeign:
+		return call("C." + n.Foreign().Symbol)
 	case OpLanes:
 		return call(Op(n.imm).String())
 	case OpCall:
