@@ -60,7 +60,7 @@ func (s sample) step() func(to, from Buffer[int]) {
 
 // nativeTargets are those that call the C function itself.
 func nativeTargets(t *testing.T, test func(t *testing.T, target kiln.Option)) {
-	for _, name := range []string{"c"} {
+	for _, name := range []string{"c", "llvm"} {
 		t.Run(name, func(t *testing.T) {
 			_, err := kiln.Compile1(t.Context(), itself[int], kiln.Target(name))
 			testenv.Require(t, err)

@@ -92,6 +92,8 @@ func (p *printer) stmt(s kir.Stmt) {
 		p.write(s.Var, p.obscure(p.read(s.Var)))
 	case kir.Call:
 		p.callFunction(s)
+	case kir.Foreign:
+		p.callForeign(s)
 	case kir.Line:
 		p.line("; %s", s.Text())
 	default:
@@ -158,5 +160,23 @@ func (p *printer) callFunction(s kir.Call) {
 	results := p.compute("call %s @%s(%s)", returned, s.Function, list(args))
 	for i, r := range s.Results {
 		p.bind(r, p.op(r.Type, "extractvalue %s %s, %d", returned, results, i))
+	}
+}
+
+// callForeign widens narrow arguments, as C's callers do.
+func (p *printer) callForeign(s kir.Foreign) {
+	args := p.exprs(s.Args)
+	for i, arg := range args {
+		switch narrow := width(arg.typ) < 32; {
+		case narrow && arg.typ.Kind.IsSigned():
+			args[i].text = "signext " + arg.text
+		case narrow:
+			args[i].text = "zeroext " + arg.text
+		}
+	}
+	if function := p.expr(s.Function).text; s.Result == nil {
+		p.line("call void %s(%s)", function, list(args))
+	} else {
+		p.bind(s.Result, p.op(s.Result.Type, "call %s %s(%s)", typ(s.Result.Type), function, list(args)))
 	}
 }
