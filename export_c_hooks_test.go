@@ -24,7 +24,7 @@ func GenerateSharedC(ctx context.Context, name string, exports []Export, overlap
 		}
 		return apart(v)
 	}
-	return runtime.ExportC(name, staged[:len(exports)])
+	return runtime.ExportC(name, staged[:len(exports)], codegen.C)
 }
 
 // CarriedTypes returns the Go types that the parameters and results of a staging function stand for.

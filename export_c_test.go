@@ -196,6 +196,22 @@ func (p cProject) cc(t *testing.T, args ...string) {
 
 var cTestdata = must(filepath.Abs("testdata/clibrary"))
 
+// compareWithTarget links driver.c with a library, and checks that the cases come out as on the c target.
+func (p cProject) compareWithTarget(t *testing.T, cases []cCase, objects ...string) {
+	p.cc(t, slices.Concat([]string{"-O0", "driver.c"}, objects, []string{"-o", "driver", "-lm"})...)
+	for portable, width := range map[string]kiln.Option{"0": nil, "1": kiln.VectorBytes(16)} {
+		var input []byte
+		for _, c := range cases {
+			if len(c.calls) > 0 {
+				input = append(input, cInput(t, c, width, kiln.StackBytes(4<<20))...)
+			}
+		}
+		for _, threads := range []string{"1", "2", "7"} {
+			p.run(t, input, "./driver", threads, portable)
+		}
+	}
+}
+
 func TestCLibrary(t *testing.T) {
 	t.Parallel()
 	cases := cCases()
@@ -206,20 +222,7 @@ func TestCLibrary(t *testing.T) {
 	p := newCProject(t, files, otherLibrary(t), map[string][]byte{"driver.c": cDriver(files["demo.h"], cases)})
 	p.cc(t, "-c", "demo.c", "other.c")
 
-	t.Run("agrees with the c target", func(t *testing.T) {
-		p.cc(t, "-O0", "driver.c", "demo.o", "-o", "driver", "-lm")
-		for portable, width := range map[string]kiln.Option{"0": nil, "1": kiln.VectorBytes(16)} {
-			var input []byte
-			for _, c := range cases {
-				if len(c.calls) > 0 {
-					input = append(input, cInput(t, c, width, kiln.StackBytes(4<<20))...)
-				}
-			}
-			for _, threads := range []string{"1", "2", "7"} {
-				p.run(t, input, "./driver", threads, portable)
-			}
-		}
-	})
+	t.Run("agrees with the c target", func(t *testing.T) { p.compareWithTarget(t, cases, "demo.o") })
 	t.Run("serves a caller", func(t *testing.T) {
 		p.cc(t, filepath.Join(cTestdata, "caller.c"), "demo.o", "other.o", "-o", "caller", "-lm")
 		want(t, "hello 2\n")(p.run(t, nil, "./caller"), nil)

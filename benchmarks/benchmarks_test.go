@@ -16,6 +16,22 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+func compileAndCheck(t *testing.T, a app, opts ...kiln.Option) *kiln.Program {
+	p, bind, err := a.compile(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trial := bind(newInputs(a.name, Data{Shrink: 101}))
+	got, err := trial.kiln()
+	if err == nil {
+		_, err = check(got, trial.plain(), a.tolerance)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+	return p
+}
+
 func TestAppsAreRightAndFused(t *testing.T) {
 	// For each loop, whether it is vectorised.
 	shapes := map[string][]bool{
@@ -27,18 +43,7 @@ func TestAppsAreRightAndFused(t *testing.T) {
 	}
 	for _, a := range apps {
 		t.Run(a.name, func(t *testing.T) {
-			p, bind, err := a.compile(t.Context(), []kiln.Option{kiln.Target("c"), kiln.Verify()})
-			if err != nil {
-				t.Fatal(err)
-			}
-			trial := bind(newInputs(a.name, Data{Shrink: 101}))
-			got, err := trial.kiln()
-			if err == nil {
-				_, err = check(got, trial.plain(), a.tolerance)
-			}
-			if err != nil {
-				t.Error(err)
-			}
+			p := compileAndCheck(t, a, kiln.Target("c"), kiln.Verify())
 			var shape []bool
 			e := p.Explain()
 			for _, loop := range e.Loops {
@@ -46,6 +51,19 @@ func TestAppsAreRightAndFused(t *testing.T) {
 			}
 			if !slices.Equal(shape, shapes[a.name]) || !strings.Contains(e.GraphJSON, `"parallel"`) {
 				t.Errorf("the loops are\n%v", e)
+			}
+		})
+	}
+}
+
+func TestAppsOnLLVM(t *testing.T) {
+	testenv.Require(t, testenv.FindLLVM())
+	for _, a := range apps {
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			p := compileAndCheck(t, a, kiln.Target("llvm"), kiln.CC(testenv.Clang))
+			if err := testenv.VerifyLLVM(t.Context(), p.Explain().Code); err != nil {
+				t.Error(err)
 			}
 		})
 	}

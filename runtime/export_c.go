@@ -9,8 +9,14 @@ import (
 // cStackBytes is what nested calls may take in a C library, which finds them a stack that has it.
 const cStackBytes = 4 << 20
 
-// ExportC returns the header and the source of a C library, by their file names.
-func ExportC(name string, exports []Export) (map[string][]byte, error) {
+// ExportC returns the files of a C library, by their names. Its kernels are LLVM IR if that is the target, and otherwise C.
+func ExportC(name string, exports []Export, target codegen.Target) (map[string][]byte, error) {
+	kernels := clib.Kernels{Preamble: preamble(codegen.C)}
+	if target == codegen.LLVM {
+		kernels.LLVMPreamble = preamble(target)
+	} else {
+		target = codegen.C
+	}
 	functions := make([]clib.Function, len(exports))
 	for i, e := range exports {
 		f := clib.Function{Name: e.Name, Results: e.Results}
@@ -22,24 +28,28 @@ func ExportC(name string, exports []Export) (map[string][]byte, error) {
 			variants = append(variants, clib.Variant{Overlapping: true}, clib.Variant{AVX2: true, Overlapping: true})
 		}
 		for _, v := range variants {
-			if err := e.compileC(&v); err != nil {
+			if err := e.compileC(&v, target); err != nil {
 				return nil, err
 			}
 			f.Variants = append(f.Variants, v)
 		}
 		functions[i] = f
 	}
-	preamble := codegen.Generate(ir.NewGraph(), codegen.Options{Target: codegen.C}).Source() // all that an empty program has
-	return clib.Generate(name, preamble, functions)
+	return clib.Generate(name, kernels, functions)
+}
+
+// preamble returns what every source begins with, which is all that an empty program has.
+func preamble(target codegen.Target) string {
+	return codegen.Generate(ir.NewGraph(), codegen.Options{Target: target}).Source()
 }
 
 // compileC fills in a variant that says only what it is for.
-func (e Export) compileC(v *clib.Variant) error {
+func (e Export) compileC(v *clib.Variant, target codegen.Target) error {
 	vectorBytes := 16
 	if v.AVX2 {
 		vectorBytes = 32
 	}
-	code, err := e.Generate(Variant{Target: codegen.C, VectorBytes: vectorBytes, StackBytes: cStackBytes, Overlapping: v.Overlapping})
+	code, err := e.Generate(Variant{Target: target, VectorBytes: vectorBytes, StackBytes: cStackBytes, Overlapping: v.Overlapping})
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ type output struct {
 type form struct {
 	dir     string // within the package's, with slashes
 	library string // the name of the C library, or "" for a Go package
+	llvm    bool   // the library's kernels are LLVM IR
 	pureGo  bool
 }
 
@@ -95,7 +96,7 @@ func (p *pkg) add(outputs []*output, f *ast.FuncDecl, pos token.Pos, args []stri
 		case o.dir != form.dir:
 			continue
 		case o.form != form:
-			return outputs, fmt.Errorf("the export at %v goes to the folder %s too, so they must agree on c, lib= and purego", p.fset.Position(o.exports[0].pos), o.dir)
+			return outputs, fmt.Errorf("the export at %v goes to the folder %s too, so they must agree on c, llvm, lib= and purego", p.fset.Position(o.exports[0].pos), o.dir)
 		case i >= 0:
 			return outputs, fmt.Errorf("the export at %v has the name %s too; give another with name=", p.fset.Position(o.exports[i].pos), e.name)
 		}
@@ -115,7 +116,7 @@ func (p *pkg) parse(args []string) (f form, name string, err error) {
 			return f, "", fmt.Errorf("%s is given twice", key)
 		}
 		switch given[key] = value; {
-		case arg == "c" || arg == "purego":
+		case arg == "c" || arg == "llvm" || arg == "purego":
 		case key == "name" || key == "lib":
 			if !token.IsIdentifier(value) {
 				return f, "", fmt.Errorf("%s= must be followed by an identifier", key)
@@ -125,18 +126,20 @@ func (p *pkg) parse(args []string) (f form, name string, err error) {
 				return f, "", errors.New("dir= must be followed by a folder inside that of the package, such as internal/fast")
 			}
 		default:
-			return f, "", fmt.Errorf("%s does not take %q, but only c, purego, name=, dir= and lib=", exportDirective, arg)
+			return f, "", fmt.Errorf("%s does not take %q, but only c, llvm, purego, name=, dir= and lib=", exportDirective, arg)
 		}
 	}
 	_, c := given["c"]
+	_, f.llvm = given["llvm"]
+	c = c || f.llvm
 	_, f.pureGo = given["purego"]
 	switch f.dir = given["dir"]; {
 	case c && f.pureGo:
-		err = errors.New("purego is for a Go package, and c for a C library")
+		err = errors.New("purego is for a Go package, and c or llvm for a C library")
 	case c:
 		f.dir, f.library = cmp.Or(f.dir, "clib"), cmp.Or(given["lib"], notInCName.ReplaceAllString(path.Base(majorVersion.ReplaceAllString(p.path, "")), "_"))
 	case given["lib"] != "":
-		err = errors.New("lib= names a C library, so it needs c too")
+		err = errors.New("lib= names a C library, so it needs c or llvm too")
 	default:
 		if f.dir = cmp.Or(f.dir, "fast"); !token.IsIdentifier(path.Base(f.dir)) {
 			err = fmt.Errorf("%s cannot be the name of a Go package", path.Base(f.dir))

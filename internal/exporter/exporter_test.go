@@ -69,10 +69,12 @@ type R = ops.Rep[int]
 //kiln:export dir=.
 // want a-b cannot be the name of a Go package
 //kiln:export dir=a-b
-// want needs c too
+// want needs c or llvm too
 //kiln:export lib=x
 // want purego is for a Go package
 //kiln:export c purego
+// want purego is for a Go package
+//kiln:export llvm purego
 func f(x R) R {
 	// want must be in the comment of a function
 	//kiln:export

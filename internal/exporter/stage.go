@@ -37,7 +37,7 @@ func (p *pkg) stage(ctx context.Context, outputs []*output) (results []stager.Re
 	var jobs []stager.Job
 	var staged []string
 	for _, o := range outputs {
-		job := stager.Job{Name: o.library, C: o.library != "", PureGo: o.pureGo}
+		job := stager.Job{Name: o.library, C: o.library != "", LLVM: o.llvm, PureGo: o.pureGo}
 		if !job.C {
 			job.Name = p.path + "/" + o.dir
 		}

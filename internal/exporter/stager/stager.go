@@ -14,9 +14,9 @@ import (
 
 // A Job is one Go package or C library to generate.
 type Job struct {
-	Name      string // the import path, or the name of the library
-	C, PureGo bool
-	Functions []Function
+	Name            string // the import path, or the name of the library
+	C, LLVM, PureGo bool
+	Functions       []Function
 }
 
 // A Function is an export, less the staging function.
@@ -60,6 +60,8 @@ func Main(staged ...any) {
 
 func (j Job) generate(ctx context.Context, exports []kiln.Export) (map[string][]byte, error) {
 	switch {
+	case j.LLVM:
+		return kiln.GenerateC(ctx, j.Name, exports, kiln.Target("llvm"))
 	case j.C:
 		return kiln.GenerateC(ctx, j.Name, exports)
 	case j.PureGo:

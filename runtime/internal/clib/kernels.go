@@ -22,6 +22,15 @@ func aliasing(preamble string) string {
 	return scalarType.ReplaceAllString(strings.TrimSpace(strings.TrimPrefix(preamble, generated)), "$1 KILN_MAY_ALIAS;") + "\n"
 }
 
+// kernelsInC returns the kernels of a variant with a prefix on their names, and a bound on the stack of any one.
+func (l *library) kernelsInC(v Variant, prefix string) (text string, stack int) {
+	kernels := strings.TrimPrefix(v.Source, l.Preamble)
+	if text = isolate(kernels, prefix); v.AVX2 {
+		text = forAVX2(text)
+	}
+	return text, frameBytes(kernels)
+}
+
 // isolate makes all that the kernels declare static, and gives it a prefix.
 func isolate(kernels, prefix string) string {
 	declared := map[string]bool{}

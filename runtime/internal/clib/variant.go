@@ -3,7 +3,6 @@ package clib
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/ir"
@@ -21,8 +20,18 @@ func (l *library) variant(symbol string, f Function, s *signature, v Variant) (n
 	if err != nil {
 		return "", err
 	}
-	kernels := strings.TrimPrefix(v.Source, l.preamble)
-	stack := frameBytes(kernels)
+	title, addKernels := symbol, l.kernelsInC
+	if v.AVX2 {
+		title += ", for AVX2"
+	}
+	if v.Overlapping {
+		title += ", for arguments that overlap"
+	}
+	prefix := name + "_"
+	if l.LLVMPreamble != "" { // the linker sees these
+		prefix, addKernels = l.name+"_"+prefix, l.kernelsInLLVM
+	}
+	kernels, stack := addKernels(v, prefix)
 	if slices.ContainsFunc(v.Sites, func(s plan.Site) bool { return s.Trap == ir.StackOverflow }) {
 		stack += v.StackBytes
 	}
@@ -31,14 +40,11 @@ func (l *library) variant(symbol string, f Function, s *signature, v Variant) (n
 	tables := record{
 		{"params", params(f, s, v.Plan.Params)}, {"results", results(f, s, v.Plan.Root.Results)},
 		{"frame", frame}, {"sites", sites}, {"result_site", len(v.Sites)}, {"buffers", v.Lowered.Buffers}, {"stack", stack},
-		{"root", planWriter{name + "_", v.Plan.Kernels}.graph(v.Lowered.Root)},
+		{"root", planWriter{prefix, v.Plan.Kernels}.graph(v.Lowered.Root)},
 	}
-	format, title := "\n// %s\n\n%s\nstatic const kiln_variant %s = %v;\n", symbol
-	if kernels = isolate(kernels, name+"_"); v.AVX2 {
-		format, title, kernels = "\n#ifdef __x86_64__"+format+"#endif\n", title+", for AVX2", forAVX2(kernels)
-	}
-	if v.Overlapping {
-		title += ", for arguments that overlap"
+	format := "\n// %s\n\n%s\nstatic const kiln_variant %s = %v;\n"
+	if v.AVX2 {
+		format = "\n#ifdef __x86_64__" + format + "#endif\n"
 	}
 	fmt.Fprintf(&l.code, format, title, kernels, name, tables)
 	return name, nil
