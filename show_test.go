@@ -2,6 +2,7 @@ package kiln_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -128,6 +129,18 @@ func TestEffectsPrintInOrder(t *testing.T) {
 		"}")
 }
 
+func TestALiftedSlicePrintsWithItsWrites(t *testing.T) {
+	t.Parallel()
+	must(kiln.Show(t.Context(), func(xs Reals) {
+		text := fmt.Sprint(plain.StagedPrices(xs, xs, xs))
+		for _, part := range []string{"x1 []float64 is a parameter", "make([]float64, ", "exp(", "[i1] = "} {
+			if !strings.Contains(text, part) {
+				t.Errorf("%q is not in\n%s", part, text)
+			}
+		}
+	}))
+}
+
 func TestSharedTermsPrintOnce(t *testing.T) {
 	t.Parallel()
 	const steps = 2000
@@ -156,10 +169,10 @@ func TestPrintingChangesNothing(t *testing.T) {
 				see(lifted)
 				return Add(Sum(lifted), Convert[float64](Len(groups)))
 			}, kiln.Target(target))
-			if err != nil {
+			if errors.Is(err, kiln.ErrUnavailable) {
 				t.Skip(err)
 			}
-			return f.Explain().Passes[0].IR
+			return must(f, err).Explain().Passes[0].IR
 		}
 		texts := [2]string{}
 		for i, see := range []func(any){func(any) {}, func(x any) { _ = x.(fmt.Stringer).String() }} {

@@ -106,9 +106,16 @@ func BenchmarkSparseProduct(b *testing.B) {
 	})
 	general := must(kiln.Compile2(b.Context(), func(rows ops.Rep[[][]entry], v Reals) Reals {
 		return repeat(v, func(v Reals) Reals {
-			return ops.Map(rows, func(row ops.Rep[[]entry]) Real {
-				return ops.Sum(ops.Map(row, func(e ops.Rep[entry]) Real { return ops.Mul(ops.Second(e), ops.At(v, ops.First(e))) }))
+			product := ops.NewBuffer[float64](ops.Len(rows))
+			ops.For(ops.Len(rows), func(i Int) {
+				row, total := ops.At(rows, i), ops.NewVar(ops.Const(0.0))
+				ops.For(ops.Len(row), func(k Int) {
+					j, x := ops.Unpair(ops.At(row, k))
+					total.Set(ops.Add(total.Get(), ops.Mul(x, ops.At(v, j))))
+				})
+				product.Set(i, total.Get())
 			})
+			return product.Freeze()
 		})
 	}, kiln.Threads(1)))
 	run("general", func() []float64 { return must(general.Call(b.Context(), rows, start)) })
