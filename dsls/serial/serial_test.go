@@ -243,6 +243,7 @@ func TestRefusedTypes(t *testing.T) {
 		"bag.Extra[].Value cannot be stored: it has the type interface {}":      reflect.TypeFor[bag](),
 		"gaps.Gaps[] cannot be stored: it has only blank fields":                reflect.TypeFor[gaps](),
 		"record.c cannot be stored: it has the type chan int":                   reflect.TypeFor[struct{ c chan int }](),
+		"record.In cannot be stored: it has the type time.Location":             reflect.TypeFor[struct{ In *time.Location }](),
 		"nested more than 32 deep":                                              deep,
 		"more than 1000 parts":                                                  wide,
 	} {

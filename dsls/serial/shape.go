@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kiln-dsl/kiln/ops"
 )
@@ -114,6 +115,7 @@ func (w *walker) walk(t reflect.Type, path string) (*shape, error) {
 	switch k := t.Kind(); {
 	case k <= reflect.Complex128:
 		return scalar(t, path), nil
+	case t == reflect.TypeFor[time.Location](): // time.Local is known by its address, and a copy might be UTC
 	case k == reflect.Struct:
 		return w.record(t, path)
 	case k == reflect.Array:
