@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
@@ -60,6 +61,27 @@ func TestWordsAreChecked(t *testing.T) {
 		wantTrap(t, failure(f.Call(buf, bad, 0)), kiln.IndexOutOfRange)
 		wantTrap(t, failure(f.Call(buf, 0, bad)), kiln.IndexOutOfRange)
 	}
+}
+
+func TestCopyBytes(t *testing.T) {
+	t.Parallel()
+	f := kilntest.Compile2(t, func(buf Buffer[byte], from Rep[[]byte]) Int {
+		CopyBytes(buf.Slice(Const(1), SubC(buf.Len(), 1)), from)
+		return buf.Len()
+	})
+	for n := range 70 {
+		from, buf := tabulate(n, func(i int) byte { return byte(i + 1) }), make([]byte, n+2)
+		must(f.Call(buf, from))
+		want(t, slices.Concat([]byte{0}, from, []byte{0}))(buf, nil)
+		wantTrap(t, failure(f.Call(make([]byte, n+3), from)), kiln.LengthMismatch)
+		wantTrap(t, failure(f.Call(buf, append(from, 0))), kiln.LengthMismatch)
+	}
+	bothWays(t, func(from Rep[[]byte]) Rep[[]byte] {
+		doubled := Map(from, func(x Rep[byte]) Rep[byte] { return Add(x, x) })
+		buf := NewBuffer[byte](MulC(Len(from), 2))
+		Foreach(Const(2), func(i Int) { CopyBytes(buf.Row(i, Const(5)), doubled) })
+		return buf.Freeze()
+	}, []byte{1, 2, 3, 4, 5}, []byte{2, 4, 6, 8, 10, 2, 4, 6, 8, 10})
 }
 
 func TestDynamicBuffersAndArrays(t *testing.T) {

@@ -146,7 +146,7 @@ func (m *machine) eval(n *ir.Node) value {
 	case ir.OpExternal:
 		m.callExternal(n)
 		return value{}
-	case ir.OpAfter, ir.OpRare:
+	case ir.OpAfter, ir.OpPin, ir.OpRare:
 		return m.get(n.Arg(0))
 	case ir.OpView:
 		return value{parts: m.span(n)}
