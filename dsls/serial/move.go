@@ -76,8 +76,8 @@ func (d direction) moveAll(loop func(integer, func(integer)), s *shape, to targe
 func (d direction) move(s *shape, to target, from source, i integer) {
 	toSize, fromSize := d.pick(s.size(), s.width)
 	to, from = to.Row(i, ops.Const(toSize)), part(from, ops.MulC(i, fromSize), fromSize)
-	if d == toMemory {
-		checkBools(s, from, 0)
+	if d == toMemory && s.hasBools {
+		ops.Assert(ops.Le(boolBits(s, from, 0), ops.Const[byte](1)), "a bool is neither 0 nor 1")
 	}
 	for _, step := range stepsOf(s) {
 		toAt, fromAt := d.pick(step.offset, step.at)
@@ -132,25 +132,27 @@ func appendSteps(steps []step, s *shape, offset, at int) []step {
 	return steps
 }
 
-// checkBools stops the call before a byte other than 0 or 1 becomes a bool.
-func checkBools(s *shape, from source, at int) {
+// boolBits returns the union of the bits of the bools in a packed value, but for those that a step of their own moves.
+func boolBits(s *shape, from source, at int) ops.Rep[byte] {
+	union := ops.Const[byte](0)
 	switch {
 	case !s.hasBools:
 	case s.kind == boolean:
-		ops.Assert(ops.Le(ops.At(from, ops.Const(at)), ops.Const[byte](1)), s.path+" is not a bool")
+		return ops.At(from, ops.Const(at))
 	case s.kind == record:
 		for _, f := range s.fields {
-			checkBools(f.shape, from, at+f.at)
+			union = ops.BitOr(union, boolBits(f.shape, from, at+f.at))
 		}
 	case s.unrolled():
 		for i := range s.length {
-			checkBools(s.elem, from, at+i*s.elem.width)
+			union = ops.BitOr(union, boolBits(s.elem, from, at+i*s.elem.width))
 		}
-	case s.isDense(): // any other has a loop of its own, which checks them
-		ops.For(ops.Const(s.length), func(i integer) {
-			checkBools(s.elem, part(from, ops.Add(ops.Const(at), ops.MulC(i, s.elem.width)), s.elem.width), 0)
-		})
+	case s.isDense():
+		return ops.Reduce(ops.Tabulate(ops.Const(s.length), func(i integer) ops.Rep[byte] {
+			return boolBits(s.elem, part(from, ops.AddC(ops.MulC(i, s.elem.width), at), s.elem.width), 0)
+		}), union, ops.BitOr)
 	}
+	return union
 }
 
 // widestMove is in bytes.
@@ -191,34 +193,4 @@ func moveWord(to target, from source, toAt, fromAt integer, size int) {
 	default:
 		ops.SetVec(to, toAt, ops.LoadVec(from, fromAt, size))
 	}
-}
-
-// moveBytes copies bytes whose number is not known at staging, and touches none beyond them.
-// Words overlap so that there are few cases, since the processor cannot predict the length of a string.
-func moveBytes(to target, from source) {
-	n := ops.Len(from)
-	move := func(word int, offsets ...integer) {
-		for _, i := range offsets {
-			moveWord(to, from, i, i, word)
-		}
-	}
-	atLeast := func(least int) ops.Rep[bool] { return ops.Ge(n, ops.Const(least)) }
-	first := ops.Const(0)
-	either(atLeast(16), func() {
-		move(16, first, ops.SubC(n, 16))
-		ops.For(ops.Shr(ops.SubC(n, 17), ops.Const(4)), func(k integer) { move(16, ops.MulC(ops.AddC(k, 1), 16)) })
-	}, func() {
-		either(atLeast(4), func() {
-			second, last := ops.Shr(ops.BitAnd(n, ops.Const(8)), ops.Const(1)), ops.SubC(n, 4)
-			move(4, first, second, ops.Sub(last, second), last)
-		}, func() {
-			ops.When(atLeast(1), func() { move(1, first, ops.Shr(n, ops.Const(1)), ops.SubC(n, 1)) })
-		})
-	})
-}
-
-// either is ops.If for statements.
-func either(c ops.Rep[bool], then, els func()) {
-	branch := func(f func()) func() ops.Rep[bool] { return func() ops.Rep[bool] { f(); return c } }
-	ops.If(c, branch(then), branch(els))
 }
