@@ -98,14 +98,16 @@ func (c overlapCheck) reader(span golayout.Span, args []unsafe.Pointer) int {
 }
 
 func reaches(value unsafe.Pointer, leaves []sliceLeaf, span golayout.Span) bool {
-	for k := range leaves {
-		leaf := &leaves[k]
-		s, elem := golayout.At(value, leaf.Offset), leaf.Type.Elem()
-		if golayout.SpanOf(s.Data, s.Len, elem).Overlaps(span) {
-			return true
-		}
-		for i := 0; len(leaf.inner) > 0 && i < s.Len; i++ {
-			if reaches(unsafe.Add(s.Data, i*elem.Size()), leaf.inner, span) {
+	return anyReaches(value, 1, 0, leaves, span)
+}
+
+// anyReaches is reaches for n values of the given size that lie side by side.
+func anyReaches(first unsafe.Pointer, n, size int, leaves []sliceLeaf, span golayout.Span) bool {
+	for i := range n {
+		for k := range leaves {
+			leaf := &leaves[k]
+			s, elem := golayout.At(first, i*size+leaf.Offset), leaf.Type.Elem()
+			if golayout.SpanOf(s.Data, s.Len, elem).Overlaps(span) || len(leaf.inner) > 0 && anyReaches(s.Data, s.Len, elem.Size(), leaf.inner, span) {
 				return true
 			}
 		}
