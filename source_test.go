@@ -101,7 +101,7 @@ func (moduleImporter) Import(path string) (*types.Package, error) {
 // typeCheck returns the first error in some declarations, other than an unused import.
 func typeCheck(declarations string) (first error) {
 	source := `package p; import ("context"; "fmt"; "io"; "os"; "testing"; "gonum.org/v1/gonum/mat"; ql "` + module + `/dsls/optiql")` + "\n"
-	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/table", "/profiler"} {
+	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/serial", "/dsls/table", "/profiler"} {
 		source += `import "` + module + folder + `"` + "\n"
 	}
 	files := token.NewFileSet()
@@ -156,7 +156,7 @@ func TestIllTypedProgramsDoNotCompile(t *testing.T) {
 
 func TestGuidesCompile(t *testing.T) {
 	t.Parallel()
-	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n", "optiql": "var _ = bestShops\n", "gpu": "var _ = simulate\n", "profiler": "var _ = profiled\n", "staging": "var _ = power\n"} {
+	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n", "optiql": "var _ = bestShops\n", "gpu": "var _ = simulate\n", "serial": "var _ = saveAndLoad\n", "profiler": "var _ = profiled\n", "staging": "var _ = power\n"} {
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {
 			source += string(block[1])
 		}
