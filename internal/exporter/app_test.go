@@ -93,7 +93,7 @@ func TestCalls(t *testing.T) {
 	a := theApp(t)
 	eachWay(t, func(t *testing.T, env ...string) {
 		for mode, want := range map[string]string{
-			"own":        "[5] [0.5 1.5] <nil> false\n<nil> 99 <nil> 100\n",
+			"own":        "[5] [0.5 1.5] <nil> false\n<nil> 99 <nil> 100\n[1] [[2]]\n[1] [[2]]\n",
 			"endless":    "context canceled\n",
 			"concurrent": "same\n",
 			"errors": `[] true true programs/programs.go 1048576 elements of 8 bytes, with the arrays in use, would pass the memory limit of 1048576 bytes

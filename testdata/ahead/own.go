@@ -49,6 +49,11 @@ func runOwn() {
 	overlapping := quick.Increment(ctx, xs[1:], xs)
 	apart := quick.Increment(ctx, ys, xs)
 	fmt.Println(overlapping, xs[99], apart, ys[99])
+	for range 2 { // a result shares nothing with a constant
+		flat, nested, _ := plain.Constants(ctx)
+		fmt.Println(flat, nested)
+		flat[0], nested[0][0] = 0, 0
+	}
 }
 
 //kiln:export dir=internal/quick
@@ -60,6 +65,11 @@ func stretch(points ops.Rep[[]point]) ops.Rep[[]point] {
 //kiln:export purego dir=plain name=Halves
 func halve(xs ops.Rep[[]float32]) ops.Rep[[]float32] {
 	return ops.Map(xs, func(x ops.Rep[float32]) ops.Rep[float32] { return ops.DivC(x, 2) })
+}
+
+//kiln:export purego dir=plain name=Constants
+func constants() (ops.Rep[[]int], ops.Rep[[][]int]) {
+	return ops.Const([]int{1}), ops.Const([][]int{{2}})
 }
 
 //kiln:lift
