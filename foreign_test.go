@@ -314,3 +314,21 @@ func TestForeignMistakes(t *testing.T) {
 	f := must(kiln.Compile1(t.Context(), func(Int) Int { return panics() }, kiln.Target("interp")))
 	wantError(t, failure(f.Call(t.Context(), 0)), "foreign_test.go", "ticket: it panicked: no tickets")
 }
+
+func TestForeignAheadOfTime(t *testing.T) {
+	s := buildSample(t)
+	total := s.total()
+	length := Foreign[func(Rep[string]) Rep[uint]](CFunc{Library: libc(t), Symbol: "strlen", Pure: true})
+	exports := []kiln.Export{{Name: "F", Staged: func(s Rep[string]) Int { return total(Tabulate(Convert[int](length(s)), square)) }}}
+	const main = `#include "f.h"
+		#include <stdio.h>
+		int main(void) {
+			int64_t y;
+			return f_F(NULL, "kiln", 4, &y, NULL) != F_OK || printf("%d", (int)y) < 0;
+		}`
+	p := newCProject(t, map[string][]byte{"main.c": []byte(main)}, must(kiln.GenerateC(t.Context(), "f", exports)))
+	p.cc(t, "f.c", "main.c", string(s), "-o", "main", "-lm")
+	want(t, "14")(p.run(t, nil, "./main"), nil)
+
+	wantError(t, failure(kiln.GenerateGo(t.Context(), "example.com/f", exports)), "foreign_test.go", "cannot call the C function strlen")
+}

@@ -16,7 +16,7 @@ const (
 	readsInBlock    = "the first's output is used inside a branch or a sequential loop"
 	lengthsDiffer   = "their lengths are not known to be equal"
 	effectsOrdered  = "their effects must stay in order"
-	assertsFirst    = "the first has an assertion, which may be what makes the second's While end"
+	assertsFirst    = "the first has an assertion, which may be what makes the second's While end, or its call safe"
 	printsInOrder   = "one of them prints or writes the caller's buffer, which must stay in order"
 	foldsInOrder    = "one of them is a fold, which would keep the other to one thread"
 	waitsForAnother = "the second must also wait for another loop"

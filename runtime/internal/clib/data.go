@@ -11,9 +11,9 @@ import (
 	"github.com/kiln-dsl/kiln/internal/plan"
 )
 
-// data holds the constant slices of all variants, as arrays of words in Go's layout.
+// data holds the constant slices of all variants, as arrays of words in Go's layout, and the C functions that they call.
 type data struct {
-	names map[string]string // by initializer
+	names map[string]string // by initializer or symbol
 	text  strings.Builder
 }
 
@@ -55,6 +55,9 @@ func (d *data) frame(p *plan.Plan) (string, error) {
 		}
 		m.addresses[8*int(c.Slot)] = d.slice(c.Slice.Type().Elem(), c.Slice.UnsafePointer(), c.Slice.Len())
 	}
+	for _, imported := range p.Imports {
+		m.addresses[8*int(imported.Slot)] = d.function(imported.Function.Symbol)
+	}
 	return fmt.Sprintf("{(const uint64_t[])%v, %d}", m, len(p.Frame)), nil
 }
 
@@ -65,13 +68,22 @@ func (d *data) slice(elem reflect.Type, first unsafe.Pointer, n int) string {
 	}
 	m := newImage(n * int(elem.Size()))
 	d.copy(m, 0, reflect.ArrayOf(n, elem), first)
-	text := m.String()
+	return d.address("static const uint64_t %s[] = %s;\n", m.String())
+}
+
+// function returns the address of a symbol, under a name that no header can have given another type.
+func (d *data) function(symbol string) string {
+	return d.address("extern void %s(void) KILN_LABEL(__USER_LABEL_PREFIX__, %s);\n", quote(symbol))
+}
+
+// address returns that of what the format declares, given a name and the text. It is declared once.
+func (d *data) address(format, text string) string {
 	if d.names[text] == "" {
 		if d.names == nil {
 			d.names = map[string]string{}
 		}
 		d.names[text] = fmt.Sprint("kiln_data", len(d.names)+1)
-		fmt.Fprintf(&d.text, "static const uint64_t %s[] = %s;\n", d.names[text], text)
+		fmt.Fprintf(&d.text, format, d.names[text], text)
 	}
 	return "(uintptr_t)" + d.names[text]
 }

@@ -35,6 +35,9 @@ func (l *library) variant(symbol string, f Function, s *signature, v Variant) (n
 	if slices.ContainsFunc(v.Sites, func(s plan.Site) bool { return s.Trap == ir.StackOverflow }) {
 		stack += v.StackBytes
 	}
+	if len(v.Plan.Imports) > 0 {
+		stack += v.StackBytes // what those take is unknown
+	}
 	l.stack = max(l.stack, stack)
 
 	tables := record{

@@ -130,3 +130,7 @@ typedef struct {
 
 // The variants by whether they use AVX2, and whether arguments may overlap.
 typedef const kiln_variant *const kiln_function[2][2];
+
+// KILN_LABEL makes a declaration stand for a function of another library.
+#define KILN_QUOTE(text) #text
+#define KILN_LABEL(prefix, symbol) __asm__(KILN_QUOTE(prefix) symbol)
