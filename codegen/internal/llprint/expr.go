@@ -20,15 +20,18 @@ func (p *printer) exprs(xs []*kir.Expr) []value {
 	return values
 }
 
-func (p *printer) expr(x *kir.Expr) value {
+func (p *printer) expr(x *kir.Expr) value { return p.narrow(p.perhapsWide(x), x.Type) }
+
+// compound prints any expression but a variable.
+func (p *printer) compound(x *kir.Expr) value {
 	switch {
 	case x.Form == kir.Constant:
 		return constant(x.Type, x.Bits)
-	case x.Form == kir.Variable:
-		return p.read(x)
 	case x.Form == kir.Packed:
 		return p.pack(x)
-	case x.Op == ir.OpSelect && x.Args[0].Type.Lanes == 0 && slices.ContainsFunc(x.Args[1:], mayFault):
+	case x.Op == ir.OpSelect && isMask(x.Args[0].Type):
+		return p.blend(x)
+	case x.Op == ir.OpSelect && slices.ContainsFunc(x.Args[1:], mayFault):
 		return p.oneSide(x)
 	}
 	args := p.exprs(x.Args)
@@ -51,10 +54,6 @@ func (p *printer) expr(x *kir.Expr) value {
 		return p.call(x.Type, "llvm.ctpop.i64", args[0])
 	}
 	panic("llprint: an expression has no form in LLVM")
-}
-
-func (p *printer) bitset(mask value) string {
-	return p.compute("bitcast %v to i%d", mask, mask.typ.Lanes)
 }
 
 // mayFault reports whether it could do harm to evaluate x for nothing. Mere poison does none, since a select drops it.

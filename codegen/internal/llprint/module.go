@@ -87,18 +87,18 @@ type printer struct {
 	names          int
 	label          string // of the basic block that is being printed
 
-	assigned map[string]bool   // the variables that change, and so live in memory until LLVM promotes them
-	values   map[string]string // of the others
-	rooms    []room            // that are in scope
-	loops    []loop            // that are around this place
+	assigned map[string]bool  // the variables that change, and so live in memory until LLVM promotes them
+	values   map[string]value // of the others
+	rooms    []room           // that are in scope
+	loops    []loop           // that are around this place
 }
 
 func (m *module) newPrinter(body []kir.Stmt, stopped string) *printer {
 	p := &printer{module: m, stopped: stopped, label: "entry", assigned: map[string]bool{}}
-	p.values = map[string]string{kir.Lo.Name: "%" + kir.Lo.Name, kir.Hi.Name: "%" + kir.Hi.Name}
+	p.values = map[string]value{kir.Lo.Name: {kir.Int, "%" + kir.Lo.Name}, kir.Hi.Name: {kir.Int, "%" + kir.Hi.Name}}
 	p.findAssigned(body)
 	for i, name := range contextFields {
-		p.values[name] = "%" + name
+		p.values[name] = value{kir.Pointer, "%" + name}
 		p.line("%%%s = load ptr, ptr %s", name, p.compute("getelementptr %%context, ptr %%c, i32 0, i32 %d", i))
 	}
 	return p

@@ -57,12 +57,12 @@ func (p *printer) depart(label string) {
 func (p *printer) stmt(s kir.Stmt) {
 	switch s := s.(type) {
 	case kir.Declare:
-		p.bind(s.Var, p.expr(s.Init))
+		p.bind(s.Var, p.perhapsWide(s.Init))
 	case kir.Reserve:
 		p.reserve(s)
 	case kir.Assign:
 		if s.Dst.Form == kir.Variable {
-			p.write(s.Dst, p.expr(s.Src))
+			p.write(s.Dst, p.perhapsWide(s.Src))
 		} else {
 			p.store(p.expr(s.Dst.Args[0]), p.expr(s.Src))
 		}

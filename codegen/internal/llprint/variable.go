@@ -42,35 +42,20 @@ func (p *printer) bind(variable *kir.Expr, v value) {
 		v.text = "%" + variable.Name
 		*last = "  " + v.text + " = " + instruction
 	}
-	p.values[variable.Name] = v.text
-}
-
-var signedKinds = map[int]ir.Kind{1: ir.Int8, 2: ir.Int16, 4: ir.Int32, 8: ir.Int64}
-
-// held returns the type in which a variable that changes is kept. The lanes of a mask fill a register
-// there. LLVM would carry one bit a lane around a loop, and pack and unpack those at every use.
-func (p *printer) held(t kir.Type) kir.Type {
-	if t.Kind == ir.Bool && t.Lanes > 0 {
-		return t.As(signedKinds[p.vectorBytes/t.Lanes])
-	}
-	return t
+	p.values[variable.Name] = v
 }
 
 func (p *printer) read(variable *kir.Expr) value {
 	if !p.assigned[variable.Name] {
-		return value{variable.Type, p.values[variable.Name]}
+		return p.values[variable.Name]
 	}
 	held := p.held(variable.Type)
-	v := p.op(held, "load %s, ptr %%%s.at", typ(held), variable.Name)
-	if held != variable.Type {
-		return p.apply(ir.OpLt, variable.Type, []value{v, constant(held, 0)})
-	}
-	return v
+	return p.op(held, "load %s, ptr %%%s.at", typ(held), variable.Name)
 }
 
 func (p *printer) write(variable *kir.Expr, v value) {
-	if held := p.held(variable.Type); held != variable.Type {
-		v = p.obscure(p.op(held, "sext %v to %s", v, typ(held)))
+	if isMask(variable.Type) {
+		v = p.obscure(p.widen(v))
 	}
 	p.line("store %v, ptr %%%s.at", v, variable.Name)
 }
