@@ -18,7 +18,7 @@ import (
 const module = "github.com/kiln-dsl/kiln"
 
 var loadModule = sync.OnceValue(func() []*packages.Package {
-	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "fmt", "io", "os", "testing", "gonum.org/v1/gonum/mat"))
+	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "fmt", "io", "math", "os", "testing", "gonum.org/v1/gonum/mat"))
 })
 
 func TestImports(t *testing.T) {
@@ -100,7 +100,7 @@ func (moduleImporter) Import(path string) (*types.Package, error) {
 
 // typeCheck returns the first error in some declarations, other than an unused import.
 func typeCheck(declarations string) (first error) {
-	source := `package p; import ("context"; "fmt"; "io"; "os"; "testing"; "gonum.org/v1/gonum/mat"; ql "` + module + `/dsls/optiql")` + "\n"
+	source := `package p; import ("context"; "fmt"; "io"; "math"; "os"; "testing"; "gonum.org/v1/gonum/mat"; ql "` + module + `/dsls/optiql")` + "\n"
 	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/serial", "/dsls/table", "/profiler"} {
 		source += `import "` + module + folder + `"` + "\n"
 	}
@@ -156,7 +156,18 @@ func TestIllTypedProgramsDoNotCompile(t *testing.T) {
 
 func TestGuidesCompile(t *testing.T) {
 	t.Parallel()
-	for page, source := range map[string]string{"guide": "var _, _ = kiln.Compile2(nil, Vector.Plus)\n", "optiml": "var _, _ = kiln.Compile2(nil, lloyd)\n", "optiql": "var _ = bestShops\n", "gpu": "var _ = simulate\n", "serial": "var _ = saveAndLoad\n", "profiler": "var _ = profiled\n", "staging": "var _ = power\n"} {
+	// Each page has a name that shows its snippets were found.
+	for page, name := range map[string]string{
+		"calling-c": "edges\nvar goDgemm any",
+		"gpu":       "simulate",
+		"guide":     "func() { kiln.Compile2(nil, Vector.Plus) }",
+		"optiml":    "func() { kiln.Compile2(nil, lloyd) }",
+		"optiql":    "bestShops",
+		"profiler":  "profiled",
+		"serial":    "saveAndLoad",
+		"staging":   "power",
+	} {
+		source := "var _ = " + name + "\n"
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {
 			source += string(block[1])
 		}
