@@ -49,7 +49,9 @@ func (c *codec) append(ctx context.Context, dst []byte, records reflect.Value) (
 	start := len(dst) + c.headerSize()
 	end := start + c.tablesSize(room.counts)
 	dst = slices.Grow(dst, end-len(dst))
-	if err := c.encoder.write(ctx, dst[start:end], all, room); err != nil {
+	if err := c.encoder.write(ctx, dst[start:end], all, room); errors.Is(err, kiln.ErrOverlap) {
+		return nil, overlap("records")
+	} else if err != nil {
 		clear(dst[start:end]) // a move that was cut short may have left padding
 		return nil, err
 	}
@@ -69,10 +71,17 @@ func (c *codec) decode(ctx context.Context, dst reflect.Value, data []byte) erro
 	dst.Grow(n)
 	dst.SetLen(start + n)
 	records := dst.Slice(start, start+n)
-	if err = c.fill(ctx, records, m); err != nil {
+	if err = c.fill(ctx, records, m); errors.Is(err, kiln.ErrOverlap) {
+		return overlap("data")
+	} else if err != nil {
 		records.Clear()
 	}
 	return err
+}
+
+// overlap is found before anything is written. Clearing dst, as after other errors, would wipe the input.
+func overlap(input string) error {
+	return fmt.Errorf("%w: the spare capacity of dst shares memory with the %s", kiln.ErrOverlap, input)
 }
 
 func (c *codec) fill(ctx context.Context, records reflect.Value, m *message) error {

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -168,6 +169,39 @@ func (t *tree) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
+func TestLocksComeBackFree(t *testing.T) {
+	type account struct {
+		sync.Mutex
+		Balance int
+		readers sync.RWMutex
+		Next    *int
+	}
+	c, held := codecOf[account](t, interpreted), []account{{Balance: 7}}
+	free := must(c.Append(t.Context(), nil, held))
+	held[0].Lock()
+	held[0].readers.RLock()
+	data := must(c.Append(t.Context(), nil, held))
+	back := &must(c.Decode(t.Context(), nil, data))[0]
+	if !slices.Equal(data, free) || back.Balance != 7 || !back.TryLock() || !back.readers.TryLock() {
+		t.Errorf("held locks were stored: got %+v", back)
+	}
+}
+
+func TestOverlapLeavesTheInput(t *testing.T) {
+	blobs, buffer := codecOf[[]byte](t, interpreted), slices.Repeat([]byte{7}, 100)
+	wantError(t, failure(blobs.Append(t.Context(), buffer[:0], [][]byte{buffer[30:60]})), kiln.ErrOverlap, "shares memory with the records")
+	if !slices.Equal(buffer, slices.Repeat([]byte{7}, 100)) {
+		t.Errorf("the records became %v", buffer)
+	}
+	c := codecOf[byte](t, interpreted)
+	data := must(c.Append(t.Context(), nil, buffer))
+	before := slices.Clone(data)
+	wantError(t, failure(c.Decode(t.Context(), data[:0], data)), kiln.ErrOverlap, "shares memory with the data")
+	if !slices.Equal(data, before) {
+		t.Errorf("the data became %v", data)
+	}
+}
+
 func TestMarshalers(t *testing.T) {
 	t.Parallel()
 	type stamp time.Time
@@ -237,7 +271,12 @@ func TestRefusedTypes(t *testing.T) {
 			wide = reflect.StructOf([]reflect.StructField{{Name: "A", Type: wide}, {Name: "B", Type: wide}})
 		}
 	}
+	type address netip.Addr // it lacks the methods
+	type zone time.Location
 	for text, typ := range map[string]reflect.Type{
+		"address.z cannot be stored: it has the type unique.Handle":             reflect.TypeFor[address](),
+		"zone, whose values are known by their addresses":                       reflect.TypeFor[zone](),
+		"record.mu cannot be stored: it has only blank fields or locks":         reflect.TypeFor[struct{ mu *sync.Mutex }](),
 		"job.Steps[].Run cannot be stored: it has the type func()":              reflect.TypeFor[job](),
 		"node.Next cannot be stored: the type serial_test.node contains itself": reflect.TypeFor[node](),
 		"bag.Extra[].Value cannot be stored: it has the type interface {}":      reflect.TypeFor[bag](),

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kiln-dsl/kiln/ops"
@@ -115,7 +116,8 @@ func (w *walker) walk(t reflect.Type, path string) (*shape, error) {
 	switch k := t.Kind(); {
 	case k <= reflect.Complex128:
 		return scalar(t, path), nil
-	case t == reflect.TypeFor[time.Location](): // time.Local is known by its address, and a copy might be UTC
+	case knownByAddress(t):
+		return nil, fmt.Errorf("%s cannot be stored: it has the type %v, whose values are known by their addresses", path, t)
 	case k == reflect.Struct:
 		return w.record(t, path)
 	case k == reflect.Array:
@@ -130,6 +132,18 @@ func (w *walker) walk(t reflect.Type, path string) (*shape, error) {
 		return w.mapping(t, path)
 	}
 	return nil, fmt.Errorf("%s cannot be stored: it has the type %v", path, t)
+}
+
+// knownByAddress reports whether a copy of t would mean something else: one of time.Local might be UTC,
+// and one of a unique.Handle equals no other. It holds also for types that are defined as those.
+func knownByAddress(t reflect.Type) bool {
+	return t.ConvertibleTo(reflect.TypeFor[time.Location]()) || t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).PkgPath == "unique"
+}
+
+// isLock reports whether the state of t is that of running goroutines. If it were stored while held, nothing would release the copy.
+func isLock(t reflect.Type) bool {
+	locks := []reflect.Type{reflect.TypeFor[sync.Mutex](), reflect.TypeFor[sync.RWMutex](), reflect.TypeFor[sync.WaitGroup]()}
+	return slices.ContainsFunc(locks, t.ConvertibleTo)
 }
 
 var unsigned = map[int]reflect.Type{1: reflect.TypeFor[uint8](), 2: reflect.TypeFor[uint16](), 4: reflect.TypeFor[uint32](), 8: reflect.TypeFor[uint64]()}
@@ -160,7 +174,7 @@ func (w *walker) record(t reflect.Type, path string) (*shape, error) {
 	var descriptions []string
 	for i := range t.NumField() {
 		f, column := t.Field(i), strconv.Itoa(i)
-		if f.Name == "_" {
+		if f.Name == "_" || isLock(t) {
 			blank := ops.Column{Name: column, Type: words(f.Type)}
 			memory, view, s.hasBlanks = append(memory, blank), append(view, blank), s.hasBlanks || f.Type.Size() > 0
 			continue
@@ -224,7 +238,7 @@ func (w *walker) list(t, elemType reflect.Type, k kind, path, step string) (*sha
 		return nil, err
 	}
 	if elem.width == 0 && elemType.Size() > 0 { // a few bytes could then claim any amount of memory
-		return nil, fmt.Errorf("%s cannot be stored: it has only blank fields", elem.path)
+		return nil, fmt.Errorf("%s cannot be stored: it has only blank fields or locks", elem.path)
 	}
 	w.tables[table] = elem
 	s := &shape{
