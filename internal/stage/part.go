@@ -67,7 +67,7 @@ func (b Builder) Access(buffer Value, part *Part, write bool) *ir.Node {
 func (b Builder) use(s *scope, buffer *ir.Node, step *Part, write bool) {
 	if write && step == nil {
 		b.Fail("the iterations of the Foreach at %v might write the same element; write at its index i, or to Row(i, width), "+
-			"with the buffer and the width made outside it, or to its Tile; or use ops.ForeachReduce", s.opened.Pos())
+			"with the buffer and the width made outside it, or to its Tile or its segments; or use ops.ForeachReduce", s.opened.Pos())
 	}
 	u := s.uses[buffer]
 	if u == nil {
