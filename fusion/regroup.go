@@ -111,9 +111,10 @@ func (a *aggregation) classify(n *ir.Node) {
 }
 
 // rowByRow reports whether the pattern n needs nothing of a group but one element at a time.
+// It will then run before the rest of the mapping, so it must not need to wait for an assertion there.
 func (a *aggregation) rowByRow(n *ir.Node, inputs []*ir.Node) bool {
 	ofGroup := func(v *ir.Node) bool { return a.From.Inside(v, a.mapping) }
-	return !n.HasEffects() && n.Arg(0).Op() == ir.OpLen &&
+	return !n.HasEffects() && (!n.Diverges() || !a.mapping.Asserts()) && n.Arg(0).Op() == ir.OpLen &&
 		!slices.ContainsFunc(inputs, func(xs *ir.Node) bool { return !a.derived[xs] }) &&
 		!slices.ContainsFunc(a.From.Free(n), ofGroup)
 }
