@@ -148,6 +148,11 @@ func TestForeignBuffers(t *testing.T) {
 	wantError(t, err, "might write the same element")
 }
 
+func TestForeignArraysAndComplexNumbersAreFlat(t *testing.T) {
+	trace := Foreign[func(m, z Reals) Real](buildSample(t).pure("trace", func(m, z []float64) float64 { return m[0] + m[3] + z[1] }))
+	want(t, 25.0)(kilntest.Compile2(t, trace).Call([]float64{1, 2, 3, 4}, []float64{10, 20}))
+}
+
 func TestForeignEffects(t *testing.T) {
 	s, tickets := buildSample(t), 0
 	ticket := Foreign[func() Int](s.impure("ticket", func() int { tickets++; return tickets }))
@@ -196,12 +201,18 @@ func TestForeignWaitsForAssertions(t *testing.T) {
 				Map(counts, func(n Int) Int { fits(xs, n); return n })
 				return Sum(Map(counts, func(Int) Int { return sumOf(At(counts, SubC(Len(counts), 1))) }))
 			},
+			func() Int {
+				return Sum(Map(GroupBy(counts, itself), func(group Rep[Pair[int, []int]]) Int {
+					fits(xs, First(group))
+					return Sum(Map(Second(group), sumOf))
+				}))
+			},
 		} {
 			When(Eq(way, Const(k)), func() { y.Set(run()) })
 		}
 		return y.Get()
 	})
-	for way, expected := range []int{3, 6 + 3, 2} {
+	for way, expected := range []int{3, 6 + 3, 2, 3 + 1} {
 		want(t, expected)(f.Call([]int{1, 2, 3}, []int{2, 1}, way))
 		wantTrap(t, failure(f.Call([]int{1, 2, 3}, []int{1 << 40, 1 << 40}, way)), kiln.AssertFailed)
 	}

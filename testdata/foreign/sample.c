@@ -25,6 +25,7 @@ int64_t tickets;
 int64_t ticket(void) { return __atomic_add_fetch(&tickets, 1, __ATOMIC_RELAXED); }
 void rewind_tickets(void) { tickets = 0; }
 int64_t counted(int64_t x) { return ticket(), x; }
+double trace(const double m[2][2], const double _Complex *z) { return m[0][0] + m[1][1] + ((const double *)z)[1]; }
 
 double norm(struct point p) { return p.x * p.x + p.y * p.y; }
 struct point origin(void) { return (struct point){0, 0}; }

@@ -15,8 +15,9 @@ float halve(float x);
 int64_t total(const int64_t *xs, size_t n);
 void step(int64_t *to, int64_t *from, size_t n, direction d);
 int64_t ticket(void);
-void rewind_tickets(void);
+void rewind_tickets(); // as many headers have it
 int64_t counted(int64_t x);
+double trace(const double m[2][2], const double _Complex *z);
 
 double norm(struct point p);
 struct point origin(void);

@@ -12,7 +12,7 @@ import (
 )
 
 func compare(f *ir.Foreign, prototype *dwarf.FuncType) error {
-	params := prototype.ParamType
+	params := parameters(prototype)
 	if slices.ContainsFunc(params, is[*dwarf.DotDotDotType]) {
 		return errors.New("a variadic function cannot be called")
 	}
@@ -83,12 +83,15 @@ func forParameter(t dwarf.Type) (accepted []string) {
 	if !ok {
 		return forValue(t)
 	}
-	elem := underlying(pointer.Type)
-	kinds, text := kindsOf(elem), spell(elem) == "char"
-	if text {
+	elem := innermost(pointer.Type)
+	kinds, text := kindsOf(elem), spell(underlying(pointer.Type)) == "char"
+	switch {
+	case spell(elem) == "char":
 		kinds = []reflect.Kind{reflect.Uint8, reflect.Int8}
-	} else if is[*dwarf.VoidType](elem) {
+	case is[*dwarf.VoidType](elem):
 		kinds = scalars
+	case is[*dwarf.ComplexType](elem): // which C lays out as an array of two
+		kinds = floats[elem.Size()/2]
 	}
 	if isConst(pointer.Type) {
 		if accepted = wrap("Rep[[]%v]", kinds); text {

@@ -29,13 +29,32 @@ func underlying(t dwarf.Type) dwarf.Type {
 	return t
 }
 
-func isConst(t dwarf.Type) bool {
-	for ; t != nil; t = beneath(t) {
-		if q, ok := t.(*dwarf.QualType); ok && q.Qual == "const" {
-			return true
-		}
+// innermost is like underlying, but gives the elements of an array of any rank.
+func innermost(t dwarf.Type) dwarf.Type {
+	if array, ok := underlying(t).(*dwarf.ArrayType); ok {
+		return innermost(array.Type)
 	}
-	return false
+	return underlying(t)
+}
+
+func isConst(t dwarf.Type) bool {
+	switch t := t.(type) {
+	case nil:
+		return false
+	case *dwarf.ArrayType:
+		return isConst(t.Type)
+	case *dwarf.QualType:
+		return t.Qual == "const" || isConst(t.Type)
+	}
+	return isConst(beneath(t))
+}
+
+// parameters takes f() for f(void), as C23 does. Older compilers describe it as f(...).
+func parameters(f *dwarf.FuncType) []dwarf.Type {
+	if len(f.ParamType) == 1 && is[*dwarf.DotDotDotType](f.ParamType[0]) {
+		return nil
+	}
+	return f.ParamType
 }
 
 // spell writes a type much as C does, where package dwarf would write it as Go does.
@@ -45,6 +64,8 @@ func spell(t dwarf.Type) string {
 		return "void"
 	case *dwarf.PtrType:
 		return spell(t.Type) + " *"
+	case *dwarf.ArrayType:
+		return spell(t.Type) + "[]"
 	case *dwarf.QualType:
 		if t.Qual != "const" || is[*dwarf.PtrType](t.Type) {
 			return spell(t.Type)
@@ -61,9 +82,9 @@ func spell(t dwarf.Type) string {
 }
 
 func spellFunction(name string, t *dwarf.FuncType) string {
-	params := make([]string, len(t.ParamType))
-	for i, param := range t.ParamType {
-		params[i] = spell(param)
+	var params []string
+	for _, param := range parameters(t) {
+		params = append(params, spell(param))
 	}
 	return spell(t.ReturnType) + " " + name + "(" + strings.Join(params, ", ") + ")"
 }
