@@ -129,6 +129,20 @@ func TestEffectsPrintInOrder(t *testing.T) {
 		"}")
 }
 
+func TestStateAndCallsOfCPrint(t *testing.T) {
+	t.Parallel()
+	ticket := Foreign[func() Int](CFunc{Library: "any", Symbol: "ticket"})
+	fill := Foreign[func(Buffer[int], Int)](CFunc{Library: "any", Symbol: "fill", Pure: true})
+	wantCode(t, Buffer[int]{}, "<zero Buffer>")
+	must(kiln.Show(t.Context(), func() {
+		v, cells := NewVar(Const(1)), NewBuffer[int](Const(4))
+		fill(cells.Slice(Const(1), Const(3)), Const(7))
+		v.Set(ticket())
+		wantCode(t, v, "var v1 = 1", "v2 := C.ticket()", "v1 = v2", "v1")
+		wantCode(t, cells, "// a Buffer is its memory, start and length", "v1 := make([]int, 4)", "C.fill(v1, 1, 2, 7)", "v1, 0, 4")
+	}))
+}
+
 func TestALiftedSlicePrintsWithItsWrites(t *testing.T) {
 	t.Parallel()
 	must(kiln.Show(t.Context(), func(xs Reals) {

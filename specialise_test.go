@@ -95,7 +95,7 @@ func TestMisusedSpecialisations(t *testing.T) {
 		"have more than 250000 nodes":          func(x Int) Int { return heavier(0, x) },
 		"one that keeps growing a Rep":         func(x Int) Int { return longer("a", x) },
 		"is a map":                             func(x Int) Int { return take(map[int]int{}, x) },
-		"is a func":                            func(x Int) Int { return take(upTo, x) },
+		"is a func, which cannot be compared":  func(x Int) Int { return take(upTo, x) },
 		"a static argument holds a Rep":        func(x Int) Int { return take([]Int{x}, x) },
 		"int in the signature is not a Rep":    func(x Int) Int { Specialise(func(k int) int { return k }); return x },
 	} {

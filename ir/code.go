@@ -147,7 +147,7 @@ func (c *coder) name(v *Node) string {
 // define names the values of n, and returns the start of their declaration.
 func (c *coder) define(n *Node) string {
 	values := n.results
-	if n.Kind() != Void && !n.isCheck() {
+	if n.Kind() != Void && !n.isCheck() && !n.callsVoid() {
 		values = []*Node{n}
 	}
 	if len(values) == 0 {

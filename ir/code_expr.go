@@ -126,6 +126,9 @@ func (c *coder) expression(n *Node) expression {
 	case OpCall:
 		return call(c.functions.name(n.Callee()))
 	case OpDef:
+		if f := n.Operation().Foreign; f != nil {
+			return call("C." + f.Symbol)
+		}
 		return call(n.Operation().Name + strings.TrimSuffix(abridge(reflect.ValueOf(n.Operation().Value)), "{}"))
 	}
 	return call(n.op.String() + n.attribute())

@@ -94,6 +94,11 @@ func (n *Node) isTransparent() bool {
 // isCheck reports whether n is a check of the user's own.
 func (n *Node) isCheck() bool { return n.op == OpGuard && n.Trap() == CheckFailed }
 
+// callsVoid reports whether n stands for a C function with no result, so that its own is a dummy.
+func (n *Node) callsVoid() bool {
+	return n.op == OpDef && n.Operation().Foreign != nil && n.Operation().Foreign.Signature.NumOut() == 0
+}
+
 // isText reports whether n is a constant string.
 func (n *Node) isText() bool { return n.op == OpString && n.args[0].op == OpData }
 

@@ -53,6 +53,9 @@ func Thaw[S ~[]T, T any](xs Rep[S]) Buffer[T] {
 	return newBuffer[T](b, b.Apply(ir.OpThaw, args[0]))
 }
 
+// String returns the code that has made buf and written to it so far, as a Rep's String does.
+func (buf Buffer[T]) String() string { return buf.span().Code() }
+
 // Len returns the number of elements.
 func (buf Buffer[T]) Len() Rep[int] {
 	b, args := begin(buf.span().Length)

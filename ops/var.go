@@ -29,5 +29,8 @@ func (v VarOf[S, T]) Set(x S) {
 	b.Apply(ir.OpSetVar, b.Writable(v.cell), b.Node(value))
 }
 
+// String returns the code that has made v and set it so far, as a Rep's String does.
+func (v VarOf[S, T]) String() string { return stage.Code(v.cell) }
+
 // Cell lets a variable be named in lms.Effects.
 func (v VarOf[S, T]) Cell() stage.Value { return v.cell }

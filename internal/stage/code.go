@@ -14,3 +14,11 @@ func Code(v Value) string {
 	}
 	return ir.Code(v.node)
 }
+
+// Code is like the function [Code], for a part of a buffer.
+func (s Span) Code() string {
+	if s.Root.node == nil {
+		return "<zero Buffer>"
+	}
+	return "// a Buffer is its memory, start and length\n" + ir.Code(s.Root.node, s.Start.node, s.Length.node)
+}

@@ -64,7 +64,7 @@ func (b Builder) Call(c *Callable, statics []reflect.Value, args []Value) (resul
 }
 
 // NoPrinting is why a reduction is refused.
-const NoPrinting = "the function of a reduction cannot print or call Go code, as it runs an unspecified number of times"
+const NoPrinting = "the function of a reduction cannot print or call Go code or impure C, as it runs an unspecified number of times"
 
 func (p *program) checkReductions() {
 	for _, in := range p.instances {

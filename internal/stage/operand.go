@@ -14,7 +14,7 @@ type operandWalk struct {
 	replace    func(Value) Value
 	attributes strings.Builder
 	depth      int
-	limit      int // on the length of the attributes, unless it is 0
+	static     bool // it is over the static arguments of a call, whose length is limited
 }
 
 // mapOperands returns a copy of def that shares no slice with it, and its attributes.
@@ -30,8 +30,8 @@ func nameOf(def any) string { return fmt.Sprintf("%T", def) }
 var partType = reflect.TypeFor[*Part]()
 
 func (w *operandWalk) note(x any) {
-	if fmt.Fprintf(&w.attributes, "%#v,", x); w.limit > 0 && w.attributes.Len() > w.limit {
-		w.Fail("the static arguments take more than %d bytes to write down; pass a large one by pointer, and make one that keeps growing a Rep", w.limit)
+	if fmt.Fprintf(&w.attributes, "%#v,", x); w.static && w.attributes.Len() > MaxStaticBytes {
+		w.Fail("the static arguments take more than %d bytes to write down; pass a large one by pointer, and make one that keeps growing a Rep", MaxStaticBytes)
 	}
 }
 
@@ -67,6 +67,8 @@ func (w *operandWalk) walk(v reflect.Value, path string) {
 		fmt.Fprintf(&w.attributes, "%p:", inner.Type())
 		w.walk(inner, path)
 		v.Set(inner)
+	case w.static && (t.Kind() == reflect.Func || t.Kind() == reflect.Map):
+		w.Fail("%s is a %v, which cannot be compared; pass a pointer to it, or a number that selects it", path, t.Kind())
 	case t.Kind() == reflect.Func:
 		w.Fail("%s is a func, which hides the Reps that it uses; use lms.NewLambda", path)
 	case t.Kind() == reflect.Map, t.Kind() == reflect.Pointer && HoldsValues(t):

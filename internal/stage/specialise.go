@@ -21,7 +21,7 @@ type specialisation struct {
 
 // specialise copies the static arguments.
 func (b Builder) specialise(c *Callable, statics []reflect.Value) specialisation {
-	s, w := specialisation{callable: c}, &operandWalk{Builder: b, limit: MaxStaticBytes}
+	s, w := specialisation{callable: c}, &operandWalk{Builder: b, static: true}
 	w.replace = func(Value) (_ Value) {
 		b.Fail("a static argument holds a Rep, a Var or a Buffer; give each Rep a parameter of its own")
 		return
