@@ -191,7 +191,7 @@ func TestForeignEffects(t *testing.T) {
 func TestForeignWaitsForAssertions(t *testing.T) {
 	total := Foreign[func(Ints, Rep[uint]) Int](buildSample(t).pure("total", func(xs []int, n uint) int { return sum(xs[:n]) }))
 	fits := func(xs Ints, n Int) { Assert(Le(n, Len(xs)), "too few") }
-	f := kilntest.Compile3(t, func(xs, counts Ints, way Int) Int {
+	staged := func(xs, counts Ints, way Int) Int {
 		n, y := At(counts, Const(0)), NewVar(Const(0))
 		sumOf := func(n Int) Int { return total(xs, Convert[uint](n)) }
 		for k, run := range []func() Int{
@@ -211,8 +211,11 @@ func TestForeignWaitsForAssertions(t *testing.T) {
 			When(Eq(way, Const(k)), func() { y.Set(run()) })
 		}
 		return y.Get()
-	})
+	}
+	f := kilntest.Compile3(t, staged)
+	inGo := must(kiln.Compile3(t.Context(), staged, kiln.Target("go")))
 	for way, expected := range []int{3, 6 + 3, 2, 3 + 1} {
+		wantTrap(t, failure(inGo.Call(t.Context(), []int{1, 2, 3}, []int{1 << 40, 1 << 40}, way)), kiln.AssertFailed)
 		want(t, expected)(f.Call([]int{1, 2, 3}, []int{2, 1}, way))
 		wantTrap(t, failure(f.Call([]int{1, 2, 3}, []int{1 << 40, 1 << 40}, way)), kiln.AssertFailed)
 	}

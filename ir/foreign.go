@@ -37,6 +37,8 @@ func (n *Node) calleeTraits() (t traits) {
 	case OpExternal:
 		if f := n.External().Of; f == nil || !f.Pure {
 			t = prints
+		} else {
+			t = diverges // it waits for assertions, as the C function would
 		}
 	case OpForeign:
 		if !n.Foreign().Pure {
