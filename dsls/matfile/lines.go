@@ -2,7 +2,6 @@ package matfile
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 const maxLine = 1 << 20
@@ -26,21 +27,8 @@ type lines struct {
 func newLines(r io.Reader) *lines {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLine)
-	scanner.Split(splitLines)
+	scanner.Split(plaintext.SplitLines)
 	return &lines{scanner: scanner}
-}
-
-// splitLines ends a line at LF, CRLF or CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, _ error) {
-	switch i := bytes.IndexAny(data, "\r\n"); {
-	case i >= 0 && bytes.HasPrefix(data[i:], []byte("\r\n")):
-		return i + 2, data[:i], nil
-	case i >= 0 && (data[i] == '\n' || i+1 < len(data) || atEOF):
-		return i + 1, data[:i], nil
-	case atEOF && len(data) > 0:
-		return len(data), data, nil
-	}
-	return 0, nil, nil
 }
 
 // next returns the fields of the next line that is not blank, or nil. They last until the next call.
@@ -107,20 +95,4 @@ func parseInt(field, what string, low, high int) (int, error) {
 		return 0, fmt.Errorf("the %s is %.40q; want a whole number from %d to %d", what, field, low, high)
 	}
 	return n, nil
-}
-
-var otherSpellings = strings.NewReplacer("D", "e", "d", "e", "\u2212", "-") // Fortran's exponent, and the typeset minus
-
-func parseValue(field string) (float64, error) {
-	x, err := strconv.ParseFloat(field, 64)
-	if err != nil {
-		x, err = strconv.ParseFloat(otherSpellings.Replace(field), 64)
-	}
-	switch {
-	case errors.Is(err, strconv.ErrRange):
-		return 0, fmt.Errorf("the value %.40q is too large for a 64-bit float", field)
-	case err != nil || strings.Contains(field, "_"):
-		return 0, fmt.Errorf("the value %.40q is not a number", field)
-	}
-	return x, nil
 }

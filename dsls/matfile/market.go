@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // ReadMatrixMarket reads a real, integer or pattern matrix, and fills in the half that a symmetric
@@ -110,7 +112,7 @@ func (b banner) readCoordinates(in *lines, rows, cols, count int) (Matrix, error
 		}
 		x := 1.0
 		if !b.pattern {
-			if x, err = parseValue(fields[2]); err != nil {
+			if x, err = plaintext.ParseFloat(fields[2]); err != nil {
 				return err
 			}
 		}
@@ -145,7 +147,7 @@ func (b banner) readArray(in *lines, rows, cols int) (Matrix, error) {
 	}
 	var values []float64
 	err = in.eachEntry(count, []string{"value"}, func(fields []string) error {
-		x, err := parseValue(fields[0])
+		x, err := plaintext.ParseFloat(fields[0])
 		values = append(grow(values, 1, count), x)
 		return err
 	})

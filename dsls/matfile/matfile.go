@@ -5,13 +5,13 @@
 package matfile
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // ErrFormat is matched by the error for a file that is not in the format asked for.
@@ -40,14 +40,9 @@ func ReadFile(path string) (Matrix, error) {
 }
 
 func readAny(name string, source io.Reader) (Matrix, error) {
-	// An error in peeking comes again with the next read.
-	r := bufio.NewReader(source)
-	if head, _ := r.Peek(2); string(head) == "\x1f\x8b" {
-		unzipped, err := gzip.NewReader(r)
-		if err != nil {
-			return Matrix{}, fmt.Errorf("%s: cannot decompress: %w", name, err)
-		}
-		r = bufio.NewReader(unzipped)
+	r, err := plaintext.Decompress(source)
+	if err != nil {
+		return Matrix{}, fmt.Errorf("%s: %w", name, err)
 	}
 	head, _ := r.Peek(r.Size())
 	switch {
