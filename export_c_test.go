@@ -55,7 +55,12 @@ func cCases() []cCase {
 		return If(Eq(n, Const(0)), func() Ints { return SliceOf(n) }, func() Ints { return Concat(SliceOf(n), countdown(SubC(n, 1))) })
 	})
 
+	offsets, indices, table := skewedRows()
+
 	return []cCase{
+		{"ragged", func(offsets, indices Rep[[]int32], table Reals) Real { // its rounding depends on the cut
+			return Sum(Map(rowSums(offsets, indices, table), Sqrt))
+		}, [][]any{{offsets, indices, table}}},
 		{"odd", func(xs Ints) Ints { return Filter(xs, odd) }, [][]any{{ints}, {[]int{}}, {[]int{2, 3}}}},
 		{"rounding", func(xs Reals) (Real, Reals) {
 			ys := Map(xs, func(x Real) Real { return Add(Mul(Exp(x), x), Sqrt(Abs(Floor(x)))) })

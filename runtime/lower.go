@@ -100,9 +100,16 @@ func (l *lowering) loop(loop *plan.Loop) *engine.Loop {
 		return nil
 	}
 	return &engine.Loop{
-		Align: loop.Align, Arrays: each(loop.Arrays, l.array), Lists: each(loop.Lists, l.list),
+		Align: loop.Align, Rows: lowerRows(loop.Rows), Arrays: each(loop.Arrays, l.array), Lists: each(loop.Lists, l.list),
 		Partial: lowerValues(loop.Partial), Words: loop.Words, Merged: lowerValues(loop.Merged), Merge: loop.Merge,
 	}
+}
+
+func lowerRows(r plan.Rows) engine.Rows {
+	if r.PerEntry == 0 {
+		return engine.Rows{}
+	}
+	return engine.Rows{Offsets: lowerValues([]plan.Value{r.Offsets})[0], PerEntry: r.PerEntry, Rest: lowerWork(r.Rest)}
 }
 
 func (l *lowering) array(a plan.Array) engine.Array {

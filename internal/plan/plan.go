@@ -114,6 +114,7 @@ type Step struct {
 // A Loop describes how a parallel kernel is cut into chunks, and where its results go.
 type Loop struct {
 	Align int // chunks start at multiples of this
+	Rows  Rows
 
 	Arrays  []Array
 	Lists   []List
@@ -121,6 +122,13 @@ type Loop struct {
 	Words   int     // of partial results for each chunk
 	Merged  []Value // what the merge leaves in the frame
 	Merge   int     // the kernel that merges the reductions of chunks lo up to hi, or -1
+}
+
+// Rows describes a loop in which iteration i has inner loops that run Offsets[i+1]-Offsets[i] times.
+type Rows struct {
+	Offsets  Value // integers of 4 or 8 bytes
+	PerEntry int   // additions in one trip of those, or 0 if there are none
+	Rest     Work  // of the iteration without them
 }
 
 // Work estimates one iteration of a loop, in additions.

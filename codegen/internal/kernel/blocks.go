@@ -11,6 +11,9 @@ import (
 // vectors keep each chain of roundings short; without them a long float32 sum loses several digits.
 const sumBlock = 256
 
+// lightBody is the greatest cost of an iteration beside which a poll would count.
+const lightBody = 64
+
 // singleSums returns the sums of float32 in a loop that is long, and has no vectors.
 func (t *translator) singleSums(loop *ir.Node) (sums []*ir.Sink) {
 	if trips, known := loop.Arg(0).KnownInt(); known && trips <= sumBlock || t.gpu == nil && t.vectors[loop].lanes > 0 {
@@ -28,7 +31,6 @@ func (t *translator) singleSums(loop *ir.Node) (sums []*ir.Sink) {
 // inBlocks runs the iterations from i up to hi one at a time. It takes them in blocks if it has
 // sums to start afresh, or if they are so light that polling in each would count.
 func (t *translator) inBlocks(loop *ir.Node, i, hi *kir.Expr) {
-	const lightBody = 64
 	cost, exact := t.BlockCost(loop.Body())
 	sums, light := t.singleSums(loop), exact && cost <= lightBody && t.vectorBytes == 0 && t.gpu == nil
 	run := func(end *kir.Expr) {

@@ -21,7 +21,7 @@ type Parallel struct {
 
 // AddParallel adds a kernel that runs a chunk of a loop, and one that merges its reductions.
 func (u *Unit) AddParallel(loop *ir.Node) *Parallel {
-	p := &Parallel{Unit: u, loop: loop, Layout: &plan.Loop{Merge: -1, Align: 1}}
+	p := &Parallel{Unit: u, loop: loop, Layout: &plan.Loop{Merge: -1, Align: 1, Rows: u.rows(loop)}}
 	p.partials, p.lengths = map[*ir.Sink][]plan.Value{}, map[*ir.Sink]plan.Value{}
 	p.Kernel = u.add("loop", u.Inputs(loop), p.chunk)
 	if len(p.partials) > 0 {

@@ -20,14 +20,15 @@ type translator struct {
 	sinks      map[*ir.Sink]*sink
 	carried    []*kir.Expr // the addresses that enclosing loops hold from one iteration to the next
 	line       ir.Pos
-	activation *activation         // nil in a kernel
-	facts      facts               // of the interior that is being written
-	anchors    map[*ir.Node]anchor // of the innermost loop that is being written
-	gpu        *mapping            // nil on the CPU
-	tallies    tallies             // nil unless it is profiled
-	counts     map[int]*kir.Expr   // the variable for each counter of a kernel
-	stackWords int                 // that its stack arrays take
-	depth      int                 // of blocks in the kernel; values at 0 may outlive it
+	activation *activation            // nil in a kernel
+	facts      facts                  // of the interior that is being written
+	anchors    map[*ir.Node]anchor    // of the innermost loop that is being written
+	gatherers  map[*ir.Node]*gatherer // of the loops that are being written, by source
+	gpu        *mapping               // nil on the CPU
+	tallies    tallies                // nil unless it is profiled
+	counts     map[int]*kir.Expr      // the variable for each counter of a kernel
+	stackWords int                    // that its stack arrays take
+	depth      int                    // of blocks in the kernel; values at 0 may outlive it
 }
 
 func typeOf(t *ir.Type) kir.Type { return kir.Type{Kind: t.Kind()} }
@@ -149,6 +150,7 @@ func (t *translator) plainNode(n *ir.Node) {
 	default:
 		t.values[n] = t.let(t.expression(n))
 		t.keepInRegisters(n)
+		t.prefetchGathers(n, 1)
 	}
 }
 
@@ -266,7 +268,7 @@ func (t *translator) branch(n *ir.Node) {
 const quickLoop = 1 << 14
 
 func (t *translator) poll(loop *ir.Node) {
-	if loop.Op() == ir.OpFor && loop.IsHelper() && !t.Preemptible {
+	if (loop.Op() == ir.OpFor && loop.IsHelper() || t.gpu == nil && t.skimsRow(loop)) && !t.Preemptible {
 		return // it passes once over data that is in memory
 	}
 	switch cost, exact := t.Cost(loop); {
@@ -280,6 +282,7 @@ func (t *translator) poll(loop *ir.Node) {
 
 func (t *translator) sequential(n *ir.Node) {
 	defer t.release(len(t.carried))
+	defer t.findGatherers(n)()
 	args := each(t.Args(n), t.value)
 	state := t.carry("s", args[len(args)-len(t.LiveResults(n)):])
 	run := func(b *ir.Block, index ...value) []value {
@@ -335,6 +338,7 @@ func (t *translator) iterate(n *ir.Node, lo, hi *kir.Expr) {
 		t.mapLoop(n, lo, hi)
 		return
 	}
+	defer t.findGatherers(n)()
 	i, in := t.Var("i", lo), findInterior(t.Schedule, n)
 	if in == nil {
 		t.advance(n, i, hi)

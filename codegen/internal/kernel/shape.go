@@ -80,6 +80,9 @@ func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *v
 			interleave--
 		}
 	}
+	if start, _ := span(loop.Arg(0)); start != nil {
+		p.gain -= gatherLoss * p.gathers // most such rows are short, and pay for vectors that they do not fill
+	}
 	if p.gain <= 0 {
 		p.refuse("too much of its work would still be done lane by lane")
 	}

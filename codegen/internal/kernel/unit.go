@@ -44,7 +44,7 @@ func (u *Unit) Vectorization(loop *ir.Node) (lanes, interleave int, refusal stri
 }
 
 func (u *Unit) newTranslator() *translator {
-	return &translator{Unit: u, values: map[*ir.Node]value{}, sinks: map[*ir.Sink]*sink{}}
+	return &translator{Unit: u, values: map[*ir.Node]value{}, sinks: map[*ir.Sink]*sink{}, gatherers: map[*ir.Node]*gatherer{}}
 }
 
 // add builds a kernel that starts by reading its inputs from the frame, and returns its number.

@@ -58,6 +58,7 @@ func (v *vectorizer) read(n *ir.Node) value {
 		return x[0]
 	case contiguous:
 		v.lookAhead(n)
+		v.prefetchGathers(n, v.width())
 		return adjacent()
 	}
 	return v.fromMemory(n.Kind(), func(t kir.Type, part int) *kir.Expr {

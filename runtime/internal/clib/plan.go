@@ -43,6 +43,9 @@ func (w planWriter) loop(loop *engine.Loop) record {
 		return record{{"columns", valueList(l.Columns)}, {"parts", slotList(l.Parts)}, {"count", l.Count}, {"part_length", l.PartLength}, {"site", l.Site}}
 	})
 	r := record{{"align", loop.Align}, {"words", loop.Words}, {"arrays", arrays}, {"lists", lists}, {"partial", valueList(loop.Partial)}}
+	if rows := loop.Rows; rows.PerEntry > 0 {
+		r = append(r, field{"rows", record{{"offsets", value(rows.Offsets)}, {"per_entry", rows.PerEntry}, {"rest", work(rows.Rest)}}})
+	}
 	if loop.Merge >= 0 {
 		r = append(r, field{"merge", w.prefix + w.kernels[loop.Merge]}, field{"merged", valueList(loop.Merged)})
 	}
@@ -58,8 +61,8 @@ func work(w engine.Work) record {
 
 func slotList(slots []engine.Slot) string { return list("int", slots, itself) }
 
-func valueList(values []engine.Value) string {
-	return list("kiln_value", values, func(v engine.Value) record {
-		return record{{"slot", v.Slot}, {"is_slice", v.IsSlice}, {"elem_size", v.ElemSize}}
-	})
+func valueList(values []engine.Value) string { return list("kiln_value", values, value) }
+
+func value(v engine.Value) record {
+	return record{{"slot", v.Slot}, {"is_slice", v.IsSlice}, {"elem_size", v.ElemSize}}
 }

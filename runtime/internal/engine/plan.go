@@ -77,12 +77,20 @@ type Step struct {
 // A Loop describes how a parallel kernel is cut into chunks, and where its results go.
 type Loop struct {
 	Align   int
+	Rows    Rows
 	Arrays  []Array
 	Lists   []List
 	Partial []Value
 	Words   int
 	Merged  []Value
 	Merge   int
+}
+
+// Rows describes a loop whose iterations differ in length by a slice of offsets.
+type Rows struct {
+	Offsets  Value
+	PerEntry int
+	Rest     Work
 }
 
 // Work estimates one iteration of a loop, in additions.

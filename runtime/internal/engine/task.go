@@ -9,34 +9,28 @@ import (
 	"github.com/kiln-dsl/kiln/runtime/internal/pool"
 )
 
-// How a loop is cut depends on the program and its sizes, never on threads or timing. Partial
-// results are merged in order, so the bits of the result do not depend on those either.
-const (
-	chunkWork      = 1 << 16 // additions; less would not repay waking a worker
-	maxChunks      = 256
-	maxArrayChunks = 128 // if each chunk leaves arrays behind
-)
-
 // A task is one run of a kernel.
 type task struct {
 	*Frame
-	step           *Step
-	size, perChunk int64
-	chunks         int
-	partials       []uint64
-	counts         []int64 // for the counters of a profiled step
+	step     *Step
+	starts   []int64 // of the chunks of a loop, and then its end
+	chunks   int
+	partials []uint64
+	counts   []int64 // for the counters of a profiled step
 }
 
 // prepare allocates what is known beforehand, and reports whether each chunk is worth a thread.
 func (t *task) prepare(step *Step) (heavy bool) {
-	t.step, t.size, t.perChunk, t.chunks = step, 0, 0, 1
+	t.step, t.chunks = step, 1
 	t.counts = append(t.counts[:0], make([]int64, len(step.Counters))...)
 	loop := step.Loop
 	if loop == nil {
 		return step.Heavy
 	}
-	t.size = int64(t.slots[step.Operand])
-	heavy = t.cut(loop)
+	size := int64(t.slots[step.Operand])
+	t.starts = append(t.starts[:0], 0)
+	heavy = t.cut(loop, size)
+	t.starts, t.chunks = append(t.starts, size), len(t.starts)
 	t.partials = slices.Grow(t.partials[:0], t.chunks*loop.Words+1)[:t.chunks*loop.Words+1]
 	t.NewArrays(loop)
 	return heavy
@@ -69,36 +63,6 @@ func (f *Frame) Product(factors []Slot) int64 {
 	return product
 }
 
-func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }
-
-// Estimate returns the work for the sizes that are in the frame.
-func (f *Frame) Estimate(w Work) (additions float64) {
-	for _, term := range w.Terms {
-		additions += term.Coefficient * float64(f.Product(term.Factors))
-	}
-	if w.Irregular {
-		return max(additions, chunkWork) // any iteration may be a long one
-	}
-	return additions
-}
-
-func (t *task) cut(loop *Loop) (heavy bool) {
-	most := maxChunks
-	if loop.Merge >= 0 && slices.ContainsFunc(loop.Partial, func(v Value) bool { return v.IsSlice }) {
-		most = maxArrayChunks
-	}
-	chunks := min(t.Estimate(t.step.Work)*float64(t.size)/chunkWork, float64(most))
-	if t.perChunk = t.size; chunks >= 2 {
-		align := int64(loop.Align)
-		if t.size < align {
-			align = 1 // too few iterations for the vectors are no reason to do without threads
-		}
-		t.perChunk = ceilDiv(ceilDiv(t.size, int64(chunks)), align) * align
-		t.chunks = int(ceilDiv(t.size, t.perChunk))
-	}
-	return chunks >= 1
-}
-
 // Chunks is part of [pool.Task].
 func (t *task) Chunks() int { return t.chunks }
 
@@ -115,9 +79,9 @@ func (t *task) Run(worker, chunk int) {
 		w.run(t.step.Kernel, 0, 0, t.slots, t.step.Outputs)
 		return
 	}
-	lo, words := int64(chunk)*t.perChunk, t.partials[chunk*loop.Words:]
+	words := t.partials[chunk*loop.Words:]
 	w.Partial = unsafe.Pointer(&words[0])
-	w.run(t.step.Kernel, lo, lo+min(t.perChunk, t.size-lo), words, loop.Partial)
+	w.run(t.step.Kernel, t.starts[chunk], t.starts[chunk+1], words, loop.Partial)
 }
 
 // Pause is part of [pool.Task].

@@ -41,8 +41,16 @@ typedef struct {
   int count, part_length, site;
 } kiln_list;
 
+// Inner loops that run offsets[i+1] - offsets[i] times in iteration i. There are none if per_entry is 0.
+typedef struct {
+  kiln_value offsets;
+  int64_t per_entry;
+  kiln_work rest;
+} kiln_rows;
+
 typedef struct {
   int align, words;
+  kiln_rows rows;
   KILN_LIST(kiln_array) arrays;
   KILN_LIST(kiln_list) lists;
   kiln_values partial, merged;

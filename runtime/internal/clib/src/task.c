@@ -1,5 +1,5 @@
 // One run of a kernel. A loop is cut exactly as Kiln's package engine cuts it: by the program and
-// its sizes, never by threads or timing. So results have the same bits there and here.
+// its data, never by threads or timing. So results have the same bits there and here.
 
 enum {
   KILN_CHUNK_WORK = 1 << 16, // additions; less would not repay waking a worker
@@ -10,8 +10,8 @@ enum {
 typedef struct {
   kiln_frame *frame;
   const kiln_step *step;
-  int64_t size, per_chunk;
   int chunks;
+  int64_t *starts; // of the chunks of a loop, and then its end
   uint64_t *partials;
 } kiln_task;
 
@@ -34,18 +34,49 @@ static double kiln_estimate(kiln_frame *f, const kiln_work *work) {
 
 static int64_t kiln_ceil_div(int64_t a, int64_t b) { return (a - 1) / b + 1; }
 
-// Reports whether each chunk is worth a thread.
-static bool kiln_cut(kiln_task *t, const kiln_loop *loop) {
+static int64_t kiln_offset(const kiln_task *t, const kiln_rows *rows, int64_t i) {
+  const void *offsets = (const void *)t->frame->slots[rows->offsets.slot];
+  return rows->offsets.elem_size == 4 ? ((const int32_t *)offsets)[i] : ((const int64_t *)offsets)[i];
+}
+
+// Returns the work of the rows before one.
+static int64_t kiln_work_before(const kiln_task *t, const kiln_rows *rows, int64_t per_row, int64_t row) {
+  return row * per_row + (kiln_offset(t, rows, row) - kiln_offset(t, rows, 0)) * rows->per_entry;
+}
+
+// Gives the chunks equal work. The kernel has yet to check the offsets, so they may be anything.
+static bool kiln_cut_rows(kiln_task *t, const kiln_rows *rows, int64_t size, int64_t align, int most) {
+  double regular = kiln_estimate(t->frame, &(kiln_work){.terms = rows->rest.terms});
+  int64_t per_row = regular < KILN_CHUNK_WORK ? (int64_t)regular : KILN_CHUNK_WORK, total = kiln_work_before(t, rows, per_row, size);
+  double rest = kiln_estimate(t->frame, &rows->rest) * (double)size, worth = ((double)total > rest ? (double)total : rest) / KILN_CHUNK_WORK;
+  int64_t chunks = worth < most ? (int64_t)worth : most;
+  for (int64_t k = 1; k < chunks; k++) {
+    int64_t lo = 0, hi = size, next = t->starts[t->chunks - 1] + align;
+    while (lo < hi) {
+      int64_t mid = lo + (hi - lo) / 2;
+      if (kiln_work_before(t, rows, per_row, mid + 1) <= total / chunks * k) lo = mid + 1;
+      else hi = mid;
+    }
+    int64_t start = lo / align * align > next ? lo / align * align : next;
+    if (start < size && start <= lo + align) t->starts[t->chunks++] = start;
+  }
+  return worth >= 1;
+}
+
+// Adds the starts of the chunks after the first, and reports whether each is worth a thread.
+static bool kiln_cut(kiln_task *t, const kiln_loop *loop, int64_t size) {
   int most = KILN_MAX_CHUNKS;
   KILN_EACH(v, loop->partial) {
     if (loop->merge && v->is_slice) most = KILN_MAX_ARRAY_CHUNKS;
   }
-  double chunks = kiln_estimate(t->frame, &t->step->work) * (double)t->size / KILN_CHUNK_WORK;
-  t->per_chunk = t->size;
+  int64_t align = size < loop->align ? 1 : loop->align;
+  if (loop->rows.per_entry > 0 && size > 0 && (int64_t)t->frame->slots[loop->rows.offsets.slot + 1] > size) {
+    return kiln_cut_rows(t, &loop->rows, size, align, most);
+  }
+  double chunks = kiln_estimate(t->frame, &t->step->work) * (double)size / KILN_CHUNK_WORK;
   if (chunks >= 2) {
-    int64_t align = t->size < loop->align ? 1 : loop->align;
-    t->per_chunk = kiln_ceil_div(kiln_ceil_div(t->size, chunks < most ? (int64_t)chunks : most), align) * align;
-    t->chunks = (int)kiln_ceil_div(t->size, t->per_chunk);
+    int64_t length = kiln_ceil_div(kiln_ceil_div(size, chunks < most ? (int64_t)chunks : most), align) * align;
+    for (; t->chunks < kiln_ceil_div(size, length); t->chunks++) t->starts[t->chunks] = t->chunks * length;
   }
   return chunks >= 1;
 }
@@ -55,9 +86,13 @@ static bool kiln_prepare(kiln_task *t, kiln_frame *f, const kiln_step *step) {
   *t = (kiln_task){.frame = f, .step = step, .chunks = 1};
   const kiln_loop *loop = step->loop;
   if (!loop) return step->heavy;
-  t->size = (int64_t)f->slots[step->operand];
-  bool heavy = kiln_cut(t, loop);
-  t->partials = kiln_needed(f, calloc((size_t)t->chunks * (size_t)loop->words + 1, sizeof(uint64_t)));
+  int64_t size = (int64_t)f->slots[step->operand], starts[KILN_MAX_CHUNKS + 1];
+  t->starts = starts, starts[0] = 0;
+  bool heavy = kiln_cut(t, loop, size);
+  starts[t->chunks] = size;
+  size_t words = (size_t)t->chunks * (size_t)loop->words + 1, bounds = (size_t)t->chunks + 1;
+  t->partials = kiln_needed(f, calloc(words + bounds, sizeof(uint64_t)));
+  t->starts = t->partials ? memcpy(t->partials + words, starts, bounds * sizeof *starts) : NULL;
   KILN_EACH(array, loop->arrays) {
     int64_t n = kiln_product(f, array->factors);
     f->slots[array->count] = (uint64_t)n;
@@ -72,9 +107,8 @@ static void kiln_run_chunk(const kiln_task *t, int chunk, int worker) {
   const kiln_step *step = t->step;
   kiln_worker *w = kiln_get_worker(t->frame, worker);
   if (w && step->loop) {
-    int64_t lo = chunk * t->per_chunk;
     w->context.partial = (ptr)kiln_partial(t, chunk);
-    kiln_run_kernel(w, step->kernel, lo, lo + kiln_min(t->per_chunk, t->size - lo), kiln_partial(t, chunk), step->loop->partial);
+    kiln_run_kernel(w, step->kernel, t->starts[chunk], t->starts[chunk + 1], kiln_partial(t, chunk), step->loop->partial);
   } else if (w) {
     kiln_run_kernel(w, step->kernel, 0, 0, t->frame->slots, step->outputs);
   }
