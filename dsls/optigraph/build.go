@@ -65,6 +65,9 @@ func Build[K ID](list List[K]) (*Network[K], error) {
 			}
 		}
 	}
+	if c.leastWeight = 1; len(c.weights) > 0 {
+		c.leastWeight = slices.Min(c.weights)
+	}
 	c.connect(starts)
 	return n, nil
 }

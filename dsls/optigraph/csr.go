@@ -13,8 +13,9 @@ type CSR struct {
 	// By edge number. An undirected edge has the greater number as its source.
 	sources, targets []NodeNumber
 	weights          []float64 // nil if there are none
-	entries          []int32   // where each was in the list
-	listed           int       // the length of that list
+	leastWeight      float64
+	entries          []int32 // where each was in the list
+	listed           int     // the length of that list
 
 	out, in rows // the same, if the graph is undirected
 	back    rows // the edges that out lacks: those of in, or none

@@ -30,6 +30,9 @@ func (n *Network[K]) Directed() bool { return n.csr.directed }
 // Weighted reports whether the edges have weights. If not, each weighs 1.
 func (n *Network[K]) Weighted() bool { return n.csr.weights != nil }
 
+// LeastWeight returns the least weight of an edge, or 1 if there are none.
+func (n *Network[K]) LeastWeight() float64 { return n.csr.leastWeight }
+
 // Loops returns how many entries of the list joined a node to itself, whether or not they were kept.
 func (n *Network[K]) Loops() int { return n.loops }
 
