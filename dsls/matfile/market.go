@@ -2,6 +2,7 @@ package matfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -15,9 +16,7 @@ import (
 func ReadMatrixMarket(name string, r io.Reader) (Matrix, error) {
 	in := newLines(r)
 	m, err := readMarket(in)
-	if in.err != nil { // which explains any other
-		err = in.err
-	}
+	err = cmp.Or(in.err, in.scanner.Err(), err) // a failed read explains any other, such as half a line
 	if err != nil {
 		return Matrix{}, fmt.Errorf("%s: line %d: %w", name, max(in.number, 1), err)
 	}
