@@ -1,0 +1,83 @@
+package graphfile_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kiln-dsl/kiln/dsls/optigraph"
+	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
+	"github.com/kiln-dsl/kiln/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func must[T any](x T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return x
+}
+
+// show writes a graph as in `1>2:0.5 "a"-"b" 7`: its edges in order, then its nodes that have none.
+func show(g *graphfile.Graph) string {
+	if g.Texts != nil {
+		return showNetwork(g.Texts)
+	}
+	return showNetwork(g.Integers)
+}
+
+func showNetwork[K optigraph.ID](n *optigraph.Network[K]) string {
+	var words []string
+	joined := map[K]bool{}
+	for e := range n.Edges() {
+		word := fmt.Sprintf("%#v%s%#v", e.From, map[bool]string{true: ">", false: "-"}[n.Directed()], e.To)
+		if n.Weighted() {
+			word += fmt.Sprint(":", e.Weight)
+		}
+		words, joined[e.From], joined[e.To] = append(words, word), true, true
+	}
+	slices.Sort(words)
+	for _, id := range n.IDs() {
+		if !joined[id] {
+			words = append(words, fmt.Sprintf("%#v", id))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// outcome is the graph and its notes, or else "error: " and the message.
+func outcome(g *graphfile.Graph, err error) string {
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return strings.Join(append([]string{show(g)}, g.Notes...), " | ")
+}
+
+// expect compares an outcome with one in which … stands for any text.
+func expect(t *testing.T, input, got, want string) {
+	t.Helper()
+	start, end, cut := strings.Cut(want, "…")
+	if got != want && (!cut || !strings.HasPrefix(got, start) || !strings.HasSuffix(got, end)) {
+		t.Errorf("%.200q\n got %.300s\nwant %s", input, got, want)
+	}
+}
+
+func zipped(text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(w.Write([]byte(text)))
+	must(0, w.Close())
+	return out.String()
+}
+
+func tempFile(t testing.TB, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	must(0, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
