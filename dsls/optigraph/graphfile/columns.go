@@ -24,6 +24,8 @@ var withoutGaps = strings.NewReplacer(" ", "", "_", "", "-", "", ".", "")
 
 func fold(name string) string { return withoutGaps.Replace(strings.ToLower(name)) }
 
+func isWeightName(name string) bool { return slices.Contains(weightNames, fold(name)) }
+
 // namedEnds finds the columns whose names are like "source" and "target", or "From ID" and "To ID".
 func namedEnds(names []string) (from, to int, ok bool) {
 	var folded []string
@@ -36,6 +38,16 @@ func namedEnds(names []string) (from, to int, ok bool) {
 		}
 	}
 	return 0, 0, false
+}
+
+// namedNodes finds the column of ids in a file of vertices, or returns -1.
+func namedNodes(names []string) int {
+	for _, known := range nodeNames {
+		if col := slices.IndexFunc(names, func(name string) bool { return fold(name) == known }); col == 0 || col > 0 && known == "id" {
+			return col
+		}
+	}
+	return -1
 }
 
 // A sheet describes the columns of an edge list or of a table.
@@ -92,6 +104,8 @@ func (s sheet) chooseEnds(opts Options) (from, to int, err error) {
 	switch {
 	case len(s.names) < 2:
 		return 0, 0, errors.New("there is one column, but an edge needs two; correct the file, or set the separator option")
+	case isWeightName(s.names[0]) || isWeightName(s.names[1]):
+		return 0, 0, fmt.Errorf("%q and %q do not look like the two ends of an edge; set the from and to options", s.names[0], s.names[1])
 	case len(s.names) > 2 && s.isFiller(1):
 		return 0, 2, nil
 	case len(s.names) > 2 && s.hasHeader && looksLikeIndex(s.names):
@@ -120,7 +134,7 @@ func (s sheet) guessWeight(cols []int) (int, error) {
 	if !s.hasHeader && len(cols) > 0 && s.isNumeric(cols[0]) {
 		return cols[0], nil
 	}
-	named := slices.DeleteFunc(slices.Clone(cols), func(col int) bool { return !slices.Contains(weightNames, fold(s.names[col])) })
+	named := slices.DeleteFunc(slices.Clone(cols), func(col int) bool { return !isWeightName(s.names[col]) })
 	if len(named) == 1 {
 		return named[0], nil
 	}

@@ -50,11 +50,16 @@ func (d *draft) choose(s sheet) (choice, error) {
 }
 
 func (d *draft) finish(ctx context.Context) (*Graph, error) {
-	err := d.checkGuess()
+	var err error
+	implied := len(d.ids[listed])
+	if d.opts.Vertices != "" {
+		err = d.readVertices(ctx, d.opts.Vertices)
+	}
+	if err == nil {
+		err = d.checkIDs()
+	}
 	if err == nil && d.opts.Vertices != "" {
-		if err = d.readVertices(ctx, d.opts.Vertices); err == nil {
-			err = d.checkGuess()
-		}
+		err = d.checkListed(d.ids[listed][implied:], d.ids[sources], d.ids[targets], d.ids[listed][:implied])
 	}
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strconv"
 
 	"github.com/kiln-dsl/kiln/dsls/optigraph"
 )
@@ -23,22 +22,6 @@ type Graph struct {
 	Texts    *optigraph.Network[string]
 	// Notes tell a user what was left out or assumed, such as a title, a column or the direction.
 	Notes []string
-}
-
-// CSR returns that of the network.
-func (g *Graph) CSR() optigraph.CSR {
-	if g.Texts != nil {
-		return g.Texts.CSR()
-	}
-	return g.Integers.CSR()
-}
-
-// ID returns the id of the node with an index, as text.
-func (g *Graph) ID(index int) string {
-	if g.Texts != nil {
-		return g.Texts.IDs()[index]
-	}
-	return strconv.FormatInt(g.Integers.IDs()[index], 10)
 }
 
 // ReadFile reads the graph in a file. Its content decides between an edge list and Matrix Market.
@@ -67,9 +50,9 @@ func Read(ctx context.Context, name string, r io.Reader, opts Options) (*Graph, 
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	head, _ := decoded.Peek(headSize) // an error comes again with the next read
-	switch match := banner.FindSubmatch(head); {
-	case match != nil:
-		err = d.readMarket(decoded, string(match[1]), string(match[2]))
+	switch banner := marketBanner.Find(head); {
+	case (banner != nil || marketName.MatchString(name)) && opts.CSV.Skip <= 0:
+		err = d.readMarket(decoded, string(banner))
 	case opts.Adjacency || adjacencyName.MatchString(name):
 		err = d.readAdjacency(decoded)
 	default:

@@ -29,7 +29,7 @@ type roster struct {
 	ids     [lists][]int64
 	codes   map[string]int64
 	names   []string
-	origins []place // where each name is first met; unknown for those that were integers
+	origins []place // where each name was first added; unknown for those that were integers
 }
 
 func (r *roster) isText() bool { return r.codes != nil }
@@ -134,31 +134,6 @@ func (r *roster) wholeNumber(id string) (int64, bool) {
 	}
 	n, accuracy := x.Int64()
 	return n, accuracy == big.Exact
-}
-
-// checkGuess refuses texts that were probably meant as integers.
-func (r *roster) checkGuess() error {
-	if r.kind != DetectIDs {
-		return nil
-	}
-	spellings, numerals, stray := map[int64]int{}, 0, -1
-	for code, name := range r.names {
-		if n, ok := r.wholeNumber(name); ok {
-			if other, known := spellings[n]; known {
-				return r.origins[code].errorf("the ids %q and %q could be one node or two; set the ids option to integer or to text", r.names[other], name)
-			}
-			spellings[n] = code
-		}
-		if strings.Trim(strings.TrimPrefix(name, "-"), "0123456789") == "" {
-			numerals++
-		} else if stray < 0 {
-			stray = code
-		}
-	}
-	if stray >= 0 && numerals > 1 && 2*numerals >= len(r.names) {
-		return r.origins[stray].errorf("the id %.40q is not a plain integer, as the others mostly are; correct it, or set the ids option", r.names[stray])
-	}
-	return nil
 }
 
 // spellAll empties the lists, and returns them as texts.

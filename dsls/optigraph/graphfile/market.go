@@ -1,19 +1,23 @@
 package graphfile
 
 import (
-	"bufio"
 	"fmt"
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kiln-dsl/kiln/dsls/matfile"
 )
 
-// banner matches the first line of a Matrix Market file. Package matfile judges the rest of it.
-var banner = regexp.MustCompile(`(?i)^\s*%+MatrixMarket\s+\S*\s*\S*\s*(\S*)\s*(\S*)`)
+// These are loose, since an edge list would take a matrix's size for an edge. Package matfile is the judge.
+var (
+	marketBanner = regexp.MustCompile(`(?i)%\s?MatrixMarket[^\r\n]*`)
+	marketName   = regexp.MustCompile(`(?i)\.mtx(\.gz)?$`)
+)
 
-// readMarket takes entry (i, j) for an edge from i to j. The field and the symmetry are the banner's.
-func (d *draft) readMarket(r *bufio.Reader, field, symmetry string) error {
+// readMarket takes entry (i, j) for an edge from i to j.
+func (d *draft) readMarket(r io.Reader, banner string) error {
 	if d.opts.choosesColumns() || d.opts.Adjacency || d.opts.IDs == TextIDs {
 		return fmt.Errorf("%s is a Matrix Market file, so it has no columns, neighbours or text ids to choose", d.name)
 	}
@@ -24,14 +28,16 @@ func (d *draft) readMarket(r *bufio.Reader, field, symmetry string) error {
 	if m.Rows != m.Cols {
 		return fmt.Errorf("%s: the matrix is %d×%d, but that of a graph is square", d.name, m.Rows, m.Cols)
 	}
-	mirrored := strings.EqualFold(symmetry, "symmetric") || strings.EqualFold(symmetry, "hermitian")
+	says := strings.Fields(strings.ToLower(banner))
+	mirrored := slices.Contains(says, "symmetric") || slices.Contains(says, "hermitian")
 	if mirrored && d.opts.Direction == DetectDirection {
 		d.opts.Direction = Undirected
 	}
-	weighted := !d.opts.Unweighted && !strings.EqualFold(field, "pattern")
+	weighted := !d.opts.Unweighted && !slices.Contains(says, "pattern")
 	if weighted {
 		d.weights = []float64{}
 	}
+	d.ids = [lists][]int64{make([]int64, 0, len(m.Columns)), make([]int64, 0, len(m.Columns)), make([]int64, 0, m.Rows)}
 	for i := range m.Rows {
 		d.ids[listed] = append(d.ids[listed], int64(i+1))
 		start, end := i*m.Cols, (i+1)*m.Cols

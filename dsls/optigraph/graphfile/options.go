@@ -12,7 +12,7 @@ type Options struct {
 	// Adjacency says that each line is a node and then its neighbours, rather than one edge.
 	// So does a name that ends in .adj or .adjlist.
 	Adjacency bool
-	// Vertices is the path of a file that lists every node in its first column, even those with no edge.
+	// Vertices is the path of a file that lists every node, even those with no edge.
 	Vertices string
 	// Direction says whether edges lead one way or both.
 	Direction Direction
