@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 const (
@@ -25,7 +26,6 @@ const (
 )
 
 // decode undoes gzip, and any encoding that a byte-order mark or the user names.
-// An error in peeking comes again with the next read.
 func decode(ctx context.Context, r io.Reader, encoding string) (*bufio.Reader, error) {
 	var fallback transform.Transformer = transform.Nop
 	if encoding != "" {
@@ -35,19 +35,11 @@ func decode(ctx context.Context, r io.Reader, encoding string) (*bufio.Reader, e
 		}
 		fallback = e.NewDecoder()
 	}
-	raw := bufio.NewReaderSize(interruptible{ctx, r}, headSize)
-	if r = raw; startsWith(raw, "\x1f\x8b") {
-		var err error
-		if r, err = gzip.NewReader(raw); err != nil {
-			return nil, fmt.Errorf("cannot decompress: %w", err)
-		}
+	r, err := plaintext.Decompress(interruptible{ctx, r})
+	if err != nil {
+		return nil, err
 	}
 	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(fallback)), headSize), nil
-}
-
-func startsWith(r *bufio.Reader, magic string) bool {
-	head, _ := r.Peek(len(magic))
-	return string(head) == magic
 }
 
 // An interruptible reads until its context is done.
