@@ -66,7 +66,7 @@ func (d *draft) finish(ctx context.Context) (*Graph, error) {
 	}
 	g := &Graph{Notes: d.notes}
 	if d.isText() || d.opts.IDs == TextIDs {
-		g.Texts, err = build(d, d.spellAll())
+		g.Texts, err = d.buildTexts()
 	} else {
 		g.Integers, err = build(d, d.ids)
 	}
@@ -74,6 +74,16 @@ func (d *draft) finish(ctx context.Context) (*Graph, error) {
 		return nil, fmt.Errorf("%s: %w", d.name, err)
 	}
 	return g, nil
+}
+
+// buildTexts spares a second search for each name.
+func (d *draft) buildTexts() (*optigraph.Network[string], error) {
+	d.sortNames()
+	ranked, err := build(d, d.ids)
+	if err != nil {
+		return build(d, d.spellAll()) // the same error, under the user's ids
+	}
+	return optigraph.Rename(ranked, d.names)
 }
 
 func build[K optigraph.ID](d *draft, ids [lists][]K) (*optigraph.Network[K], error) {

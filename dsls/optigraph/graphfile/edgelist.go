@@ -76,7 +76,11 @@ func (d *draft) addIDs(ctx context.Context, l list, t *text, rows *csv.Table, co
 func (d *draft) readEdgeList(ctx context.Context, r io.Reader) error {
 	t, opts := newText(d.name, r, maxEdgeLine, d.opts), d.opts.CSV
 	rows, err := d.readRows(ctx, t, &opts, true, d.isEdgeHeader)
-	if d.spaced = opts.Separator == ' '; err == nil && rows != nil {
+	d.spaced = opts.Separator == ' '
+	if misfit, ok := errors.AsType[*csv.Error](err); ok && misfit.Column > 1 && d.spaced {
+		return fmt.Errorf("%w; if lines list neighbours, set the adjacency option", err)
+	}
+	if err == nil && rows != nil {
 		err = d.addEdges(ctx, t, rows)
 	}
 	if err != nil {
@@ -139,8 +143,8 @@ func (d *draft) addWeights(rows *csv.Table, col int) (err error) {
 	if row := slices.IndexFunc(d.weights, isNoWeight); row >= 0 {
 		return rows.CellError(row, col, errNoWeight)
 	}
-	const year1980 = 315532800 // in seconds since 1970
-	isNoTime := func(x float64) bool { return x < year1980 || x != math.Floor(x) }
+	const earliest, latest = 315532800, math.MaxInt64 // 1980 in seconds since 1970, and 2262 in nanoseconds
+	isNoTime := func(x float64) bool { return x < earliest || x > latest || x != math.Floor(x) }
 	if d.opts.Weight == "" && !rows.HasHeader() && !slices.ContainsFunc(d.weights, isNoTime) {
 		return rows.CellError(0, col, fmt.Errorf("could be a weight or a time; set the weight option to %d, or the unweighted option", col+1))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -136,10 +137,24 @@ func (r *roster) wholeNumber(id string) (int64, bool) {
 	return n, accuracy == big.Exact
 }
 
-// spellAll empties the lists, and returns them as texts.
+// sortNames makes the codes ascend with the names. No id may be added afterwards.
+func (r *roster) sortNames() {
+	slices.Sort(r.names)
+	ranks := make([]int32, len(r.names))
+	for rank, name := range r.names {
+		ranks[r.codes[name]] = int32(rank)
+	}
+	for _, codes := range r.ids {
+		for i, code := range codes {
+			codes[i] = int64(ranks[code])
+		}
+	}
+}
+
+// spellAll returns the lists as texts.
 func (r *roster) spellAll() (texts [lists][]string) {
 	for l, codes := range r.ids {
-		texts[l], r.ids[l] = make([]string, len(codes)), nil
+		texts[l] = make([]string, len(codes))
 		for i, code := range codes {
 			texts[l][i] = r.names[code]
 		}

@@ -121,10 +121,12 @@ var layoutCases = []readCase{
 
 	{text: "1 2 3\n2 1 4\n1 1 1", opts: options{Direction: graphfile.Undirected}, want: "1-1:1 1-2:3"},
 	{text: "1 2 3\n1 2 4\n5 5 1", opts: options{Duplicates: optigraph.SumWeights, DropLoops: true}, want: "1>2:7 5"},
+	{text: "b a 1e308\nb a 1e308", opts: options{Duplicates: optigraph.SumWeights}, want: "error: f: the sum of the weights from b to a overflows"},
+	{text: "", opts: options{IDs: graphfile.TextIDs}, want: ""},
 	{text: "# Undirected graph: x\n2 1", want: "1-2 | f: line 1: the graph is read as undirected…"},
 	{text: "% sym unweighted\n2 1", opts: options{Direction: graphfile.Directed}, want: "2>1"},
 	{text: "# Nodes: 1000000000000 Edges: 1000000000000\n1 2", want: "1>2 | f: line 1: the comment counts 1000000000000 edges, but there are 1; the file may be cut short"},
-	{text: "# c\r\n1 2\r\n# d\r\n2 3\r\n3", want: "error: f: line 5, column 2: …"},
+	{text: "# c\r\n1 2\r\n# d\r\n2 3\r\n3", want: "error: f: line 5, column 2: …set the adjacency option"},
 	{text: "1 2\n2 3\n\x00\x00", want: "error: f: line 3: a NUL byte…"},
 }
 
