@@ -59,7 +59,7 @@ func fitCommand(name, short string, needs answer, fit func(context.Context, *tas
 		cmd.Flags().StringVar(&f.label, "label", "", "the column to predict (default: the last)")
 	}
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if err := checkDestination(f.save, paths); err != nil {
+		if err := checkDestination("the model", f.save, paths); err != nil {
 			return err
 		}
 		t := &task{progress: progress(cmd.ErrOrStderr())}
@@ -165,15 +165,15 @@ func progress(w io.Writer) learn.Progress {
 	}
 }
 
-// checkDestination comes before a fit, which may be long.
-func checkDestination(path string, inputs []string) error {
+// checkDestination comes before work that may be long.
+func checkDestination(what, path string, inputs []string) error {
 	if path == "" {
 		return nil
 	}
 	old, err := os.Stat(path)
 	if err != nil {
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return fmt.Errorf("the model cannot be saved: %w", err)
+			return fmt.Errorf("%s cannot be saved: %w", what, err)
 		}
 		return nil
 	}
@@ -182,7 +182,7 @@ func checkDestination(path string, inputs []string) error {
 		return err == nil && os.SameFile(info, old)
 	})
 	if isInput || !old.Mode().IsRegular() {
-		return fmt.Errorf("the model cannot be saved as %s, which is an input or not a plain file", path)
+		return fmt.Errorf("%s cannot be saved as %s, which is an input or not a plain file", what, path)
 	}
 	return nil
 }

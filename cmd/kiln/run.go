@@ -9,6 +9,7 @@ func runCommand() *cobra.Command {
 		Args:  cobra.NoArgs, // with RunE, makes an unknown subcommand an error
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	cmd.AddCommand(meshCommands()...)
 	cmd.AddCommand(rowsCommand(), describeCommand(), predictCommand(), kmeansCommand(), logregCommand(), linregCommand(), gdaCommand(),
 		bayesCommand(), pcaCommand(), knnCommand(), svmCommand(), rbmCommand())
 	cmd.AddCommand(graphCommands()...)

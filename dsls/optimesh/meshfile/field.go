@@ -8,7 +8,7 @@ import (
 
 // A Value is what a field has at each element: a scalar, a vector, or a matrix by rows.
 type Value interface {
-	float64 | [2]float64 | [3]float64 | [2][2]float64 | [3][3]float64
+	float64 | optimesh.Vec2 | optimesh.Vec3 | optimesh.Mat2 | optimesh.Mat3
 }
 
 // A Field is named values to write.
@@ -27,13 +27,13 @@ func NewField[T Value](name string, kind optimesh.Kind, values []T) Field {
 		switch x := any(&values[i]).(type) {
 		case *float64:
 			f.width, f.values = 1, append(f.values, *x)
-		case *[2]float64:
+		case *optimesh.Vec2:
 			f.width, f.values = 3, append(f.values, x[0], x[1], 0)
-		case *[3]float64:
+		case *optimesh.Vec3:
 			f.width, f.values = 3, append(f.values, x[:]...)
-		case *[2][2]float64:
+		case *optimesh.Mat2:
 			f.width, f.values = 9, append(f.values, x[0][0], x[0][1], 0, x[1][0], x[1][1], 0, 0, 0, 0)
-		case *[3][3]float64:
+		case *optimesh.Mat3:
 			f.width, f.values = 9, append(append(append(f.values, x[0][:]...), x[1][:]...), x[2][:]...)
 		}
 	}
