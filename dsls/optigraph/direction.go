@@ -113,19 +113,3 @@ func (p pieces) span(i integer) span {
 	owner := ops.If(ops.Lt(i, ops.Len(p.owners)), func() Node { return ops.At(p.owners, i) }, func() Node { return node(ops.Sub(i, p.extra())) })
 	return p.between(owner, p.cuts, i)
 }
-
-// reducePieces combines the totals of the pieces of each node.
-func reducePieces[T any](d Direction, by Reduction[T], total func(span) ops.Rep[T]) NodeProperty[T] {
-	both := func(a, b NodeProperty[T]) NodeProperty[T] {
-		return NodeProperty[T]{ops.Zip(a.values, b.values, by.Combine)}
-	}
-	return overSides(d, both, func(s side) NodeProperty[T] {
-		p := s.pieces()
-		totals := ops.Tabulate(p.count(), func(i integer) ops.Rep[T] { return total(p.span(i)) })
-		return NodeProperty[T]{ops.Tabulate(d.g.NumNodes(), func(v integer) ops.Rep[T] {
-			return ops.If(ops.Lt(v, p.hubs()), func() ops.Rep[T] {
-				return by.reduce(ops.Slice(totals, wide(ops.At(p.firsts, v)), wide(ops.At(p.firsts, ops.AddC(v, 1)))))
-			}, func() ops.Rep[T] { return ops.At(totals, ops.Add(v, p.extra())) })
-		})}
-	})
-}

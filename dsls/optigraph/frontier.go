@@ -66,6 +66,10 @@ func (f Frontier) with(nodes ops.Rep[[]NodeNumber]) Frontier { return Frontier{f
 
 func (f Frontier) has(v Node) truth { return f.marks.Get(wide(v)) }
 
+func (f Frontier) mark(as bool) {
+	forEach(f.nodes, func(v Node) { f.marks.Set(wide(v), ops.Const(as)) })
+}
+
 // build returns the set of the nodes that body adds. While it runs, f.has tells which it has added.
 func (f Frontier) build(most integer, body func(add func(Node))) Frontier {
 	nodes := appended(ops.Min(most, f.g.NumNodes()), func(add func(Node)) {
@@ -76,7 +80,7 @@ func (f Frontier) build(most integer, body func(add func(Node))) Frontier {
 			})
 		})
 	})
-	forEach(nodes, func(v Node) { f.marks.Set(wide(v), ops.Const(false)) })
+	f.with(nodes).mark(false)
 	return f.with(nodes)
 }
 
@@ -134,37 +138,4 @@ func (f Frontier) eachRow(d Direction, body func(span)) {
 			body(s.row(v))
 		}
 	})
-}
-
-// shareEdges lays the edges of a frontier end to end, cuts them into tasks of equal length, and
-// joins what f gives for each part of a row. So it balances hubs and leaves alike.
-func shareEdges[T any](front Frontier, d Direction, f func(span) ops.Rep[[]T]) ops.Rep[[]T] {
-	return overSides(d, concat, func(s side) ops.Rep[[]T] {
-		degrees := ops.Map(front.nodes, func(v Node) integer { return s.row(v).length() })
-		ends := ops.Scan(degrees, ops.Const(0), ops.Add)
-		total := atOr(ends, ops.SubC(ops.Len(ends), 1), ops.Const(0))
-		return ops.FlatMap(count(ops.DivC(ops.AddC(total, pieceLength-1), pieceLength)), func(task integer) ops.Rep[[]T] {
-			lo := ops.MulC(task, pieceLength)
-			hi := ops.Min(ops.AddC(lo, pieceLength), total)
-			first, last := firstAbove(ends, lo), firstAbove(ends, ops.SubC(hi, 1))
-			return ops.FlatMap(count(ops.AddC(ops.Sub(last, first), 1)), func(k integer) ops.Rep[[]T] {
-				i := ops.Add(first, k)
-				row := s.row(ops.At(front.nodes, i))
-				shift := ops.Sub(row.end, ops.At(ends, i))
-				return f(span{s, row.node, ops.Max(row.start, ops.Add(lo, shift)), ops.Min(row.end, ops.Add(hi, shift))})
-			})
-		})
-	})
-}
-
-// firstAbove returns the place of the first of the ascending xs that is greater than x.
-func firstAbove(xs ops.Rep[[]int], x integer) integer {
-	lo, hi := ops.NewVar(ops.Const(0)), ops.NewVar(ops.Len(xs))
-	ops.While(func() truth { return ops.Lt(lo.Get(), hi.Get()) }, func() {
-		middle := ops.DivC(ops.Add(lo.Get(), hi.Get()), 2)
-		above := ops.Gt(ops.At(xs, middle), x)
-		lo.Set(ops.Select(above, lo.Get(), ops.AddC(middle, 1)))
-		hi.Set(ops.Select(above, middle, hi.Get()))
-	})
-	return lo.Get()
 }

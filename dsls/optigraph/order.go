@@ -34,19 +34,30 @@ func Visit(start Frontier, step func(Frontier) Frontier) Order {
 // Unreached is the level of a node to which there is no path.
 const Unreached = -1
 
-// BreadthFirst searches from the nodes of start, which have the level 0. It returns the order, which has a
-// frontier for each level, and the level of each node. The order costs nothing if it is not used.
+// Levels returns the least number of edges from a node of start to each node.
+func Levels(start Frontier, d Direction) NodeProperty[int32] {
+	levels, step := search(start, d)
+	Iterate(start, step)
+	return levels.Freeze()
+}
+
+// BreadthFirst returns the [Levels], and an order that has a frontier for each.
 func BreadthFirst(start Frontier, d Direction) (Order, NodeProperty[int32]) {
+	levels, step := search(start, d)
+	order := Visit(start, step)
+	return order, levels.Freeze()
+}
+
+func search(start Frontier, d Direction) (levels NodeVar[int32], step func(Frontier) Frontier) {
 	levels, level := NewNodeVar(Fill(start.g, ops.Const[int32](Unreached))), ops.NewVar(ops.Const[int32](0))
 	forEach(start.nodes, func(v Node) { levels.Set(v, level.Get()) })
-	order := Visit(start, func(f Frontier) Frontier {
+	return levels, func(f Frontier) Frontier {
 		level.Set(ops.AddC(level.Get(), 1))
 		return levels.Send(f, d, Message[int32]{
 			To:    func(v Node) truth { return ops.Eq(levels.Get(v), ops.Const[int32](Unreached)) },
 			Value: func(Edge) ops.Rep[int32] { return level.Get() },
 		})
-	})
-	return order, levels.Freeze()
+	}
 }
 
 // Len returns the number of frontiers.

@@ -36,13 +36,27 @@ func (x NodeVar[T]) Send(f Frontier, d Direction, m Message[T]) Frontier {
 	case m.Method < Auto || m.Method > Pull:
 		lms.Fail("%d is not a Method", m.Method)
 	}
-	push := func() ops.Rep[[]NodeNumber] { return x.push(f, d, m).nodes }
-	pull := func() ops.Rep[[]NodeNumber] { return x.pull(f, d, m) }
+	writes := m.writes(f, d)
+	return f.build(ops.Len(writes), func(add func(Node)) {
+		forEach(writes, func(w ops.Rep[Write[T]]) {
+			if m.By.Combine == nil {
+				x.Set(ops.Unpair(w))
+			} else {
+				x.combine(m.By, w)
+			}
+			add(ops.First(w))
+		})
+	})
+}
+
+func (m Message[T]) writes(f Frontier, d Direction) Writes[T] {
+	push := func() Writes[T] { return m.push(f, d) }
+	pull := func() Writes[T] { return m.pull(f, d) }
 	switch {
 	case m.Method == Pull:
-		return f.with(pull())
+		return pull()
 	case m.Method == Push || f.g.serial:
-		return f.with(push())
+		return push()
 	}
 	// A pull that skips nodes reads few of the edges. One that does not is only a few times faster for each.
 	share := 4
@@ -50,7 +64,7 @@ func (x NodeVar[T]) Send(f Frontier, d Direction, m Message[T]) Frontier {
 		share = 20
 	}
 	whole := ops.Add(f.g.NumNodes(), overSides(d, ops.Add, func(s side) integer { return ops.Len(s.neighbours()) }))
-	return f.with(ops.If(ops.Gt(ops.MulC(ops.Add(f.Len(), f.degree(d)), share), whole), pull, push))
+	return ops.If(ops.Gt(ops.MulC(ops.Add(f.Len(), f.degree(d)), share), whole), pull, push)
 }
 
 // provided returns whether c holds and then, if there is a test, whether x passes it.
@@ -63,81 +77,65 @@ func provided[X any](c truth, test func(X) truth, x X) truth {
 
 func (m Message[T]) reaches(v Node) truth { return provided(ops.Const(true), m.To, v) }
 
-func (x NodeVar[T]) push(f Frontier, d Direction, m Message[T]) Frontier {
+func (m Message[T]) write(e Edge) ops.Rep[Write[T]] { return ops.MakePair(e.Neighbour, m.Value(e)) }
+
+func (m Message[T]) push(f Frontier, d Direction) Writes[T] {
 	carries := func(e Edge) truth { return provided(m.reaches(e.Neighbour), m.Along, e) }
-	write := func(e Edge) ops.Rep[Write[T]] { return ops.MakePair(e.Neighbour, m.Value(e)) }
-	var writes Writes[T]
 	if f.g.serial {
-		writes = appended(f.degree(d), func(add func(ops.Rep[Write[T]])) {
+		return appended(f.degree(d), func(add func(ops.Rep[Write[T]])) {
 			f.eachRow(d, func(s span) {
 				n, edge := s.edges()
-				ops.For(n, func(k integer) { ops.When(carries(edge(k)), func() { add(write(edge(k))) }) })
+				ops.For(n, func(k integer) { ops.When(carries(edge(k)), func() { add(m.write(edge(k))) }) })
 			})
 		})
-	} else {
-		writes = shareEdges(f, d, func(s span) Writes[T] {
-			n, edge := s.edges()
-			carrying := ops.Filter(count(n), func(k integer) truth { return carries(edge(k)) })
-			return ops.Map(carrying, func(k integer) ops.Rep[Write[T]] { return write(edge(k)) })
-		})
 	}
-	return f.build(ops.Len(writes), func(add func(Node)) {
-		forEach(writes, func(w ops.Rep[Write[T]]) {
-			v, value := ops.Unpair(w)
-			if m.By.Combine == nil {
-				x.Set(v, value)
-			} else {
-				x.combine(m.By, w)
-			}
-			add(v)
-		})
+	return shareEdges(f, d, func(s span) Writes[T] {
+		n, edge := s.edges()
+		carrying := ops.Filter(count(n), func(k integer) truth { return carries(edge(k)) })
+		return ops.Map(carrying, func(k integer) ops.Rep[Write[T]] { return m.write(edge(k)) })
 	})
 }
 
-// mail is whether a node has received anything, and what.
-type mail[T any] = ops.Rep[ops.Pair[bool, T]]
-
-// mailbox returns the reduction of mail.
-func (m Message[T]) mailbox() Reduction[ops.Pair[bool, T]] {
+func (m Message[T]) pull(f Frontier, d Direction) Writes[T] {
+	fetch := m.fetchAll
 	if m.By.Combine == nil {
-		return Reduction[ops.Pair[bool, T]]{ops.Const(ops.Pair[bool, T]{}), func(a, b mail[T]) mail[T] { return ops.Select(ops.First(a), a, b) }}
+		fetch = m.fetchFirst
 	}
-	return Reduction[ops.Pair[bool, T]]{ops.MakePair(ops.Const(false), m.By.Identity), func(a, b mail[T]) mail[T] {
-		return ops.MakePair(ops.Or(ops.First(a), ops.First(b)), m.By.Combine(ops.Second(a), ops.Second(b)))
-	}}
+	carries := func(e Edge) truth { return provided(f.has(e.Neighbour), m.Along, e.Reversed()) }
+	f.mark(true)
+	writes := sharePieces(d.Reversed(), func(s span) maybe[Write[T]] {
+		arrived, value := ops.Unpair(onlyIf(m.reaches(s.node), func() maybe[T] { return fetch(s, carries) }))
+		return ops.MakePair(arrived, ops.MakePair(s.node, value))
+	})
+	f.mark(false)
+	return writes
 }
 
-// fetch returns the mail that comes along some edges of a receiver, from the senders that are marked.
-func (m Message[T]) fetch(senders Frontier, s span) mail[T] {
-	box := m.mailbox()
-	carries := func(e Edge) truth { return provided(senders.has(e.Neighbour), m.Along, e.Reversed()) }
-	open := func(c truth, e func() Edge) mail[T] {
-		return ops.If(c, func() mail[T] { return ops.MakePair(ops.Const(true), m.Value(e().Reversed())) }, box.Identity.Rep)
-	}
-	if m.By.Combine != nil {
-		return box.reduce(mapSpan(s, func(e Edge) mail[T] { return open(carries(e), func() Edge { return e }) }))
-	}
+// A maybe is whether there is a value, and that value.
+type maybe[T any] = ops.Rep[ops.Pair[bool, T]]
+
+func some[T any](x ops.Rep[T]) maybe[T] { return ops.MakePair(ops.Const(true), x) }
+
+func onlyIf[T any](c truth, then func() maybe[T]) maybe[T] {
+	return ops.If(c, then, ops.Const(ops.Pair[bool, T]{}).Rep)
+}
+
+// fetchAll combines the messages that some edges of a receiver carry.
+func (m Message[T]) fetchAll(s span, carries func(Edge) truth) maybe[T] {
+	none := ops.MakePair(ops.Const(false), m.By.Identity)
+	return ops.Reduce(mapSpan(s, func(e Edge) maybe[T] {
+		return ops.If(carries(e), func() maybe[T] { return some(m.Value(e.Reversed())) }, none.Rep)
+	}), none, func(a, b maybe[T]) maybe[T] {
+		return ops.MakePair(ops.Or(ops.First(a), ops.First(b)), m.By.Combine(ops.Second(a), ops.Second(b)))
+	})
+}
+
+// fetchFirst stops at the first message.
+func (m Message[T]) fetchFirst(s span, carries func(Edge) truth) maybe[T] {
 	n, edge := s.edges()
 	k := ops.NewVar(ops.Const(0))
 	ops.While(func() truth {
 		return provided(ops.Lt(k.Get(), n), func(k integer) truth { return ops.Not(carries(edge(k))) }, k.Get())
 	}, func() { k.Set(ops.AddC(k.Get(), 1)) })
-	return open(ops.Lt(k.Get(), n), func() Edge { return edge(k.Get()) })
-}
-
-func (x NodeVar[T]) pull(f Frontier, d Direction, m Message[T]) ops.Rep[[]NodeNumber] {
-	forEach(f.nodes, func(v Node) { f.marks.Set(wide(v), ops.Const(true)) })
-	box := m.mailbox()
-	received := reducePieces(d.Reversed(), box, func(s span) mail[T] {
-		return ops.If(m.reaches(s.node), func() mail[T] { return m.fetch(f, s) }, box.Identity.Rep)
-	})
-	ops.Foreach(f.g.NumNodes(), func(v integer) {
-		arrived, value := ops.Unpair(ops.At(received.values, v))
-		if m.By.Combine != nil {
-			value = m.By.Combine(x.values.Get(v), value)
-		}
-		x.values.Set(v, ops.Select(arrived, value, x.values.Get(v)))
-		f.marks.Set(v, ops.Const(false))
-	})
-	return ops.Filter(f.g.Nodes(), func(v Node) truth { return ops.First(received.At(v)) })
+	return onlyIf(ops.Lt(k.Get(), n), func() maybe[T] { return some(m.Value(edge(k.Get()).Reversed())) })
 }

@@ -28,7 +28,18 @@ func ReduceEdges[T any](g Graph, by Reduction[T], f func(Edge) ops.Rep[T]) ops.R
 // ReduceNeighbours returns the property that combines, at each node, f of its edges.
 // The edges of a hub are shared among the threads.
 func ReduceNeighbours[T any](d Direction, by Reduction[T], f func(Edge) ops.Rep[T]) NodeProperty[T] {
-	return reducePieces(d, by, func(s span) ops.Rep[T] { return by.reduce(mapSpan(s, f)) })
+	both := func(a, b NodeProperty[T]) NodeProperty[T] {
+		return NodeProperty[T]{ops.Zip(a.values, b.values, by.Combine)}
+	}
+	return overSides(d, both, func(s side) NodeProperty[T] {
+		p := s.pieces()
+		totals := ops.Tabulate(p.count(), func(i integer) ops.Rep[T] { return by.reduce(mapSpan(p.span(i), f)) })
+		return NodeProperty[T]{ops.Tabulate(d.g.NumNodes(), func(v integer) ops.Rep[T] {
+			return ops.If(ops.Lt(v, p.hubs()), func() ops.Rep[T] {
+				return by.reduce(ops.Slice(totals, wide(ops.At(p.firsts, v)), wide(ops.At(p.firsts, ops.AddC(v, 1)))))
+			}, func() ops.Rep[T] { return ops.At(totals, ops.Add(v, p.extra())) })
+		})}
+	})
 }
 
 // CollectNeighbours joins the slices that f gives for each edge of each node, in a repeatable order.

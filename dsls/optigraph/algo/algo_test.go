@@ -1,6 +1,7 @@
 package algo_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -183,29 +184,30 @@ func TestPageRank(t *testing.T) {
 	}
 }
 
+// The stand-in for CUDA would become the target of all the other tests, so the benchmark app covers that.
 func TestPageRankOnADevice(t *testing.T) {
+	t.Parallel()
 	n := randomNet(0, 3000, 20000, 8, og.KeepAll)
 	want := plainPageRank(n, 5, false)
-	testenv.EachDevice(t, func(t *testing.T, target string) {
-		var program *kiln.Program
-		got, err := algo.PageRank(ctx, n, algo.PageRankSettings{Steps: 5}, kiln.Target(target), kiln.Handle(&program))
-		if errors.Is(err, kiln.ErrUnavailable) {
-			testenv.Require(t, err)
+	target := cmp.Or(testenv.Device(), "opencl")
+	var program *kiln.Program
+	got, err := algo.PageRank(ctx, n, algo.PageRankSettings{Steps: 5}, kiln.Target(target), kiln.Handle(&program))
+	if errors.Is(err, kiln.ErrUnavailable) {
+		testenv.Require(t, err)
+	}
+	wantNear(t, n, must(got, err).Result, func(id int64) float64 { return want[id] })
+	if target == "llvm" {
+		return
+	}
+	stats, inEveryStep := program.DeviceStats(), 0
+	for _, k := range stats.Kernels {
+		if k.Runs >= 5 {
+			inEveryStep++
 		}
-		wantNear(t, n, must(got, err).Result, func(id int64) float64 { return want[id] })
-		if target == "llvm" {
-			return
-		}
-		stats, inEveryStep := program.DeviceStats(), 0
-		for _, k := range stats.Kernels {
-			if k.Runs >= 5 {
-				inEveryStep++
-			}
-		}
-		if inEveryStep != 2 || stats.Retreats > 0 {
-			t.Errorf("the device should run the passes over edges and nodes, but has %+v\n%v", stats, program.Explain())
-		}
-	})
+	}
+	if inEveryStep != 2 || stats.Retreats > 0 {
+		t.Errorf("the device should run the passes over edges and nodes, but has %+v\n%v", stats, program.Explain())
+	}
 }
 
 func TestLabelPropagation(t *testing.T) {

@@ -20,8 +20,7 @@ func BFS[K og.ID](ctx context.Context, net *og.Network[K], source K, opts ...kil
 
 // BFSOf is the staged [BFS].
 func BFSOf(g og.Graph, source og.Node) og.NodeProperty[int32] {
-	_, levels := og.BreadthFirst(g.Frontier(source), g.Out())
-	return levels
+	return og.Levels(g.Frontier(source), g.Out())
 }
 
 // ShortestPaths returns the least total weight of a path from the source to each node. That is +Inf if there
