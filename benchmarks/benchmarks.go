@@ -31,7 +31,7 @@ type trial struct {
 
 var apps = []app{
 	pipelineApp, blackScholesApp, softmaxApp, mandelbrotApp, kmeansApp, logregApp, gdaApp, gemmApp, jacobiApp,
-	denseApp("100", 100), denseApp("1m", 1e6), sparseApp("100", 100), sparseApp("1m", 1e6), sortApp,
+	denseApp("100", 100), denseApp("1m", 1e6), sparseApp("100", 100), sparseApp("1m", 1e6), sortApp, pagerankApp,
 }
 
 // Names lists the apps.

@@ -16,7 +16,7 @@ func TestAppsOnDevices(t *testing.T) {
 	sizes := map[string]int64{
 		"pipeline": 3094, "blackscholes": 1547, "softmax": 1280, "mandelbrot": 4096, "kmeans": 618, "logreg": 1276, "gda": 1276,
 		"gemm": 160, "jacobi": 640, "groupby_100": 3094, "groupby_1m": 3171, "groupby_100_sparse": 3094, "groupby_1m_sparse": 3248,
-		"sort": 1547, "tpch_q1": 8, "tpch_q6": 6,
+		"sort": 1547, "pagerank": 593, "tpch_q1": 8, "tpch_q6": 6,
 	}
 	// These have kernels for the CPU alone: gda's first pass, the rows of a picture, and the four rows of an answer.
 	onCPU := map[string]int{"gda": 1, "mandelbrot": 1, "tpch_q1": 3}
