@@ -89,7 +89,9 @@ func (in *inputs) distinct(n int) int {
 	return min(n, max(n/in.Shrink, 100))
 }
 
-type cell interface{ float32 | float64 | int32 | int64 }
+type cell interface {
+	float32 | float64 | int32 | int64
+}
 
 func generate[T cell](n int, next func() T) []T {
 	xs := kiln.Make[T](n)

@@ -20,7 +20,7 @@ func (g Graph) In() Direction { return g.Out().Reversed() }
 
 // Both returns the direction of all edges of each node. In a directed graph, a loop is then there twice.
 func (g Graph) Both() Direction {
-	sides := append(g.Out().sides, g.side(func(c *CSR) *rows { return &c.back }))
+	sides := []side{g.Out().sides[0], g.side(func(c *CSR) *rows { return &c.back })}
 	return Direction{g, sides, sides}
 }
 

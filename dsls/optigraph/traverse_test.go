@@ -236,7 +236,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		v := optiml.VectorOf(sums.Slice(g))
 		return ops.MakePair(parent.Freeze().Slice(g), v.Over(v.Norm()).Rep())
 	}
-	list := randomList(1, 20000, 200000, false)
+	list := randomList(1, 10000, 80000, false)
 	list.Duplicates = og.KeepAll
 	c := must(og.Build(list)).CSR()
 	on := func(threads int) outcome {

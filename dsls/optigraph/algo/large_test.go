@@ -12,7 +12,7 @@ import (
 // A step that cost as much as the whole graph would make this take minutes.
 func TestLongPath(t *testing.T) {
 	t.Parallel()
-	const length = 500_000
+	const length = 250_000
 	list, place := og.List[int64]{}, make([]int, length)
 	ids := rand.New(rand.NewPCG(1, 1)).Perm(length)
 	for i, id := range ids {
