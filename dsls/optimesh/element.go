@@ -36,7 +36,7 @@ type element struct {
 
 	seen   *sighting // for an edge, a link or a face that was reached from one of its ends
 	endOf  *sighting // for an end of such an element
-	isFar  boolean   // whether it is the far end
+	second bool      // which end
 	mirror *boolean  // whether it is the outside of a face on the boundary, if it may be
 }
 
@@ -78,7 +78,7 @@ func (e element) step(kind Kind, index integer) element {
 // read returns what an array has for an element.
 func read[T any](e element, at func(integer) ops.Rep[T]) ops.Rep[T] {
 	if e.endOf != nil {
-		return ops.Select(e.isFar, at(e.endOf.far), at(e.endOf.near))
+		return choose(e.endOf, e.second, at(e.endOf.near), at(e.endOf.far))
 	}
 	return at(e.index)
 }
@@ -87,12 +87,8 @@ func read[T any](e element, at func(integer) ops.Rep[T]) ops.Rep[T] {
 func (e element) end(second bool) element {
 	kind, _ := endKind(e.kind)
 	if s := e.seen; s != nil {
-		isFar := s.reversed
-		if second {
-			isFar = ops.Not(isFar)
-		}
-		end := e.step(kind, ops.Select(isFar, s.far, s.near))
-		end.endOf, end.isFar = s, isFar
+		end := e.step(kind, choose(s, second, s.near, s.far))
+		end.endOf, end.second = s, second
 		return end
 	}
 	return e.step(kind, lookup(cached(e.domain, [2]any{e.kind, second}, func() ops.Rep[[]int32] {

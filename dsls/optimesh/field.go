@@ -128,9 +128,9 @@ func (f Field[E, T]) write(e E, x ops.Rep[T], combine func(a, b ops.Rep[T]) ops.
 	}
 	if own, written := v.own[s]; written {
 		own.(draft[T]).Set(combine(own.(draft[T]).Get(), x))
-	} else if total, gathered := v.totals[s]; gathered {
+	} else if total, wanted := v.totals[s]; wanted {
 		old := total.(draft[T]).Get()
-		total.(draft[T]).Set(ops.Select(v.hits(at), combine(old, x), old))
+		total.(draft[T]).Set(gathered(v, at, old, combine(old, x)))
 	}
 }
 
@@ -173,7 +173,16 @@ type mutable interface {
 // A draft is the next value of a field at one element.
 type draft[T any] struct{ ops.Var[T] }
 
-type anyDraft interface{ result() ops.Rep[lms.Dynamic] }
+type anyDraft interface {
+	result() ops.Rep[lms.Dynamic]
+	// attempt returns a function that keeps or undoes the writes between the two calls.
+	attempt() (settle func(keep boolean))
+}
+
+func (d draft[T]) attempt() func(boolean) {
+	before := d.Get()
+	return func(keep boolean) { d.Set(ops.Select(keep, d.Get(), before)) }
+}
 
 func (d draft[T]) result() ops.Rep[lms.Dynamic] { return lms.Cast[lms.Dynamic](d.Get()) }
 

@@ -73,19 +73,19 @@ type visit struct {
 	own    map[mutable]anyDraft // the fields that are written at the loop's element alone
 	totals map[mutable]anyDraft // the fields that are being gathered
 	target integer              // the element that they are gathered for
-	live   boolean              // false for padding
 }
 
 // isAt reports whether e is the loop's own element.
 func (v *visit) isAt(e element) bool { return v != nil && e.origin == v && len(e.route) == 0 }
 
-// hits reports whether a write at e is one that is being gathered.
-func (v *visit) hits(e element) boolean {
-	hit := ops.And(v.live, ops.Eq(e.index, v.target))
-	if e.mirror != nil {
-		return ops.And(hit, ops.Not(*e.mirror))
+// gathered returns what a total is after a write at e, which changes it only if e is the target.
+func gathered[T any](v *visit, e element, before, after ops.Rep[T]) ops.Rep[T] {
+	if s := e.endOf; s != nil && lms.Same(s.near, v.target) {
+		after = choose(s, e.second, after, before) // a mirror image is always the far end
+	} else if after = ops.Select(ops.Eq(e.index, v.target), after, before); e.mirror != nil {
+		after = ops.Select(*e.mirror, before, after)
 	}
-	return hit
+	return after
 }
 
 // note records an access, and refuses one that conflicts with an earlier one.
@@ -126,12 +126,12 @@ func stageLoop(over *selection, body func(element)) {
 		return i
 	})
 	var own []mutable
-	var gathered [kinds][]mutable
+	var shared [kinds][]mutable
 	var routes [kinds][][]Kind
 	for _, u := range l.uses {
 		switch {
 		case u.has(combinesOthers):
-			gathered[u.target], routes[u.target] = append(gathered[u.target], u.field), append(routes[u.target], u.routes...)
+			shared[u.target], routes[u.target] = append(shared[u.target], u.field), append(routes[u.target], u.routes...)
 		case u.has(setsOwn), u.has(combinesOwn):
 			own = append(own, u.field)
 		}
@@ -139,7 +139,7 @@ func stageLoop(over *selection, body func(element)) {
 
 	// All new values come from the old ones, so none is stored until all are staged.
 	var commits []func()
-	for target, fields := range gathered {
+	for target, fields := range shared {
 		if len(fields) > 0 {
 			commits = append(commits, l.gather(Kind(target), fields, routes[target], own))
 		}
@@ -208,7 +208,14 @@ func (l *loop) gather(target Kind, fields []mutable, routes [][]Kind, own []muta
 	})
 	return l.rewrite(target, fields, func(e element, totals map[mutable]anyDraft) {
 		writers.each(e, func(member element, live boolean) {
-			l.run(&visit{own: beginAll(own, member), totals: totals, target: e.index, live: live}, member)
+			var settles []func(keep boolean)
+			for _, f := range fields {
+				settles = append(settles, totals[f].attempt())
+			}
+			l.run(&visit{own: beginAll(own, member), totals: totals, target: e.index}, member)
+			for _, settle := range settles {
+				settle(live) // a selection costs vectors less than a branch around padding
+			}
 		})
 	})
 }

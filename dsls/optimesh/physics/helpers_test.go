@@ -14,8 +14,6 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type point = optimesh.Vec3
 
-var shapes = []optimesh.Shape{optimesh.Triangle, optimesh.Quadrilateral, optimesh.Tetrahedron, optimesh.Hexahedron}
-
 func must[T any](x T, err error) T {
 	if err != nil {
 		panic(err)
