@@ -71,11 +71,17 @@ func (v *vectorizer) read(n *ir.Node) value {
 const cacheLine = 64
 
 // lookAhead prefetches for a read of short rows that an outer loop takes in turn. The processor's own
-// prefetcher falls behind when other work comes between the rows.
+// prefetcher falls behind when other work comes between the rows, and so it does in a loop that mixes
+// gathers with many arrays.
 func (v *vectorizer) lookAhead(read *ir.Node) {
-	const distance, shortRow = 4096, 128
+	const shortRow, manyStreams, elementsAhead = 128, 6, 192
+	distance := 4096
 	trips, known := v.plan.loop.Arg(0).KnownInt()
-	if start := rowStart(read, v.plan.loop); !known || trips > shortRow || start == nil || !advances(start, 5) {
+	switch start := rowStart(read, v.plan.loop); {
+	case known && trips <= shortRow && start != nil && advances(start, 5):
+	case v.plan.gathers > 0 && v.plan.streams >= manyStreams:
+		distance = elementsAhead * read.Type().Size()
+	default:
 		return
 	}
 	for bytes := 0; bytes < v.width()*read.Type().Size(); bytes += cacheLine {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
 // conserves takes some steps, and checks the total, the sign, and the agreement with plain Go.
@@ -37,6 +38,14 @@ func TestConvectionConservesMass(t *testing.T) {
 	c := Convection{Velocity: swirl, Initial: Profile{At: bump}}
 	for _, m := range []*optimesh.Mesh{mixed(unit(optimesh.Quadrilateral, 20, 0.2)), unit(optimesh.Tetrahedron, 6, 0.15)} {
 		conserves(t, started(t, c, m), serialConvection(c, m), 200)
+	}
+}
+
+func TestStepPrefetchesItsTables(t *testing.T) {
+	testenv.Need(t, "cc")
+	s := started(t, eddy, unit(optimesh.Triangle, 16, 0.2), kiln.Target("c"))
+	if n := strings.Count(s.Program().Explain().Code, "prefetch"); n < 6 {
+		t.Errorf("a loop over six columns has %d prefetches", n)
 	}
 }
 
