@@ -50,15 +50,16 @@ func (c conduction) stage(d *optimesh.Domain, columns []optimesh.Field[optimesh.
 	temperature := columns[0]
 	conductance := optimesh.Fixed[optimesh.Link](d, c.conductance)
 	response, supply := optimesh.Fixed[optimesh.Vertex](d, c.response), optimesh.Fixed[optimesh.Vertex](d, c.supply)
+	supplied := slices.ContainsFunc(c.supply, func(x float64) bool { return x != 0 })
 	return func(dt scalar) {
-		gain := optimesh.Zeros[optimesh.Vertex, float64](d)
-		if slices.ContainsFunc(c.supply, func(x float64) bool { return x != 0 }) {
-			gain.Assign(supply.Values())
-		}
-		d.Links().Each(func(l optimesh.Link) {
-			flow := ops.Mul(conductance.At(l), ops.Sub(temperature.At(l.Tail()), temperature.At(l.Head())))
-			gain.Sub(l.Tail(), flow)
-			gain.Add(l.Head(), flow)
+		gain := optimesh.NewField(d, func(v optimesh.Vertex) scalar {
+			conducted := optimesh.Sum(v.Links(), func(l optimesh.Link) scalar {
+				return ops.Mul(conductance.At(l), ops.Sub(temperature.At(l.Across(v)), temperature.At(v)))
+			})
+			if supplied {
+				return ops.Add(conducted, supply.At(v))
+			}
+			return conducted
 		})
 		d.Vertices().Each(func(v optimesh.Vertex) {
 			temperature.Add(v, ops.Mul(ops.Mul(dt, response.At(v)), gain.At(v)))

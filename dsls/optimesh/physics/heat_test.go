@@ -14,7 +14,7 @@ import (
 func heatError(t *testing.T, m *optimesh.Mesh) float64 {
 	const diffusivity, until = 0.5, 0.05
 	mode := func(p point) float64 { return math.Sin(math.Pi*p[0]) * math.Cos(math.Pi*p[1]) * math.Cos(math.Pi*p[2]) }
-	s := started(t, Heat{Diffusivity: diffusivity, Initial: Profile{At: mode}, Fixed: []On{{"left", 0}, {"right", 0}}}, m)
+	s := started(t, Heat{Diffusivity: diffusivity, Initial: Profile{At: mode}, Fixed: []On{{"left", 0}, {"right", 0}}}, m, kiln.NoVectors()) // which compiles sooner
 	check(t, s.Advance(t.Context(), until))
 	decay, sum := math.Exp(-diffusivity*float64(m.Dimension())*math.Pi*math.Pi*until), 0.0
 	for v, got := range s.Fields()[0].Values {
@@ -49,7 +49,7 @@ func TestHeatConvergesAtSecondOrder(t *testing.T) {
 // A linear temperature is steady if the right flux enters. That is the patch test.
 func TestHeatKeepsLinearProfile(t *testing.T) {
 	m := unit(optimesh.Tetrahedron, 4, 0.2)
-	s := started(t, Heat{Diffusivity: 2, Initial: Profile{Base: 1, At: func(p point) float64 { return 3 * p[0] }}, Fixed: []On{{"left", 1}}, Influx: []On{{"right", 6}}}, m)
+	s := started(t, Heat{Diffusivity: 2, Initial: Profile{Base: 1, At: func(p point) float64 { return 3 * p[0] }}, Fixed: []On{{"left", 1}}, Influx: []On{{"right", 6}}}, m, kiln.Target("interp"))
 	check(t, s.Step(t.Context(), 50))
 	for v, got := range s.Fields()[0].Values {
 		if want := 1 + 3*m.Points()[v][0]; !(math.Abs(got-want) < 1e-13) {
@@ -66,8 +66,8 @@ func TestHeatOnSurface(t *testing.T) {
 		initial[v], d.Points[v] = bump(p), point{min(p[0], 0.5), p[1], max(p[0]-0.5, 0)}
 	}
 	d.Points = append(d.Points, point{9, 9, 9}) // in no cell
-	a := started(t, Heat{Initial: Profile{Values: initial}, Source: Profile{Base: 2}}, flat)
-	b := started(t, Heat{Initial: Profile{Values: append(initial, 7)}, Source: Profile{Base: 2}}, must(optimesh.New(d)))
+	a := started(t, Heat{Initial: Profile{Values: initial}, Source: Profile{Base: 2}}, flat, kiln.Target("interp"))
+	b := started(t, Heat{Initial: Profile{Values: append(initial, 7)}, Source: Profile{Base: 2}}, must(optimesh.New(d)), kiln.Target("interp"))
 	before := b.Total()
 	check(t, a.Advance(t.Context(), 0.02))
 	check(t, b.Advance(t.Context(), 0.02))
