@@ -1,6 +1,7 @@
 package optimesh
 
 import (
+	"reflect"
 	"sync"
 
 	"github.com/kiln-dsl/kiln/ops"
@@ -36,11 +37,7 @@ func (d *Domain) Links() Set[Link] { return whole[Link](d) }
 // cached returns what derive gave when it was first called with this key and this type of result.
 // It keeps a table from entering the program once for each of its uses.
 func cached[T any](d *Domain, key any, derive func() T) T {
-	type typedKey struct {
-		key    any
-		result *T
-	}
-	k := typedKey{key: key}
+	k := [2]any{key, reflect.TypeFor[T]()}
 	if _, known := d.cache[k]; !known {
 		d.cache[k] = derive()
 	}

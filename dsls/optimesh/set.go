@@ -148,18 +148,17 @@ func (n Neighbours[E]) Each(body func(E)) {
 type Range[E Element] interface {
 	Each(func(E))
 	At(ops.Rep[int]) E
-	isRange()
 }
-
-func (Set[E]) isRange()        {}
-func (Neighbours[E]) isRange() {}
 
 // Reduce combines the terms of the elements of a range: over a set in parallel, as [ops.Reduce] does, and over
 // neighbours in order. A term may be computed more than once, so its function may write no field or outer Var.
 func Reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.Rep[T], combine func(a, b ops.Rep[T]) ops.Rep[T]) ops.Rep[T] {
-	n, local := r.(Neighbours[E])
-	if !local {
-		return ops.Reduce(tabulate(r.(Set[E]), term), identity, combine)
+	if s, ok := r.(Set[E]); ok {
+		return ops.Reduce(tabulate(s, term), identity, combine)
+	}
+	n, ok := r.(Neighbours[E])
+	if !ok {
+		lms.Fail("a %T is neither a Set nor Neighbours", r)
 	}
 	total := ops.NewVar(identity)
 	n.of.domain.inTerm(func() {
