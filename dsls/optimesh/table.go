@@ -94,7 +94,7 @@ func (m *Mesh) newTable(rows Adjacency, kind Kind, hasEnds bool) *table {
 }
 
 // mostCopies limits the unrolling of nested loops over neighbours.
-const mostCopies = 16
+const mostCopies = 32
 
 // each stages a loop over the row of an element. Padding runs the body too, but is not live.
 func (t *table) each(owner element, body func(item element, live boolean)) {
