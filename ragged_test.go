@@ -75,3 +75,15 @@ func TestRowsAreCutByTheirLengths(t *testing.T) {
 	star := tabulate(101, func(i int) int { return i + hub*min(i/50, 1) })
 	want(t, 3)(chunks.Call(t.Context(), star, zeros)) // the hub, and the rows on each side of it
 }
+
+// A branch would have the gather inside it, where it is read lane by lane under a mask.
+func TestSelectHasNoBranch(t *testing.T) {
+	t.Parallel()
+	f := kilntest.Compile2(t, func(indices, table Ints) Rep[[]Pair[int, bool]] {
+		return Map(indices, func(j Int) Rep[Pair[int, bool]] {
+			return Select(odd(j), MakePair(At(table, j), Const(true)), Const(Pair[int, bool]{First: -1}))
+		})
+	})
+	want(t, []Pair[int, bool]{{First: -1}, {First: 8, Second: true}})(f.Call([]int{0, 1}, []int{7, 8}))
+	wantTrap(t, failure(f.Call([]int{2}, []int{7, 8})), kiln.IndexOutOfRange)
+}

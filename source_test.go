@@ -101,7 +101,10 @@ func (moduleImporter) Import(path string) (*types.Package, error) {
 // typeCheck returns the first error in some declarations, other than an unused import.
 func typeCheck(declarations string) (first error) {
 	source := `package p; import ("context"; "fmt"; "io"; "math"; "os"; "testing"; "gonum.org/v1/gonum/mat"; ql "` + module + `/dsls/optiql")` + "\n"
-	for _, folder := range []string{"", "/kilntest", "/lms", "/ops", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/serial", "/dsls/table", "/profiler"} {
+	for _, folder := range []string{
+		"", "/kilntest", "/lms", "/ops", "/profiler", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/serial", "/dsls/table",
+		"/dsls/optigraph", "/dsls/optigraph/algo", "/dsls/optigraph/graphfile", "/dsls/optimesh", "/dsls/optimesh/physics", "/dsls/optimesh/meshfile",
+	} {
 		source += `import "` + module + folder + `"` + "\n"
 	}
 	files := token.NewFileSet()
@@ -158,14 +161,18 @@ func TestGuidesCompile(t *testing.T) {
 	t.Parallel()
 	// Each page has a name that shows its snippets were found.
 	for page, name := range map[string]string{
-		"calling-c": "edges\nvar goDgemm any",
-		"gpu":       "simulate",
-		"guide":     "func() { kiln.Compile2(nil, Vector.Plus) }",
-		"optiml":    "func() { kiln.Compile2(nil, lloyd) }",
-		"optiql":    "bestShops",
-		"profiler":  "profiled",
-		"serial":    "saveAndLoad",
-		"staging":   "power",
+		"calling-c":   "edges\nvar goDgemm any",
+		"gpu":         "simulate",
+		"guide":       "func() { kiln.Compile2(nil, Vector.Plus) }",
+		"graph-files": "rankPages",
+		"mesh-files":  "convert",
+		"optigraph":   "widest",
+		"optimesh":    "smooth",
+		"optiml":      "func() { kiln.Compile2(nil, lloyd) }",
+		"optiql":      "bestShops",
+		"profiler":    "profiled",
+		"serial":      "saveAndLoad",
+		"staging":     "power",
 	} {
 		source := "var _ = " + name + "\n"
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {

@@ -25,8 +25,24 @@ func Offload[S lms.Staged[S, T], T any](additions Rep[float64], device, host fun
 }
 
 // Select returns a if c holds, and otherwise b. It is [If] for values that are already staged.
+// Between numbers, bools and structs of those it has no branch: both are computed, which suits vectors.
 func Select[S lms.Staged[S, T], T any](c Rep[bool], a, b S) S {
-	return If(c, func() S { return a }, func() S { return b })
+	if t := typeOf[T](); stage.IsDynamic(t) || t.Has(ir.Slice, ir.String, ir.Opaque, ir.Vector) {
+		return If(c, func() S { return a }, func() S { return b })
+	}
+	builder, args := begin(untyped(c), untyped(a.Rep()), untyped(b.Rep()))
+	return wrap[S](result[T](builder, blend(builder, args[0], args[1], args[2])))
+}
+
+func blend(b stage.Builder, c, x, y *ir.Node) *ir.Node {
+	if x.Kind() != ir.Struct {
+		return b.Apply(ir.OpSelect, c, x, y)
+	}
+	fields := make([]*ir.Node, len(x.Type().Fields()))
+	for i := range fields {
+		fields[i] = blend(b, c, b.Field(x, i), b.Field(y, i))
+	}
+	return b.Struct(x.Type(), fields...)
 }
 
 // When runs then if c holds.

@@ -27,11 +27,11 @@ var advice = map[string]string{
 	"vectors are turned off":                                "Leave out kiln.NoVectors.",
 
 	// Threads and devices
-	"the iterations of a For or a While run in order": "If they do not depend on each other, use Tabulate, Map or Foreach, and Reduce for a total.",
-	"its steps run in order":                          "Only patterns such as Map and Reduce go to a GPU.",
-	"it folds in order":                               reduceInstead,
-	"it calls a Func":                                 inline,
-	"it prints or calls Go code":                      printLater,
+	"the iterations of a For or a While run in order":   "If they do not depend on each other, use Tabulate, Map or Foreach, and Reduce for a total.",
+	"its steps run in order":                            "Only patterns such as Map and Reduce go to a GPU.",
+	"it folds in order":                                 reduceInstead,
+	"it calls a Func":                                   inline,
+	"it prints, or calls Go or C code that is not pure": printLater,
 	"it reads a slice inside a slice of Go's, which stays in the host's memory": "Pass one flat slice, and cut it with ops.Rows.",
 	"it reads a string or a long array, which stay in the host's memory":        "Pass numbers that stand for the strings.",
 	"it reads a string, or reads or writes a word that may not be aligned":      "Pass slices of numbers rather than of bytes or strings.",

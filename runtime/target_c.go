@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 	"github.com/kiln-dsl/kiln/runtime/internal/host"
+	"github.com/kiln-dsl/kiln/runtime/internal/memory"
 	"github.com/kiln-dsl/kiln/runtime/internal/native"
 	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
@@ -57,6 +58,9 @@ func loadC(ctx context.Context, p *program, code *codegen.Program) (*cTarget, er
 	library, err := p.config.loadLibrary(ctx, code.Target(), code.Source())
 	if err != nil {
 		return nil, err
+	}
+	for _, c := range p.plan.Data {
+		memory.MoveToHugePages(c.Slice.UnsafePointer(), c.Slice.Len()*int(c.Slice.Type().Elem().Size()))
 	}
 	t := &cTarget{program: p, library: library}
 	t.engine = engine.Program{Plan: p.lowered, Threads: p.config.Threads, CallLimit: p.config.MemoryLimit, ProcessLimit: machineLimit(), Tracer: p.tracer}

@@ -2,4 +2,9 @@
 
 package memory
 
+import "unsafe"
+
 func adviseHugePages([]byte) {}
+
+// MoveToHugePages does nothing here.
+func MoveToHugePages(unsafe.Pointer, int) {}
