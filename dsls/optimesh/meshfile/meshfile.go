@@ -31,6 +31,9 @@ func ReadFile(ctx context.Context, path string) (*optimesh.Mesh, error) {
 	closeFile := func() { _ = f.Close() } // it is only read
 	defer closeFile()
 	defer context.AfterFunc(ctx, closeFile)() // which ends a read that waits
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("is a directory")}
+	}
 	return Read(ctx, path, f)
 }
 

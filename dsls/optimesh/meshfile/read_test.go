@@ -395,3 +395,9 @@ func BenchmarkMillionCells(b *testing.B) {
 		})
 	}
 }
+
+func TestDirectory(t *testing.T) {
+	if _, err := meshfile.ReadFile(t.Context(), "testdata"); fmt.Sprint(err) != "read testdata: is a directory" {
+		t.Errorf("got %v", err)
+	}
+}
