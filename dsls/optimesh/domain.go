@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/kiln-dsl/kiln/lms"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -55,6 +56,21 @@ func constant[T any](xs []T) (table ops.Rep[[]T]) {
 
 // lookup reads a table of indices.
 func lookup(table ops.Rep[[]int32], i integer) integer { return ops.Convert[int](ops.At(table, i)) }
+
+// rehearse stages a body in a parallel loop of no trips, which refuses writes to outer state. If the
+// body prints, it returns the place.
+func rehearse(body func(i integer)) (printsAt string) {
+	ops.Tabulate(ops.Const(0), func(i integer) integer {
+		body(i)
+		for _, n := range lms.NodeOf(i).Home().Nodes() {
+			if printsAt == "" && n.Prints() {
+				printsAt = n.Pos().Short()
+			}
+		}
+		return i
+	})
+	return printsAt
+}
 
 // inTerm stages code that computes a value for an element, and so writes no field.
 func (d *Domain) inTerm(stage func()) {

@@ -38,6 +38,7 @@ type element struct {
 	endOf  *sighting // for an end of such an element
 	second bool      // which end
 	mirror *boolean  // whether it is the outside of a face on the boundary, if it may be
+	beyond integer   // that face
 }
 
 func kindOf[E Element]() Kind {
@@ -112,11 +113,6 @@ func (e element) across(from element) element {
 	return e.step(from.kind, ops.Select(ops.Eq(first, from.index), second, first))
 }
 
-// sign returns 1 if an element is the given end, and otherwise -1.
-func (e element) sign(second bool, of element) scalar {
-	return signOf(ops.Eq(e.end(second).index, of.index))
-}
-
 func signOf(positive boolean) scalar { return ops.Select(positive, ops.Const(1.0), ops.Const(-1.0)) }
 
 // Index returns the number of the element in its mesh.
@@ -157,7 +153,9 @@ func (e Edge) Head() Vertex { return Vertex{e.end(true)} }
 func (e Edge) Across(v Vertex) Vertex { return Vertex{e.across(untyped(e.domain, v))} }
 
 // Sign returns 1 for the head, and -1 for the tail.
-func (e Edge) Sign(v Vertex) ops.Rep[float64] { return e.sign(true, untyped(e.domain, v)) }
+func (e Edge) Sign(v Vertex) ops.Rep[float64] {
+	return signOf(ops.Eq(e.Head().index, untyped(e.domain, v).index))
+}
 
 // Tail returns the vertex at which the link starts.
 func (l Link) Tail() Vertex { return Vertex{l.end(false)} }
@@ -172,15 +170,26 @@ func (l Link) Across(v Vertex) Vertex { return Vertex{l.across(untyped(l.domain,
 func (f Face) Inside() Cell { return Cell{f.end(false)} }
 
 // Outside returns the cell that the normal enters. On the boundary that is a mirror image of the inside
-// cell: it has the same number and values, but what is added to it is lost.
-func (f Face) Outside() Cell { return f.mirrored(f.end(true)) }
+// cell: it has the same number, values and neighbours, but what is added to it is lost.
+func (f Face) Outside() Cell { return f.mirrored(f.end(true), f.OnBoundary()) }
 
-// Across returns the other cell of the face, given one. On the boundary that is the [Face.Outside].
-func (f Face) Across(c Cell) Cell { return f.mirrored(f.across(untyped(f.domain, c))) }
+// Across returns the other cell of the face, given one. On the boundary the two are the inside cell and its [Face.Outside].
+func (f Face) Across(c Cell) Cell {
+	from := untyped(f.domain, c)
+	return f.mirrored(f.across(from), ops.And(f.OnBoundary(), ops.Not(f.reflects(from))))
+}
 
-func (f Face) mirrored(cell element) Cell {
-	cell.mirror = new(f.OnBoundary())
+func (f Face) mirrored(cell element, mirror boolean) Cell {
+	cell.mirror, cell.beyond = &mirror, f.index
 	return Cell{cell}
+}
+
+// reflects reports whether a cell is the mirror image in this face, which its number does not show.
+func (f Face) reflects(cell element) boolean {
+	if cell.mirror == nil {
+		return ops.Const(false)
+	}
+	return ops.And(*cell.mirror, ops.Eq(cell.beyond, f.index))
 }
 
 // OnBoundary reports whether the face has only one cell.
@@ -197,7 +206,10 @@ func (f Face) Normal() ops.Rep[Vec3] {
 }
 
 // Sign returns 1 for the inside cell, and -1 for the outside. It turns the normal away from the cell.
-func (f Face) Sign(c Cell) ops.Rep[float64] { return f.sign(false, untyped(f.domain, c)) }
+func (f Face) Sign(c Cell) ops.Rep[float64] {
+	cell := untyped(f.domain, c)
+	return signOf(ops.And(ops.Eq(f.Inside().index, cell.index), ops.Not(f.reflects(cell))))
+}
 
 // EdgeSign returns 1 if an edge of the face runs the way that the face does, and otherwise -1.
 func (f Face) EdgeSign(e Edge) ops.Rep[float64] {

@@ -114,8 +114,10 @@ func (f Field[E, T]) write(e E, x ops.Rep[T], combine func(a, b ops.Rep[T]) ops.
 	at, v := untyped(s.domain, e), s.domain.visiting
 	s.requireMutable()
 	switch {
-	case v == nil || s.domain.terms > 0:
+	case s.domain.terms > 0:
 		lms.Fail("a field can be written only by the body of a Set's Each, and not by a term of a reduction or of NewField")
+	case v == nil:
+		lms.Fail("a field is written outside any Set's Each; loop over a named set, or give the values to NewField or Assign")
 	case at.origin != v:
 		lms.Fail("the loop writes a field at a %v that it did not reach from its own element", at.kind)
 	case combine == nil && !v.isAt(at):

@@ -121,15 +121,15 @@ func (v *visit) noteCombining(field mutable, at element, where line) {
 
 func stageLoop(over *selection, body func(element)) {
 	l := &loop{selection: over, body: body}
-	ops.Tabulate(ops.Const(0), func(i integer) integer {
-		l.run(&visit{}, l.element(l.kind, i))
-		return i
-	})
+	printsAt := rehearse(func(i integer) { l.run(&visit{}, l.element(l.kind, i)) })
 	var own []mutable
 	var shared [kinds][]mutable
 	var routes [kinds][][]Kind
 	for _, u := range l.uses {
 		switch {
+		case u.has(combinesOthers) && printsAt != "":
+			lms.Fail("the body prints at %s, but it runs several times for each element, since %v %s; print in a loop of its own",
+				printsAt, u.first[combinesOthers], accessNames[combinesOthers])
 		case u.has(combinesOthers):
 			shared[u.target], routes[u.target] = append(shared[u.target], u.field), append(routes[u.target], u.routes...)
 		case u.has(setsOwn), u.has(combinesOwn):

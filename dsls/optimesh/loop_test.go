@@ -169,6 +169,47 @@ func TestOrientation(t *testing.T) {
 	}
 }
 
+func TestMirrorIsTheOtherSideOfItsFace(t *testing.T) {
+	m := unit(Triangle, 2)
+	got := evaluate(t, m, false, func(d *Domain) floats {
+		returns := Zeros[Cell, float64](d)
+		d.Cells().Each(func(c Cell) {
+			c.Faces().Each(func(f Face) { returns.Add(f.Across(f.Across(c)), ops.Const(1.0)) })
+		})
+		return ops.Concat(returns.Values(), NewField(d, func(f Face) scalar { return f.Sign(f.Outside()) }).Values())
+	})
+	if want := append(slices.Repeat([]float64{3}, m.Count(Cells)), slices.Repeat([]float64{-1}, m.Count(Faces))...); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestPaddingIsNotCombined(t *testing.T) {
+	got := evaluate(t, unit(Triangle, 2), false, func(d *Domain) floats {
+		return ops.SliceOf(Sum(d.Cells(), func(c Cell) scalar {
+			return Reduce(c.Cells(), func(Cell) scalar { return ops.Const(1.0) }, ops.Const(0.0), func(a, b scalar) scalar {
+				ops.Assert(ops.Lt(a, ops.Convert[float64](c.Cells().Len())), "a term too many")
+				return ops.Add(a, b)
+			})
+		}))
+	})
+	if got[0] != 16 {
+		t.Errorf("got %v, want twice the 8 inner faces", got)
+	}
+}
+
+func TestBodyThatRunsOncePrintsInOrder(t *testing.T) {
+	var out strings.Builder
+	f := must(kiln.Compile1(t.Context(), func(values floats) floats {
+		d := unit(Triangle, 1).Stage()
+		u := FieldOf[Cell](d, values)
+		d.Cells().Each(func(c Cell) { u.Add(c, u.At(c)); ops.Print(u.At(c)) })
+		return u.Values()
+	}, kiln.Output(&out)))
+	if _, err := f.Call(t.Context(), []float64{1, 2}); err != nil || out.String() != "2\n4\n" {
+		t.Errorf("got %q, %v", &out, err)
+	}
+}
+
 func TestNamedSets(t *testing.T) {
 	got := evaluate(t, must(Rectangle(Quadrilateral, 4, 4, 2, 1)), false, func(d *Domain) floats {
 		held := Zeros[Vertex, float64](d)
@@ -243,6 +284,17 @@ func TestMistakes(t *testing.T) {
 		{"a vertex is used as a cell", func(d *Domain, u field) { u.At(Cell(d.Vertices().At(ops.Const(0)))) }},
 		{"another Domain", func(_ *Domain, u field) { u.At(unit(Triangle, 1).Stage().Cells().At(ops.Const(0))) }},
 		{"only by the body", func(d *Domain, u field) { Sum(d.Cells(), func(c Cell) scalar { u.Set(c, one); return one }) }},
+		{"outside any Set's Each", func(d *Domain, u field) { u.Set(d.Cells().At(ops.Const(0)), one) }},
+		{"the body prints at loop_test.go", inCells(func(_ *Domain, u field, c Cell) {
+			c.Cells().Each(func(o Cell) { ops.Print(o.Index()); u.Add(o, one) })
+		})},
+		{"neighbours prints at loop_test.go", inCells(func(_ *Domain, _ field, c Cell) {
+			Sum(c.Cells(), func(o Cell) scalar { ops.Print(o.Index()); return one })
+		})},
+		{"writes the Var made outside", inCells(func(_ *Domain, _ field, c Cell) {
+			count := ops.NewVar(one)
+			Sum(c.Cells(), func(Cell) scalar { count.Set(ops.Add(count.Get(), one)); return one })
+		})},
 		{`no set "inlet"`, func(d *Domain, _ field) { d.Faces().Named("inlet") }},
 		{"there are 1 values", func(d *Domain, _ field) { Fixed[Cell](d, []int{1}) }},
 		{"does not go with", func(*Domain, field) { Apply(ops.Const(Mat2{}), ops.Const(Vec3{})) }},

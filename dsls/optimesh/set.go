@@ -151,7 +151,7 @@ type Range[E Element] interface {
 }
 
 // Reduce combines the terms of the elements of a range: over a set in parallel, as [ops.Reduce] does, and over
-// neighbours in order. A term may be computed more than once, so its function may write no field or outer Var.
+// neighbours in order. A term may write no field or outer Var. That of a neighbour may be computed more than once, so it may not print.
 func Reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.Rep[T], combine func(a, b ops.Rep[T]) ops.Rep[T]) ops.Rep[T] {
 	if s, ok := r.(Set[E]); ok {
 		return ops.Reduce(tabulate(s, term), identity, combine)
@@ -162,9 +162,16 @@ func Reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.
 	}
 	total := ops.NewVar(identity)
 	n.of.domain.inTerm(func() {
+		if printsAt := rehearse(func(i integer) {
+			e, _ := n.table().entry(n.of, i, false)
+			term(typed[E](e))
+		}); printsAt != "" {
+			lms.Fail("a term of a reduction over neighbours prints at %s, but it may be computed more than once; print in their Each", printsAt)
+		}
 		n.table().each(n.of, func(e element, live boolean) {
 			x := term(typed[E](e)) // also for padding, since a selection costs vectors less than a branch
-			total.Set(ops.Select(live, combine(total.Get(), x), total.Get()))
+			before := total.Get()
+			total.Set(ops.If(live, func() ops.Rep[T] { return combine(before, x) }, func() ops.Rep[T] { return before }))
 		})
 	})
 	return total.Get()
