@@ -62,6 +62,9 @@ func graphFlags(cmd *cobra.Command, w weighting) func() (graphfile.Options, erro
 		if opts.Duplicates, err = oneOf("duplicates", *duplicates, treatments); err != nil {
 			return opts, err
 		}
+		if opts.Unweighted && opts.Duplicates == optigraph.SumWeights { // which would make weights of the counts
+			opts.Duplicates = optigraph.KeepLightest
+		}
 		opts.CSV, err = layout()
 		return opts, err
 	}

@@ -35,6 +35,9 @@ func pagerankCommand() *cobra.Command {
 		if s.Steps < 1 && cmd.Flags().Changed("steps") {
 			return fmt.Errorf("--steps is %d; want at least 1", s.Steps)
 		}
+		if s.Tolerance == 0 && s.Steps == 0 && cmd.Flags().Changed("tolerance") {
+			return errors.New("--tolerance is 0, which is never met; want more, or --steps")
+		}
 		return nil
 	}
 	cmd.Flags().Float64Var(&s.Damping, "damping", 0.85, "the chance of following an edge")

@@ -1,6 +1,9 @@
 package optigraph
 
-import "github.com/kiln-dsl/kiln/ops"
+import (
+	"github.com/kiln-dsl/kiln/lms"
+	"github.com/kiln-dsl/kiln/ops"
+)
 
 // A Direction says which edges of each node a traversal takes. In an undirected graph, all directions are the same.
 type Direction struct {
@@ -32,8 +35,15 @@ func (d Direction) Degree(v Node) ops.Rep[int] {
 	return overSides(d, ops.Add, func(s side) integer { return s.row(v).length() })
 }
 
+func (d Direction) required() Direction {
+	if d.sides == nil {
+		lms.Fail("a zero Direction is used; make one with Out, In or Both of a Graph")
+	}
+	return d
+}
+
 func overSides[T any](d Direction, combine func(a, b T) T, f func(side) T) T {
-	total := f(d.sides[0])
+	total := f(d.required().sides[0])
 	for _, s := range d.sides[1:] {
 		total = combine(total, f(s))
 	}

@@ -134,7 +134,7 @@ func (f Frontier) degree(d Direction) integer { return ReduceFrontier(f, Sum[int
 // eachRow runs body in order on the rows of the nodes.
 func (f Frontier) eachRow(d Direction, body func(span)) {
 	forEach(f.nodes, func(v Node) {
-		for _, s := range d.sides {
+		for _, s := range d.required().sides {
 			body(s.row(v))
 		}
 	})

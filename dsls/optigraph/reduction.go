@@ -46,9 +46,14 @@ func extremes[T ops.Number]() (least, greatest T) {
 	return least, least - 1
 }
 
+func (r Reduction[T]) isZero() bool { return reflect.ValueOf(r).IsZero() }
+
 func (r Reduction[T]) required() Reduction[T] {
-	if r.Combine == nil {
+	switch {
+	case r.isZero():
 		lms.Fail("a zero Reduction is used; make one with optigraph.Sum, Min, Max, Any or All, or set both fields")
+	case r.Combine == nil || reflect.ValueOf(r.Identity).IsZero():
+		lms.Fail("a Reduction needs both an Identity and a Combine")
 	}
 	return r
 }

@@ -35,6 +35,8 @@ func (x NodeVar[T]) Send(f Frontier, d Direction, m Message[T]) Frontier {
 		lms.Fail("a Message needs a Value")
 	case m.Method < Auto || m.Method > Pull:
 		lms.Fail("%d is not a Method", m.Method)
+	case !m.By.isZero():
+		m.By.required()
 	}
 	writes := m.writes(f, d)
 	return f.build(ops.Len(writes), func(add func(Node)) {

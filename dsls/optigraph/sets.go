@@ -19,7 +19,7 @@ type word = ops.Pair[int32, uint64]
 
 // Sets returns, for each node, the distinct neighbours at the edges for which keep holds.
 func (d Direction) Sets(keep func(Edge) ops.Rep[bool]) NodeSets {
-	return NodeSets{d.g, MapNodes(d.g, func(v Node) ops.Rep[[]word] {
+	return NodeSets{d.required().g, MapNodes(d.g, func(v Node) ops.Rep[[]word] {
 		return appended(d.Degree(v), func(add func(ops.Rep[word])) { d.pack(v, keep, add) })
 	}).values}
 }

@@ -286,6 +286,9 @@ func TestMistakes(t *testing.T) {
 		"no node with the index 3 among 3": func(g og.Graph) results { return ops.SliceOf(g.Out().Degree(g.Node(g.NumNodes()))) },
 		"a zero Reduction":                 func(g og.Graph) results { return og.ReduceNeighbours(g.In(), og.Reduction[int]{}, weight).Slice(g) },
 		"needs a Value":                    send(og.Message[int]{}),
+		"needs both an Identity":           send(og.Message[int]{Value: weight, By: og.Reduction[int]{Combine: ops.Add[int]}, Method: og.Push}),
+		"an Identity and a Combine":        send(og.Message[int]{Value: weight, By: og.Reduction[int]{Identity: ops.Const(0)}}),
+		"a zero Direction":                 func(g og.Graph) results { return og.ReduceNeighbours(og.Direction{}, og.Sum[int](), weight).Slice(g) },
 		"5 is not a Method":                send(og.Message[int]{Value: weight, Method: 5}),
 		"4 visits to 3 nodes": func(g og.Graph) results {
 			return ops.SliceOf(og.Visit(g.Frontier(g.Node(ops.Const(0))), func(f og.Frontier) og.Frontier { return f }).Len())

@@ -171,7 +171,13 @@ var marketCases = []readCase{
 	{text: market + "coordinate real general\n2 2 1\n0 1 1", want: `error: f: line 3: the row is "0"…`},
 }
 
-func TestMatrixMarket(t *testing.T) { check(t, marketCases) }
+func TestMatrixMarket(t *testing.T) {
+	check(t, marketCases)
+	check(t, []readCase{{ // too large to seed the fuzzer
+		text: market + "coordinate real general\n16777219 16777219 1\n1 2 1",
+		want: "error: f: the matrix has 16777219 rows, but at most 2 have an edge…",
+	}})
+}
 
 func TestVertices(t *testing.T) {
 	for _, c := range []struct{ edges, vertices, want string }{
