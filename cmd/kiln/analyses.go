@@ -168,7 +168,7 @@ func (a *analysis[K]) checkOverflow(r algo.Result[K, float64]) error {
 		from, _ := r.Of(e.From)
 		to, _ := r.Of(e.To)
 		if math.IsInf(to, 1) != math.IsInf(from, 1) && (to > from || !a.net.Directed()) {
-			return fmt.Errorf("the distance across the edge from %v to %v is too large for a 64-bit float", e.From, e.To)
+			return fmt.Errorf("the distance across the edge %s is too large for a 64-bit float", e.Ends())
 		}
 	}
 	return nil

@@ -61,7 +61,7 @@ func Build[K ID](list List[K]) (*Network[K], error) {
 	if list.Duplicates == SumWeights {
 		for e := range n.Edges() {
 			if math.IsInf(e.Weight, 0) {
-				return nil, fmt.Errorf("the sum of the weights from %v to %v overflows", e.From, e.To)
+				return nil, fmt.Errorf("the sum of the weights %s overflows", e.Ends())
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func (l List[K]) check() error {
 	}
 	for i, w := range l.Weights {
 		if math.IsNaN(w - w) {
-			return fmt.Errorf("the edge from %v to %v has the weight %v, but it must be a finite number", l.From[i], l.To[i], w)
+			return fmt.Errorf("the edge %s has the weight %v, but it must be a finite number", Link[K]{From: l.From[i], To: l.To[i]}.Ends(), w)
 		}
 	}
 	return nil

@@ -145,3 +145,12 @@ func TestBadLists(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsQuoteOddIDs(t *testing.T) {
+	for id, want := range map[string]string{"José": "José", "": `""`, "a to b": `"a to b"`, "\x1b[31m": `"\x1b[31m"`} {
+		_, err := og.Build(og.List[string]{From: []string{id}, To: []string{"z"}, Weights: []float64{math.Inf(1)}})
+		if want = "the edge from " + want + " to z has"; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %q, want %q", err, want)
+		}
+	}
+}

@@ -1,8 +1,11 @@
 package optigraph
 
 import (
+	"fmt"
 	"iter"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/kiln-dsl/kiln/ops"
 )
@@ -53,6 +56,17 @@ type Link[K ID] struct {
 	From, To K
 	Weight   float64
 	Entry    int // its place in the List; of merged entries, the first of the lightest, or with SumWeights the first
+}
+
+// Ends returns "from a to b", for a message. An id that would not read as one word is quoted.
+func (l Link[K]) Ends() string { return "from " + spell(l.From) + " to " + spell(l.To) }
+
+func spell[K ID](id K) string {
+	text := fmt.Sprint(id)
+	if quoted := strconv.Quote(text); text == "" || strings.Contains(text, " ") || quoted != `"`+text+`"` {
+		return quoted
+	}
+	return text
 }
 
 // Edges yields each edge once, in the order of [EdgeProperty.Slice].

@@ -106,7 +106,7 @@ func checkWeights[K og.ID](net *og.Network[K], good func(float64) bool, need str
 			first = e
 		}
 	}
-	return fmt.Errorf("the edge from %v to %v has the weight %v, but %s", first.From, first.To, first.Weight, need)
+	return fmt.Errorf("the edge %s has the weight %v, but %s", first.Ends(), first.Weight, need)
 }
 
 func notNegative(weight float64) bool { return weight >= 0 }
