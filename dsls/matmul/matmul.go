@@ -102,7 +102,8 @@ func (p product[T]) pack(lines, k integer, width int, padding T, cell func(line,
 
 // padded returns a cell of a panel. The sums of a line past the end are never used, so it may repeat the last.
 func padded[T ops.Float](lines, k, line, step integer, padding T, cell func(line, step integer) ops.Rep[T]) ops.Rep[T] {
-	return ops.Select(ops.Lt(step, k), cell(ops.Min(line, ops.SubC(lines, 1)), ops.Min(step, ops.SubC(k, 1))), ops.Const(padding))
+	x := cell(ops.Min(line, ops.SubC(lines, 1)), ops.Min(step, ops.SubC(k, 1)))
+	return ops.If(ops.Lt(step, k), x.Rep, ops.Const(padding).Rep)
 }
 
 // trips returns some steps of the panel that starts at a line, as a slice for each trip of the kernel.

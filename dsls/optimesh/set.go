@@ -153,6 +153,23 @@ type Range[E Element] interface {
 // Reduce combines the terms of the elements of a range: over a set in parallel, as [ops.Reduce] does, and over
 // neighbours in order. A term may write no field or outer Var. That of a neighbour may be computed more than once, so it may not print.
 func Reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.Rep[T], combine func(a, b ops.Rep[T]) ops.Rep[T]) ops.Rep[T] {
+	return reduceSkipping(r, term, identity, combine, func(live boolean, before, x ops.Rep[T]) ops.Rep[T] {
+		return ops.If(live, func() ops.Rep[T] { return combine(before, x) }, before.Rep)
+	})
+}
+
+// reduce is Reduce for a function that cannot trap, and so needs no branch around padding.
+func reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.Rep[T], combine func(a, b ops.Rep[T]) ops.Rep[T]) ops.Rep[T] {
+	return reduceSkipping(r, term, identity, combine, func(live boolean, before, x ops.Rep[T]) ops.Rep[T] {
+		return ops.Select(live, combine(before, x), before)
+	})
+}
+
+// reduceSkipping takes the neighbours of an element by step, which must ignore a term that is not live.
+func reduceSkipping[E Element, T any](
+	r Range[E], term func(E) ops.Rep[T], identity ops.Rep[T], combine func(a, b ops.Rep[T]) ops.Rep[T],
+	step func(live boolean, before, x ops.Rep[T]) ops.Rep[T],
+) ops.Rep[T] {
 	if s, ok := r.(Set[E]); ok {
 		return ops.Reduce(tabulate(s, term), identity, combine)
 	}
@@ -170,8 +187,7 @@ func Reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.
 		}
 		n.table().each(n.of, func(e element, live boolean) {
 			x := term(typed[E](e)) // also for padding, since a selection costs vectors less than a branch
-			before := total.Get()
-			total.Set(ops.If(live, func() ops.Rep[T] { return combine(before, x) }, func() ops.Rep[T] { return before }))
+			total.Set(step(live, total.Get(), x))
 		})
 	})
 	return total.Get()
@@ -179,15 +195,15 @@ func Reduce[E Element, T any](r Range[E], term func(E) ops.Rep[T], identity ops.
 
 // Sum returns the sum of the terms.
 func Sum[E Element, T Value](r Range[E], term func(E) ops.Rep[T]) ops.Rep[T] {
-	return Reduce(r, term, filled[T](0, 0), Plus)
+	return reduce(r, term, filled[T](0, 0), Plus)
 }
 
 // Minimum returns the least of the terms, component by component. That of none is +Inf, or the greatest int.
 func Minimum[E Element, T Value](r Range[E], term func(E) ops.Rep[T]) ops.Rep[T] {
-	return Reduce(r, term, filled[T](math.Inf(1), math.MaxInt), least)
+	return reduce(r, term, filled[T](math.Inf(1), math.MaxInt), least)
 }
 
 // Maximum returns the greatest of the terms, component by component. That of none is -Inf, or the least int.
 func Maximum[E Element, T Value](r Range[E], term func(E) ops.Rep[T]) ops.Rep[T] {
-	return Reduce(r, term, filled[T](math.Inf(-1), math.MinInt), greatest)
+	return reduce(r, term, filled[T](math.Inf(-1), math.MinInt), greatest)
 }

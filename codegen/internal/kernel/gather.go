@@ -16,7 +16,7 @@ const (
 	gatherDistance = 96        // indices
 	cachedTable    = 2 << 20   // bytes
 	nearby         = 256 << 10 // bytes
-	gatherSamples  = 8
+	gatherSamples  = 16
 	maxGathers     = 3 // for one index
 )
 
@@ -123,12 +123,11 @@ func (t *translator) sample(g *gatherer) {
 		k, far := t.Var("sample", kir.Number(0)), t.Var("far", kir.Number(0))
 		t.Count(k, kir.Number(gatherSamples), 1, func() {
 			at := t.Let(kir.Apply(ir.OpMul, k, kir.Apply(ir.OpDiv, count, kir.Number(gatherSamples))))
-			ahead := t.Let(t.follow(g, gather.Arg(1), plus(at, gatherDistance)))
-			near := inRange(plus(kir.Apply(ir.OpSub, ahead, t.follow(g, gather.Arg(1), at)), nearby/size), kir.Number(2*nearby/size))
-			inFront := kir.Apply(ir.OpLt, ahead, kir.Number(cachedTable/4/size)) // where what is read most may have been put
-			t.If(kir.Apply(ir.OpNot, kir.Apply(ir.OpOr, near, inFront)), func() { t.Set(far, plus(far, 1)) }, nil)
+			leap := kir.Apply(ir.OpSub, t.follow(g, gather.Arg(1), plus(at, gatherDistance)), t.follow(g, gather.Arg(1), at))
+			near := inRange(plus(leap, nearby/size), kir.Number(2*nearby/size))
+			t.If(kir.Apply(ir.OpNot, near), func() { t.Set(far, plus(far, 1)) }, nil)
 		})
-		t.If(kir.Apply(ir.OpLt, kir.Number(gatherSamples/4), far), func() { t.Set(g.until, plus(count, -gatherDistance)) }, nil)
+		t.If(kir.Apply(ir.OpLt, kir.Number(gatherSamples/8), far), func() { t.Set(g.until, plus(count, -gatherDistance)) }, nil)
 	}, nil)
 }
 

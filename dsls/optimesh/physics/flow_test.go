@@ -49,6 +49,14 @@ func TestStepPrefetchesItsTables(t *testing.T) {
 	}
 }
 
+func TestHeatGathersOutsideBranches(t *testing.T) {
+	testenv.Need(t, "cc")
+	passes := started(t, warmSpot, unstructured(8), kiln.Target("c")).Program().Explain().Passes
+	if code := passes[len(passes)-1].IR; !strings.Contains(code, "= select ") || strings.Contains(code, "= if ") {
+		t.Errorf("padding should be skipped by selections:\n%s", code)
+	}
+}
+
 func TestConvectionThroughChannel(t *testing.T) {
 	c := Convection{Velocity: func(point) point { return point{2} }, Open: []On{{"left", 3}, {"right", 9}}}
 	s := started(t, c, unit(optimesh.Triangle, 16, 0.2))
