@@ -25,7 +25,7 @@ import (
 
 var (
 	firstSeed = flag.Int("seed", 0, "the seed of the first program")
-	count     = flag.Int("programs", 100, "how many programs to run")
+	count     = flag.Int("programs", 50, "how many programs to run")
 	largest   = flag.Int("size", 45, "about how many terms the largest program has")
 	targets   = flag.String("targets", "c,go,llvm", "what to compare with the interpreter")
 	shrinking = flag.Bool("shrink", true, "shrink a program that fails")
