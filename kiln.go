@@ -16,6 +16,7 @@ package kiln
 import (
 	"errors"
 
+	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/lms"
 	"github.com/kiln-dsl/kiln/runtime"
@@ -52,7 +53,7 @@ var (
 	// ErrDevice means that a GPU failed.
 	ErrDevice = runtime.ErrDevice
 	// ErrClosed means that a function or a resident value was used after Close.
-	ErrClosed = errors.New("closed")
+	ErrClosed = ranks.ErrClosed
 	// ErrOverlap means that memory which a call would write is shared with an argument or
 	// another destination.
 	ErrOverlap = errors.New("kiln: overlapping memory")
