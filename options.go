@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	goruntime "runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,12 +134,12 @@ func newConfig(opts []Option) (*config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Threads = cmp.Or(int(threads), goruntime.GOMAXPROCS(0))
+	c.Threads = cmp.Or(int(threads), machine.ThreadShare)
 	limit, err := setting("the memory limit", "KILN_MEMORY_LIMIT", c.MemoryLimit, 1<<63-1)
 	if err != nil {
 		return nil, err
 	}
-	c.MemoryLimit = min(cmp.Or(limit, machine.MemoryLimit), machine.MemoryLimit)
+	c.MemoryLimit = min(cmp.Or(limit, machine.MemoryShare), machine.MemoryLimit)
 
 	if c.recorder == nil {
 		if c.recorder, err = environmentRecorder(); err != nil {

@@ -47,6 +47,7 @@ func TestImports(t *testing.T) {
 		"internal/exporter":   {"", "internal/lifter"},
 		"internal/random":     {},
 		"internal/testenv":    {"internal/fakecuda"},
+		"internal/mpitest":    {},
 		"internal/gputest":    {},
 		"internal/lifter":     {},
 		"internal/oracle":     {"", "ir", "ops", "internal/stage", "internal/testenv"},

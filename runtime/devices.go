@@ -37,6 +37,7 @@ func findDevices(target codegen.Target, named []int) (all []device.Device, chose
 			chosen = append(chosen, n)
 		}
 	}
+	chosen = deviceShare(chosen)
 	for _, n := range named {
 		if n < 0 || n >= len(all) {
 			return nil, nil, unavailable(target, fmt.Errorf("there is no device %d; the last is number %d", n, len(all)-1))

@@ -19,11 +19,16 @@ type Machine struct {
 	VectorBytes int   // the width of the vectors to generate
 	StackBytes  int   // what nested calls may take of the stack of a thread
 	MemoryLimit int64 // the bytes that all running calls together may hold
+
+	// The defaults for a call, which are less than the whole if other ranks share the machine.
+	ThreadShare int
+	MemoryShare int64
 }
 
 // ThisMachine returns the description.
 func ThisMachine() Machine {
 	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: 16, StackBytes: threadStack() / 2, MemoryLimit: machineLimit()}
+	m.ThreadShare, m.MemoryShare = threadShare(), m.MemoryLimit/int64(seat().OnHost)
 	if cpuid.CPU.Supports(cpuid.AVX2) {
 		m.VectorBytes = 32 // also with AVX-512, as gcc and clang prefer by default
 	}

@@ -16,10 +16,15 @@ import (
 func Unsupported() error { return nil }
 
 // Open loads the library at path.
-func Open(path string) (Library, error) {
+func Open(path string) (Library, error) { return open(path, purego.RTLD_LOCAL) }
+
+// OpenGlobal is like Open, and lets the libraries that are loaded later use the symbols.
+func OpenGlobal(path string) (Library, error) { return open(path, purego.RTLD_GLOBAL) }
+
+func open(path string, scope int) (Library, error) {
 	runtime.LockOSThread() // dlerror speaks of the calling thread
 	defer runtime.UnlockOSThread()
-	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW|scope)
 	return Library(handle), err
 }
 

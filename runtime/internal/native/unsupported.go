@@ -16,6 +16,9 @@ func Unsupported() error {
 // Open fails, so no kernel is ever called.
 func Open(string) (Library, error) { return 0, Unsupported() }
 
+// OpenGlobal fails.
+func OpenGlobal(string) (Library, error) { return 0, Unsupported() }
+
 // Kernel fails.
 func (Library) Kernel(string) (engine.Kernel, error) { return nil, Unsupported() }
 

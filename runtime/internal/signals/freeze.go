@@ -12,7 +12,9 @@ import (
 // Freeze calls f on a thread of its own, on which an attempt to replace a handler seems to succeed
 // and does nothing. So the handlers are right at every moment. Threads and processes that f starts
 // are bound likewise for good. Where the system has no seccomp, Freeze is no better than Restore.
-func Freeze(f func()) {
+func Freeze(f func()) { onMutedThread(func() { Restore(f) }) }
+
+func onMutedThread(f func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -20,11 +22,11 @@ func Freeze(f func()) {
 		if unix.Gettid() == unix.Getpid() {
 			// The main thread would stay. While it is held, the next goroutine gets another.
 			defer runtime.UnlockOSThread()
-			Freeze(f)
+			onMutedThread(f)
 			return
 		}
 		muteSigaction()
-		Restore(f)
+		f()
 	}()
 	<-done
 }
