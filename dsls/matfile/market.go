@@ -14,8 +14,12 @@ import (
 // file leaves out. The coordinate format gives a sparse matrix, in which repeated entries are summed,
 // and the array format a dense one. Values are rounded to the nearest float64. The name is for errors.
 func ReadMatrixMarket(name string, r io.Reader) (Matrix, error) {
+	return readNamedMarket(name, r, allRows)
+}
+
+func readNamedMarket(name string, r io.Reader, choose chooser) (Matrix, error) {
 	in := newLines(r)
-	m, err := readMarket(in)
+	m, err := readMarket(in, choose)
 	err = cmp.Or(in.err, in.scanner.Err(), err) // a failed read explains any other, such as half a line
 	if err != nil {
 		return Matrix{}, fmt.Errorf("%s: line %d: %w", name, max(in.number, 1), err)
@@ -60,7 +64,7 @@ func parseBanner(fields []string) (b banner, _ error) {
 	return b, nil
 }
 
-func readMarket(in *lines) (Matrix, error) {
+func readMarket(in *lines, choose chooser) (Matrix, error) {
 	b, err := parseBanner(in.next())
 	if err != nil {
 		return Matrix{}, err
@@ -87,18 +91,28 @@ func readMarket(in *lines) (Matrix, error) {
 	if b.mirror != 0 && rows != cols {
 		return Matrix{}, fmt.Errorf("a %d×%d matrix cannot be symmetric", rows, cols)
 	}
-	if b.sparse {
-		return b.readCoordinates(in, rows, cols, sizes[2])
+	lo, hi, err := choose(shape{rows, cols, b.sparse})
+	switch {
+	case err != nil:
+		return Matrix{}, err
+	case b.sparse:
+		return b.readCoordinates(in, rows, cols, sizes[2], lo, hi)
 	}
-	return b.readArray(in, rows, cols)
+	return b.readArray(in, rows, cols, lo, hi)
 }
 
-func (b banner) readCoordinates(in *lines, rows, cols, count int) (Matrix, error) {
+// readCoordinates keeps the rows from lo up to hi.
+func (b banner) readCoordinates(in *lines, rows, cols, count, lo, hi int) (Matrix, error) {
 	want := []string{"row", "column", "value"}
 	if b.pattern {
 		want = want[:2]
 	}
 	var entries []entry
+	keep := func(i, j int, x float64) {
+		if lo <= i && i < hi {
+			entries = append(entries, entry{int32(i - lo), int32(j), x})
+		}
+	}
 	var lower, upper bool // which triangles the file has used
 	err := in.eachEntry(count, want, func(fields []string) error {
 		i, err := parseInt(fields[0], "row", 1, rows)
@@ -115,51 +129,67 @@ func (b banner) readCoordinates(in *lines, rows, cols, count int) (Matrix, error
 				return err
 			}
 		}
-		entries = append(entries, entry{int32(i - 1), int32(j - 1), x})
+		keep(i-1, j-1, x)
 		switch lower, upper = lower || i > j, upper || i < j; {
 		case b.mirror != 0 && lower && upper:
 			return fmt.Errorf("entry (%d, %d) is across the diagonal from earlier ones, but a symmetric file lists one triangle; if it lists both, call it general", i, j)
 		case b.mirror < 0 && i == j && x != 0:
 			return fmt.Errorf("entry (%d, %d) is %v, but the diagonal of a skew-symmetric matrix is zero", i, j, x)
 		case b.mirror != 0 && i != j:
-			entries = append(entries, entry{int32(j - 1), int32(i - 1), b.mirror * x})
+			keep(j-1, i-1, b.mirror*x)
 		}
 		return nil
 	})
 	if err != nil {
 		return Matrix{}, err
 	}
-	return compress(rows, cols, entries), nil
+	return compress(hi-lo, cols, entries), nil
 }
 
-func (b banner) readArray(in *lines, rows, cols int) (Matrix, error) {
+// readArray keeps the rows from lo up to hi.
+func (b banner) readArray(in *lines, rows, cols, lo, hi int) (Matrix, error) {
 	total, err := area(rows, cols)
 	if err != nil {
 		return Matrix{}, err
 	}
-	count, below := total, 0 // a symmetric file lists each column from this far below the diagonal
+	count, top := total, func(int) int { return 0 } // the file lists each column from this row down
 	switch b.mirror {
 	case 1:
-		count = (total + rows) / 2
+		count, top = (total+rows)/2, func(j int) int { return j }
 	case -1:
-		count, below = (total-rows)/2, 1
+		count, top = (total-rows)/2, func(j int) int { return j + 1 }
 	}
+	kept := func(i int) bool { return lo <= i && i < hi }
 	var values []float64
+	i, j := top(0), 0
 	err = in.eachEntry(count, []string{"value"}, func(fields []string) error {
 		x, err := plaintext.ParseFloat(fields[0])
-		values = append(grow(values, 1, count), x)
+		if kept(i) || b.mirror != 0 && kept(j) {
+			values = append(grow(values, 1, min(count, (hi-lo)*cols)), x)
+		}
+		if i++; i == rows {
+			i, j = top(j+1), j+1
+		}
 		return err
 	})
 	if err != nil {
 		return Matrix{}, err
 	}
 	if b.mirror == 0 {
-		return Matrix{Rows: rows, Cols: cols, Values: fromColumnMajor(values, rows, cols)}, nil
+		return Matrix{Rows: hi - lo, Cols: cols, Values: fromColumnMajor(values, hi-lo, cols)}, nil
 	}
-	m := Matrix{Rows: rows, Cols: cols, Values: make([]float64, total)}
+	m := Matrix{Rows: hi - lo, Cols: cols, Values: make([]float64, (hi-lo)*cols)}
 	for j := range cols {
-		for i := j + below; i < rows; i++ {
-			m.Values[j*cols+i], m.Values[i*cols+j], values = b.mirror*values[0], values[0], values[1:]
+		for i := top(j); i < rows; i++ {
+			if kept(j) {
+				m.Values[(j-lo)*cols+i] = b.mirror * values[0]
+			}
+			if kept(i) {
+				m.Values[(i-lo)*cols+j] = values[0]
+			}
+			if kept(i) || kept(j) {
+				values = values[1:]
+			}
 		}
 	}
 	return m, nil

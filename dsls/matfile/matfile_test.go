@@ -1,6 +1,7 @@
 package matfile
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -41,18 +42,19 @@ func wantRefusal(t *testing.T, read func(string, io.Reader) (Matrix, error), fil
 	}
 }
 
+func zip(content string) string {
+	var buf bytes.Buffer
+	w := gzip.NewWriter(&buf)
+	must(io.WriteString(w, content))
+	must(0, w.Close())
+	return buf.String()
+}
+
 func TestReadFile(t *testing.T) {
 	read := func(content string) (Matrix, error) {
 		path := filepath.Join(t.TempDir(), "data")
 		must(0, os.WriteFile(path, []byte(content), 0o600))
 		return ReadFile(path)
-	}
-	zip := func(content string) string {
-		var buf bytes.Buffer
-		w := gzip.NewWriter(&buf)
-		must(io.WriteString(w, content))
-		must(0, w.Close())
-		return buf.String()
 	}
 	for _, file := range []string{npyFile(1, "'|u1'", "False", "()", "\x07"), "\ufeff%%MatrixMarket matrix array real general\n1 1\n7\n"} {
 		zipped := zip(file)
@@ -77,7 +79,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1\n2 1 3\n")
 	f.Add("%%MatrixMarket matrix array real skew-symmetric\n2 2\n1\n")
 	f.Fuzz(func(t *testing.T, file string) {
-		m, err := readAny("f", strings.NewReader(file))
+		m, err := readAny("f", bufio.NewReader(strings.NewReader(file)), allRows)
 		if _, tooLarge := area(m.Rows, m.Cols); err == nil && tooLarge == nil && m.check() != nil {
 			t.Errorf("%q gave %v", file, m)
 		}

@@ -7,59 +7,121 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // ReadNPY reads an array of bools, integers or floats with at most two dimensions. A vector becomes
 // one column. It is an error if an integer has no exact float64, or if anything follows the array.
 // The name is for errors.
 func ReadNPY(name string, r io.Reader) (Matrix, error) {
-	m, err := readNPY(r)
+	return readNamedNPY(name, r, allRows)
+}
+
+func readNamedNPY(name string, r io.Reader, choose chooser) (Matrix, error) {
+	m, err := readNPY(r, choose)
 	if err != nil {
 		return Matrix{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return m, nil
 }
 
-func readNPY(r io.Reader) (Matrix, error) {
+func readNPY(r io.Reader, choose chooser) (Matrix, error) {
 	h, err := readNPYHeader(r)
 	if err != nil {
 		return Matrix{}, err
 	}
-	total, err := area(h.rows, h.cols)
+	if min(h.rows, h.cols) < 0 || h.cols > 0 && h.rows > math.MaxInt/8/h.cols {
+		_, err := area(h.rows, h.cols)
+		return Matrix{}, err
+	}
+	lo, hi, err := choose(shape{Rows: h.rows, Cols: h.cols})
 	if err != nil {
 		return Matrix{}, err
 	}
-	const batch = 1 << 13
-	var values []float64
-	size := h.dtype.size
-	buf := make([]byte, batch*size)
-	for len(values) < total {
-		n := min(batch, total-len(values))
-		if got, err := io.ReadFull(r, buf[:n*size]); isEnd(err) {
-			return Matrix{}, fmt.Errorf("the header promises %d×%d values, but the file ends after %d", h.rows, h.cols, len(values)+got/size)
-		} else if err != nil {
-			return Matrix{}, err
-		}
-		values = grow(values, n, total)
-		for i := range n {
-			x, err := h.dtype.decode(buf[i*size:])
-			if err != nil {
-				row, col := h.place(len(values))
-				return Matrix{}, fmt.Errorf("at index [%d, %d]: %w", row, col, err)
-			}
-			values = append(values, x)
-		}
+	total, err := area(hi-lo, h.cols)
+	if err != nil {
+		return Matrix{}, err
 	}
-	// Reading to the end also makes gzip verify its checksum.
-	if _, err := io.ReadFull(r, buf[:1]); err == nil {
-		return Matrix{}, fmt.Errorf("more data follows the %d×%d values that the header promises", h.rows, h.cols)
-	} else if !errors.Is(err, io.EOF) {
+	in := npyValues{npyHeader: h, r: r, buf: make([]byte, npyBatch*h.dtype.size), total: total}
+	if h.columnMajor {
+		for j := 0; j < h.cols && lo < hi && err == nil; j++ {
+			err = in.take(j*h.rows+lo, j*h.rows+hi)
+		}
+	} else {
+		err = in.take(lo*h.cols, hi*h.cols)
+	}
+	if err == nil {
+		err = in.finish()
+	}
+	if err != nil {
 		return Matrix{}, err
 	}
 	if h.columnMajor {
-		values = fromColumnMajor(values, h.rows, h.cols)
+		in.values = fromColumnMajor(in.values, hi-lo, h.cols)
 	}
-	return Matrix{Rows: h.rows, Cols: h.cols, Values: values}, nil
+	return Matrix{Rows: hi - lo, Cols: h.cols, Values: in.values}, nil
+}
+
+const npyBatch = 1 << 13 // values
+
+// npyValues collects ranges of the values of a file, from the first on.
+type npyValues struct {
+	npyHeader
+	r      io.Reader
+	buf    []byte
+	at     int // the index of the value that r gives next
+	values []float64
+	total  int // that are to be collected
+}
+
+// take appends the values with the indices from lo up to hi.
+func (in *npyValues) take(lo, hi int) error {
+	size := in.dtype.size
+	if gap := lo - in.at; gap > 0 {
+		if got, err := plaintext.Discard(in.r, gap*size); err != nil {
+			return in.cutShort(got, err)
+		}
+	}
+	for in.at = lo; in.at < hi; {
+		n := min(npyBatch, hi-in.at)
+		if got, err := io.ReadFull(in.r, in.buf[:n*size]); err != nil {
+			return in.cutShort(got, err)
+		}
+		values := grow(in.values, n, in.total)
+		for i := range n {
+			x, err := in.dtype.decode(in.buf[i*size:])
+			if err != nil {
+				row, col := in.place(in.at + i)
+				return fmt.Errorf("at index [%d, %d]: %w", row, col, err)
+			}
+			values = append(values, x)
+		}
+		in.values, in.at = values, in.at+n
+	}
+	return nil
+}
+
+// cutShort explains a read that failed after some bytes.
+func (in *npyValues) cutShort(got int, err error) error {
+	if !isEnd(err) {
+		return err
+	}
+	return fmt.Errorf("the header promises %d×%d values, but the file ends after %d", in.rows, in.cols, in.at+got/in.dtype.size)
+}
+
+// finish goes to the end of the file, which also makes gzip verify its checksum.
+func (in *npyValues) finish() error {
+	end := in.rows * in.cols
+	if err := in.take(end, end); err != nil {
+		return err
+	}
+	if _, err := io.ReadFull(in.r, in.buf[:1]); err == nil {
+		return fmt.Errorf("more data follows the %d×%d values that the header promises", in.rows, in.cols)
+	} else if !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
 }
 
 func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
