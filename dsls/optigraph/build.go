@@ -42,21 +42,43 @@ func Build[K ID](list List[K]) (*Network[K], error) {
 		return nil, err
 	}
 	ids, from, to := index(list)
-	if len(ids) > MaxNodes {
-		return nil, fmt.Errorf("there are %d nodes, but a graph can have at most %d", len(ids), MaxNodes)
+	if err := checkNodes(len(ids)); err != nil {
+		return nil, err
 	}
 	n := &Network[K]{ids: ids, csr: CSR{directed: list.Directed, listed: len(from)}}
+	n.renumber(rowStarts(len(ids), from, to), from, to)
+	starts, err := n.makeEdges(list, from, to)
+	if err != nil {
+		return nil, err
+	}
+	n.csr.connect(starts)
+	return n, nil
+}
+
+func checkNodes(n int) error {
+	if n > MaxNodes {
+		return fmt.Errorf("there are %d nodes, but a graph can have at most %d", n, MaxNodes)
+	}
+	return nil
+}
+
+// renumber numbers the nodes, and replaces the indices in the entries with those numbers.
+func (n *Network[K]) renumber(starts, from, to []int32) {
 	c := &n.csr
-	c.numbers, c.indices = number(len(ids), from, to)
+	c.numbers, c.indices = number(starts)
 	for i := range from {
 		from[i], to[i] = int32(c.numbers[from[i]]), int32(c.numbers[to[i]])
 		if from[i] == to[i] {
 			n.loops++
-		} else if !list.Directed {
+		} else if !c.directed {
 			from[i], to[i] = max(from[i], to[i]), min(from[i], to[i])
 		}
 	}
-	starts, ends := sortEntries(len(ids), from, to)
+}
+
+// makeEdges makes the edges of some entries, whose weights are in the list, and returns the first for each source.
+func (n *Network[K]) makeEdges(list List[K], from, to []int32) (starts []int32, _ error) {
+	starts, ends := sortEntries(len(n.ids), from, to)
 	n.merge(list, starts, ends)
 	if list.Duplicates == SumWeights {
 		for e := range n.Edges() {
@@ -65,11 +87,11 @@ func Build[K ID](list List[K]) (*Network[K], error) {
 			}
 		}
 	}
-	if c.leastWeight = 1; len(c.weights) > 0 {
+	c := &n.csr
+	if n.edges, c.leastWeight = len(c.sources), 1; len(c.weights) > 0 {
 		c.leastWeight = slices.Min(c.weights)
 	}
-	c.connect(starts)
-	return n, nil
+	return starts, nil
 }
 
 func (l List[K]) check() error {
@@ -188,27 +210,34 @@ func (c *CSR) connect(starts []int32) {
 	c.in, c.back = c.out, rows{starts: make([]int32, n+1)}.cut()
 }
 
-// fill puts each edge in the row of its target, and if it is undirected, in that of its source too.
+// eachSlot puts each edge in the row of its target, and if it is undirected, in that of its source too.
 // The order of the edges leaves every row ascending.
-func (c *CSR) fill(starts []int32) rows {
-	size := int(starts[len(starts)-1])
-	r := rows{starts: starts, neighbours: kiln.Make[NodeNumber](size), edges: make([]int32, size)}
-	if c.weights != nil {
-		r.weights = kiln.Make[float64](size)
-	}
-	slot := cursors(starts)
-	put := func(v, neighbour NodeNumber, e int) {
-		k := slot(int32(v))
-		r.neighbours[k], r.edges[k] = neighbour, int32(e)
-		if c.weights != nil {
-			r.weights[k] = c.weights[e]
-		}
-	}
+func (c *CSR) eachSlot(put func(v, neighbour NodeNumber, e int)) {
 	for e, source := range c.sources {
 		put(c.targets[e], source, e)
 		if !c.directed && source != c.targets[e] {
 			put(source, c.targets[e], e)
 		}
 	}
+}
+
+func newRows(starts []int32, size int, weighted bool) rows {
+	r := rows{starts: starts, neighbours: kiln.Make[NodeNumber](size), edges: make([]int32, size)}
+	if weighted {
+		r.weights = kiln.Make[float64](size)
+	}
+	return r
+}
+
+// fill makes the rows of eachSlot.
+func (c *CSR) fill(starts []int32) rows {
+	r, slot := newRows(starts, int(starts[len(starts)-1]), c.weights != nil), cursors(starts)
+	c.eachSlot(func(v, neighbour NodeNumber, e int) {
+		k := slot(int32(v))
+		r.neighbours[k], r.edges[k] = neighbour, int32(e)
+		if c.weights != nil {
+			r.weights[k] = c.weights[e]
+		}
+	})
 	return r.cut()
 }

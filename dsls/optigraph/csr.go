@@ -5,10 +5,12 @@ package optigraph
 type NodeNumber int32
 
 // A CSR is the structure of a [Network] in compressed rows, without its ids. The zero CSR has no nodes.
+//
+// If the network is spread over ranks, the arrays with an element for each edge or piece hold this rank's share.
 type CSR struct {
 	directed bool
-	numbers  []NodeNumber // by index
-	indices  []int32      // by node number
+	numbers  []NodeNumber `kiln:"whole"` // by index
+	indices  []int32      `kiln:"whole"` // by node number
 
 	// By edge number. An undirected edge has the greater number as its source.
 	sources, targets []NodeNumber
@@ -19,32 +21,46 @@ type CSR struct {
 
 	out, in rows // the same, if the graph is undirected
 	back    rows // the edges that out lacks: those of in, or none
+
+	part part // zero if the graph is whole, and once Partition has vouched for it
 }
 
 // Numbers returns the number of each node, in the order of the ids. The slice must not be written.
 func (c CSR) Numbers() []NodeNumber { return c.numbers }
 
 // Out returns the arrays in which node v has the out-neighbours neighbours[starts[v]:starts[v+1]],
-// in ascending order. They must not be written.
-func (c CSR) Out() (starts []int32, neighbours []NodeNumber) { return c.out.starts, c.out.neighbours }
+// in ascending order. They must not be written. The rows that other ranks hold are empty.
+func (c CSR) Out() (starts []int32, neighbours []NodeNumber) { return c.out.held(c.part.firstOut) }
 
 // In is like [CSR.Out], for the in-neighbours.
-func (c CSR) In() (starts []int32, neighbours []NodeNumber) { return c.in.starts, c.in.neighbours }
+func (c CSR) In() (starts []int32, neighbours []NodeNumber) { return c.in.held(c.part.firstIn) }
 
 // pieceLength is the most edges of one node that a thread takes at a time.
 const pieceLength = 2048
 
 // rows has a slot for each edge of each node, in one direction.
 type rows struct {
-	starts     []int32 // by node, and one more
+	starts     []int32 `kiln:"whole"` // by node, and one more
 	neighbours []NodeNumber
 	edges      []int32 // the edge numbers; nil if those are the slots
 	weights    []float64
 
 	// The rows are cut into pieces. The nodes up to the last hub have one or more, and the others one.
 	cuts        []int32      // as starts, but by piece
-	firstPieces []int32      // by node up to the last hub, and one more
-	owners      []NodeNumber // by piece of those nodes
+	firstPieces []int32      `kiln:"whole"` // by node up to the last hub, and one more
+	owners      []NodeNumber `kiln:"whole"` // by piece of those nodes
+}
+
+// held returns the rows that r has the slots of, given the first of those.
+func (r rows) held(first int32) (starts []int32, neighbours []NodeNumber) {
+	size := int32(len(r.neighbours))
+	if len(r.starts) == 0 || r.starts[len(r.starts)-1] == size {
+		return r.starts, r.neighbours
+	}
+	for _, start := range r.starts {
+		starts = append(starts, min(max(start-first, 0), size))
+	}
+	return starts, r.neighbours
 }
 
 // cut returns r with its pieces.

@@ -22,8 +22,12 @@ type Graph struct {
 // Rep lets Graph satisfy lms.Staged.
 func (g Graph) Rep() ops.Rep[CSR] { return g.csr }
 
-// Wrap lets Graph satisfy lms.Staged.
-func (Graph) Wrap(c ops.Rep[CSR]) Graph { return Graph{csr: c} }
+// Wrap lets Graph satisfy lms.Staged. It is an error if c is only one rank's part of a graph.
+func (Graph) Wrap(c ops.Rep[CSR]) Graph {
+	ranks := get(get(c, func(c *CSR) *part { return &c.part }), func(p *part) *int { return &p.ranks })
+	ops.Assert(ops.Le(ranks, ops.Const(1)), "the graph is spread over ranks, so kiln.Across must name it as a partitioned argument")
+	return Graph{csr: c}
+}
 
 // Serial returns g for use inside a parallel loop, such as one over the sources of many searches.
 // Its frontiers stage only their steps for one thread, which compile faster and cost less there.

@@ -7,25 +7,27 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
 // An ID is the user's name for a node.
 type ID interface{ ops.Integer | ~string }
 
-// A Network is a graph outside a program, with the ids of its nodes. Make one with [Build].
+// A Network is a graph outside a program, with the ids of its nodes. Make one with [Build] or [BuildAcross].
 // It never changes, so many goroutines may use it. The slices that its methods return must not be written.
 type Network[K ID] struct {
-	ids               []K
-	csr               CSR
-	loops, duplicates int
+	ids                      []K
+	csr                      CSR
+	world                    *kiln.World
+	edges, loops, duplicates int
 }
 
 // NumNodes returns the number of nodes.
 func (n *Network[K]) NumNodes() int { return len(n.ids) }
 
 // NumEdges returns the number of edges. An undirected one counts once.
-func (n *Network[K]) NumEdges() int { return len(n.csr.sources) }
+func (n *Network[K]) NumEdges() int { return n.edges }
 
 // Directed reports whether the edges have a direction.
 func (n *Network[K]) Directed() bool { return n.csr.directed }
@@ -51,6 +53,9 @@ func (n *Network[K]) Index(id K) (int, bool) { return slices.BinarySearch(n.ids,
 // CSR returns what a compiled function takes for a [Graph].
 func (n *Network[K]) CSR() CSR { return n.csr }
 
+// World returns the ranks that the edges are spread over, or nil if the network comes from [Build].
+func (n *Network[K]) World() *kiln.World { return n.world }
+
 // A Link is an edge outside a program. If it is undirected, From is the lesser id.
 type Link[K ID] struct {
 	From, To K
@@ -69,7 +74,7 @@ func spell[K ID](id K) string {
 	return text
 }
 
-// Edges yields each edge once, in the order of [EdgeProperty.Slice].
+// Edges yields each edge once, in the order of [EdgeProperty.Slice]. If they are spread over ranks, it yields this rank's part of that order.
 func (n *Network[K]) Edges() iter.Seq[Link[K]] {
 	c := &n.csr
 	return func(yield func(Link[K]) bool) {

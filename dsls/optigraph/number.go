@@ -102,13 +102,15 @@ func indexByMap[K ID](columns [][]K) (ids []K, indices [][]int32) {
 // leastHub is a degree up to which no node is a hub, however sparse the graph.
 const leastHub = 32
 
-// number returns the number for each of n indices, and the inverse. Hubs, which have over twice the mean degree,
+// number returns the number for each index, and the inverse. Hubs, which have over twice the mean degree,
 // come first, by descending degree. The rest keep their order, since it may have locality. But if hubs have most of
 // the edges, there is little of that to lose, and the rest are grouped by the magnitudes of their degrees.
-func number(n int, from, to []int32) (numbers []NodeNumber, indices []int32) {
-	starts := rowStarts(n, from, to)
+// The starts are those of rows with both ends of each entry.
+func number(starts []int32) (numbers []NodeNumber, indices []int32) {
+	n := len(starts) - 1
+	entries := int(starts[n]) / 2
 	degree := func(i int32) int { return int(starts[i+1] - starts[i]) }
-	bound := max(leastHub, 4*len(from)/max(n, 1))
+	bound := max(leastHub, 4*entries/max(n, 1))
 	endsAtHubs := 0
 	for i := range int32(n) {
 		if degree(i) > bound {
@@ -119,7 +121,7 @@ func number(n int, from, to []int32) (numbers []NodeNumber, indices []int32) {
 	var groups [33][]int32
 	for i := range int32(n) {
 		magnitude := 0
-		if endsAtHubs > len(from) {
+		if endsAtHubs > entries {
 			magnitude = bits.Len(uint(degree(i)))
 		}
 		if degree(i) <= bound {

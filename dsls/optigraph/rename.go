@@ -14,5 +14,5 @@ func Rename[K, L ID](n *Network[K], ids []L) (*Network[L], error) {
 			return nil, fmt.Errorf("the ids must ascend, but %v follows %v", ids[i], ids[i-1])
 		}
 	}
-	return &Network[L]{ids, n.csr, n.loops, n.duplicates}, nil
+	return &Network[L]{ids, n.csr, n.world, n.edges, n.loops, n.duplicates}, nil
 }

@@ -15,9 +15,10 @@ type draft struct {
 	name string
 	opts Options
 	roster
-	weights []float64
-	spaced  bool // spaces separate the ids, so none holds one
-	notes   []string
+	weights      []float64
+	weightColumn int
+	spaced       bool // spaces separate the ids, so none holds one
+	notes        []string
 }
 
 func newDraft(name string, opts Options) (*draft, error) {
@@ -87,8 +88,12 @@ func (d *draft) buildTexts() (*optigraph.Network[string], error) {
 }
 
 func build[K optigraph.ID](d *draft, ids [lists][]K) (*optigraph.Network[K], error) {
-	return optigraph.Build(optigraph.List[K]{
+	return optigraph.Build(listOf(d, ids))
+}
+
+func listOf[K optigraph.ID](d *draft, ids [lists][]K) optigraph.List[K] {
+	return optigraph.List[K]{
 		From: ids[sources], To: ids[targets], Nodes: ids[listed], Weights: d.weights,
 		Directed: d.opts.Direction != Undirected, DropLoops: d.opts.DropLoops, Duplicates: d.opts.Duplicates,
-	})
+	}
 }

@@ -74,19 +74,25 @@ func (d *draft) addIDs(ctx context.Context, l list, t *text, rows *csv.Table, co
 }
 
 func (d *draft) readEdgeList(ctx context.Context, r io.Reader) error {
-	t, opts := newText(d.name, r, maxEdgeLine, d.opts), d.opts.CSV
+	t := newText(d.name, r, maxEdgeLine, d.opts)
+	if _, err := d.readEdges(ctx, t); err != nil {
+		return err
+	}
+	return d.heed(t)
+}
+
+// readEdges returns the rows that it has added, if there are any.
+func (d *draft) readEdges(ctx context.Context, t *text) (*csv.Table, error) {
+	opts := d.opts.CSV
 	rows, err := d.readRows(ctx, t, &opts, true, d.isEdgeHeader)
 	d.spaced = opts.Separator == ' '
 	if misfit, ok := errors.AsType[*csv.Error](err); ok && misfit.Column > 1 && d.spaced {
-		return fmt.Errorf("%w; if lines list neighbours, set the adjacency option", err)
+		return nil, fmt.Errorf("%w; if lines list neighbours, set the adjacency option", t.locate(err))
 	}
 	if err == nil && rows != nil {
 		err = d.addEdges(ctx, t, rows)
 	}
-	if err != nil {
-		return err
-	}
-	return d.heed(t)
+	return rows, t.locate(err)
 }
 
 func (d *draft) isEdgeHeader(names []string) bool {
@@ -118,7 +124,7 @@ func (d *draft) addEdges(ctx context.Context, t *text, rows *csv.Table) error {
 	switch {
 	case rows.HasHeader():
 		return d.checkRepeatedHeader(t, rows, s.names[c.from], s.names[c.to])
-	case rows.Len() > 1 && d.opts.CSV.Header == csv.DetectHeader:
+	case rows.Len() > 1 && d.opts.CSV.Header == csv.DetectHeader && t.borrowed == 0:
 		return d.checkFirstEdge(t, rows)
 	}
 	return nil
@@ -137,6 +143,7 @@ func (d *draft) checkRepeatedHeader(t *text, rows *csv.Table, from, to string) e
 }
 
 func (d *draft) addWeights(rows *csv.Table, col int) (err error) {
+	d.weightColumn = col
 	if d.weights, err = rows.Floats(col); err != nil {
 		return err
 	}

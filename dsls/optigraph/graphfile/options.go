@@ -1,6 +1,7 @@
 package graphfile
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
@@ -69,3 +70,11 @@ func (o Options) check() error {
 }
 
 func (o Options) choosesColumns() bool { return o.From != "" || o.Weight != "" }
+
+// markers returns the characters that start a comment.
+func (o Options) markers() string {
+	if o.Comments == NoComments {
+		return ""
+	}
+	return cmp.Or(o.Comments, "#%")
+}

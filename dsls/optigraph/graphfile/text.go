@@ -3,7 +3,6 @@ package graphfile
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,24 +34,11 @@ func decode(ctx context.Context, r io.Reader, encoding string) (*bufio.Reader, e
 		}
 		fallback = e.NewDecoder()
 	}
-	r, err := plaintext.Decompress(interruptible{ctx, r})
+	r, err := plaintext.Decompress(plaintext.Interruptible(ctx, r))
 	if err != nil {
 		return nil, err
 	}
 	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(fallback)), headSize), nil
-}
-
-// An interruptible reads until its context is done.
-type interruptible struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.r.Read(p)
 }
 
 // A text reads a file with LF for every line end, and with its comments emptied, so that lines keep their numbers.
@@ -67,13 +53,11 @@ type text struct {
 	err     error // for when unread runs out
 	hasData bool
 	remarks
+	gap // if this is one rank's piece of a file
 }
 
 func newText(name string, r io.Reader, limit int, opts Options) *text {
-	t := &text{name: name, blocks: bufio.NewScanner(r), limit: limit, markers: cmp.Or(opts.Comments, "#%"), skip: opts.CSV.Skip}
-	if opts.Comments == NoComments {
-		t.markers = ""
-	}
+	t := &text{name: name, blocks: bufio.NewScanner(r), limit: limit, markers: opts.markers(), skip: opts.CSV.Skip}
 	t.blocks.Buffer(make([]byte, headSize), limit)
 	t.blocks.Split(wholeLines)
 	return t
@@ -176,7 +160,7 @@ func (t *text) clean(line string) string {
 
 func isSeparator(c rune) bool { return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '|' }
 
-func (t *text) at(line int) place { return place{t.name + ": line", line} }
+func (t *text) at(line int) place { return place{t.name + ": line", t.inFile(line)} }
 
 func (t *text) errorf(line int, format string, args ...any) error {
 	return t.at(line).errorf(format, args...)
@@ -185,9 +169,12 @@ func (t *text) errorf(line int, format string, args ...any) error {
 // A place is a line of a file or a row of a table.
 type place struct {
 	unit   string // such as "roads.txt: line"
-	number int    // from 1
+	number int    // from 1, or 0 if the unit is all that is known
 }
 
 func (p place) errorf(format string, args ...any) error {
+	if p.number == 0 {
+		return fmt.Errorf("%s: %w", p.unit, fmt.Errorf(format, args...))
+	}
 	return fmt.Errorf("%s %d: %w", p.unit, p.number, fmt.Errorf(format, args...))
 }
