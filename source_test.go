@@ -38,6 +38,7 @@ func TestImports(t *testing.T) {
 		"internal/stage":      {"ir"},
 		"internal/ranks":      {"ir"},
 		"internal/valuecodec": {},
+		"internal/checkpoint": {"internal/ranks", "internal/valuecodec"},
 		"internal/plan":       {"ir"},
 		"internal/golayout":   {"ir"},
 		"internal/prelude":    {"ir", "internal/bigmath"},
@@ -165,6 +166,7 @@ func TestGuidesCompile(t *testing.T) {
 	// Each page has a name that shows its snippets were found.
 	for page, name := range map[string]string{
 		"calling-c":   "edges\nvar goDgemm any",
+		"checkpoints": "train",
 		"gpu":         "simulate",
 		"guide":       "func() { kiln.Compile2(nil, Vector.Plus) }",
 		"graph-files": "rankPages",
