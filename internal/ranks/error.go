@@ -91,7 +91,7 @@ func (c *Channel) agree() error {
 		other := max(0, slices.IndexFunc(reports, func(r report) bool { return r.Tag != reports[0].Tag }))
 		c.err = &Error{other, outOfStep(reports[other].At, reports[0].At)}
 	}
-	c.stop(errStopped)
+	c.stop(stopped{c.session})
 	return c.err
 }
 

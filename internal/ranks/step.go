@@ -31,7 +31,7 @@ type Event struct {
 
 // A Channel is the transport during one step. Its first use must be Barrier, Numbers, AllGather or AllToAll.
 type Channel struct {
-	*session
+	scope
 	ctx   context.Context
 	event Event
 }
@@ -39,13 +39,10 @@ type Channel struct {
 // Step runs f on every rank. If f fails of itself, rather than by an error of its channel, it must do so on all ranks, or
 // after its last use of the channel.
 func (w *World) Step(ctx context.Context, step Step, f func(*Channel) error) error {
-	if in, ok := ctx.Value(w).(scope); ok {
-		return in.step(ctx, step, f)
-	}
-	return w.within(ctx, "", func(ctx context.Context, s *session) error { return s.step(ctx, step, f) })
+	return w.within(ctx, func(ctx context.Context, in scope) error { return in.step(ctx, step, f) })
 }
 
-func (s *session) step(ctx context.Context, step Step, f func(*Channel) error) error {
+func (s scope) step(ctx context.Context, step Step, f func(*Channel) error) error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	switch {
@@ -55,8 +52,15 @@ func (s *session) step(ctx context.Context, step Step, f func(*Channel) error) e
 		return errors.New("kiln: the context is that of a Together which has returned")
 	}
 	w := s.world
-	c := &Channel{s, ctx, Event{Step: step, Within: ctx.Value(w).(scope).name, Start: time.Now()}}
+	c := &Channel{s, ctx, Event{Step: step, Within: s.name, Start: time.Now()}}
+	returned := false
+	defer func() {
+		if !returned && c.event.Sent > 0 { // the others may be waiting for anything, so a header would not reach them
+			_ = c.broken(errors.New("it has panicked in the middle of a step"))
+		}
+	}()
 	err := f(c)
+	returned = true
 	w.steps.Add(1)
 	w.sent.Add(c.event.Sent)
 	w.received.Add(c.event.Received)
@@ -88,11 +92,10 @@ func (c *Channel) Barrier() error {
 
 // Numbers returns the numbers of every rank.
 func (c *Channel) Numbers(mine ...int64) ([][MaxNumbers]int64, error) {
+	headers, tag, start := make([]header, c.Size()), c.tag(), time.Now()
 	if err := c.ctx.Err(); err != nil {
 		c.fail(c.ctx, err)
-	}
-	headers, tag, start := make([]header, c.Size()), c.tag(), time.Now()
-	if c.ctx.Err() == nil && c.cause.Load() == nil {
+	} else if c.cause.Load() == nil {
 		headers[c.Rank()].tag = tag
 	}
 	copy(headers[c.Rank()].numbers[:], mine)
@@ -109,7 +112,9 @@ func (c *Channel) Numbers(mine ...int64) ([][MaxNumbers]int64, error) {
 	return all, nil
 }
 
-func (c *Channel) tag() uint64 { return SiteOf(c.event.Within, c.event.Kind) ^ c.event.Site<<1 | 1 }
+func (c *Channel) tag() uint64 {
+	return (SiteOf(c.event.Within, c.event.Kind) + c.depth<<32) ^ c.event.Site<<1 | 1
+}
 
 // SiteOf returns a number for [Step.Site] that depends on some texts alone.
 func SiteOf(texts ...string) uint64 {
@@ -193,10 +198,11 @@ func (c *Channel) allGather(all []byte, sizes []int) error {
 	return c.broken(c.world.AllGather(all, sizes))
 }
 
-// broken ends the session if the transport has failed. The ranks cannot agree on that.
+// broken ends the session, and the World, if the transport has failed. The ranks cannot agree on that.
 func (c *Channel) broken(err error) error {
 	if err != nil {
 		c.err = fmt.Errorf("kiln: rank %d cannot reach the others: %w", c.Rank(), err)
+		c.world.lost = c.err
 		return c.err
 	}
 	return nil

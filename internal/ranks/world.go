@@ -1,6 +1,7 @@
 package ranks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ type World struct {
 
 	busy           atomic.Bool // a session is under way
 	closed         bool
+	lost           error  // why the other ranks can no longer be reached
 	sessions       uint64 // so far, which is the same number on all ranks
 	sent, received atomic.Int64
 	steps          atomic.Int64
@@ -47,13 +49,16 @@ type session struct {
 // A scope is a Together, as its context carries it under the key of the World.
 type scope struct {
 	*session
-	name string
+	name  string
+	depth uint64 // how many are under way, so that the ranks begin and end sessions together
 }
 
 // Together runs f on every rank, and returns nil or the same error on all. A failure, or the end of
 // ctx, on one rank ends the context of f on the others. The name must be the same on all.
 func (w *World) Together(ctx context.Context, name string, f func(context.Context) error) error {
-	return w.within(ctx, name, func(ctx context.Context, s *session) error {
+	return w.within(ctx, func(ctx context.Context, outer scope) error {
+		s := scope{outer.session, cmp.Or(name, outer.name), outer.depth + 1}
+		ctx = context.WithValue(ctx, w, s)
 		err := errors.New("it panicked, or ended its goroutine")
 		finish := sync.OnceValue(func() error {
 			if err != nil {
@@ -62,8 +67,8 @@ func (w *World) Together(ctx context.Context, name string, f func(context.Contex
 			return s.step(ctx, Step{Kind: "the end of " + name, Quiet: true}, func(c *Channel) error { return c.Barrier() })
 		})
 		defer finish() //nolint:errcheck // this is for a panic, which goes on
-		if stopped := s.outcome(ctx); stopped != nil {
-			err = stopped
+		if early := s.outcome(ctx); early != nil {
+			err = early
 		} else {
 			err = f(ctx)
 		}
@@ -72,7 +77,7 @@ func (w *World) Together(ctx context.Context, name string, f func(context.Contex
 }
 
 // within runs f in the session of ctx, or in a new one.
-func (w *World) within(ctx context.Context, name string, f func(context.Context, *session) error) error {
+func (w *World) within(ctx context.Context, f func(context.Context, scope) error) error {
 	outer, _ := ctx.Value(w).(scope)
 	s, callers := outer.session, ctx
 	if s == nil {
@@ -83,20 +88,23 @@ func (w *World) within(ctx context.Context, name string, f func(context.Context,
 		if w.closed {
 			return fmt.Errorf("kiln: the World is %w", ErrClosed)
 		}
+		if w.lost != nil {
+			return w.lost
+		}
 		w.sessions++
 		s = &session{world: w, number: w.sessions}
 		ctx, s.stop = context.WithCancelCause(ctx)
 		defer s.end(s.listen())
 	}
 	defer context.AfterFunc(callers, func() { s.fail(callers, callers.Err()) })()
-	if name == "" {
-		name = outer.name
-	}
-	return f(context.WithValue(ctx, w, scope{s, name}), s)
+	outer.session = s
+	return f(ctx, outer)
 }
 
-// errStopped is the cause of a context that another rank's failure has ended.
-var errStopped = errors.New("another rank has failed")
+// stopped is the cause of a context that another rank's failure in the session has ended.
+type stopped struct{ in *session }
+
+func (stopped) Error() string { return "another rank has failed" }
 
 // listen stops the session when another rank raises the alarm, until the result is called.
 func (s *session) listen() (stop func()) {
@@ -109,7 +117,7 @@ func (s *session) listen() (stop func()) {
 			case <-time.After(alarmPeriod):
 			}
 		}
-		s.stop(errStopped)
+		s.stop(stopped{s})
 	})
 	return func() { timer.Stop(); close(done) }
 }
@@ -119,12 +127,12 @@ func (s *session) end(stopListening func()) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.ended = true
-	s.stop(errStopped)
+	s.stop(stopped{s})
 }
 
 // fail notes a failure of this rank, unless that only echoes another's, and raises the alarm.
 func (s *session) fail(ctx context.Context, err error) {
-	if !errors.Is(context.Cause(ctx), errStopped) && s.cause.CompareAndSwap(nil, &err) {
+	if !errors.Is(context.Cause(ctx), stopped{s}) && s.cause.CompareAndSwap(nil, &err) {
 		s.world.Alarm(s.number)
 	}
 }

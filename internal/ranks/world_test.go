@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -193,4 +194,77 @@ func TestConcurrentFailuresAgree(t *testing.T) {
 	if !kinds["<nil>"] || !kinds["kiln: rank 2: failed"] {
 		t.Errorf("the outcomes were only %v", kinds)
 	}
+}
+
+// If these passed for the same, the ranks would count sessions differently ever after, and miss each other's alarms.
+func TestNestingIsPartOfAStep(t *testing.T) {
+	errs := each(t, 2, func(w *World) error {
+		nothing := func(context.Context) error { return nil }
+		if w.Rank() == 0 {
+			return w.Together(t.Context(), "a", nothing)
+		}
+		return w.Together(t.Context(), "a", func(ctx context.Context) error { return w.Together(ctx, "a", nothing) })
+	})
+	wantSame(t, errs, "out of step")
+}
+
+func TestCancellingOneStepThatWaits(t *testing.T) {
+	errs := each(t, 2, func(w *World) error {
+		return w.Together(t.Context(), "work", func(ctx context.Context) error {
+			if w.Rank() == 0 {
+				<-ctx.Done()
+				return nil
+			}
+			ctx, cancel := context.WithTimeout(ctx, 5*time.Millisecond)
+			defer cancel()
+			return barrier(ctx, w, "x")
+		})
+	})
+	wantSame(t, errs, "rank 1: context deadline exceeded")
+}
+
+// endsLate is a context that ends just after it has first been asked.
+type endsLate struct {
+	context.Context
+	asked atomic.Bool
+}
+
+func (c *endsLate) Err() error {
+	if c.asked.Swap(true) {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingAsAHeaderLeaves(t *testing.T) {
+	errs := each(t, 2, func(w *World) error {
+		return w.Together(t.Context(), "work", func(ctx context.Context) error {
+			if w.Rank() == 1 {
+				ctx = &endsLate{Context: ctx}
+			}
+			return errors.Join(barrier(ctx, w, "x"), barrier(ctx, w, "y"))
+		})
+	})
+	wantSame(t, errs, "rank 1: context canceled")
+}
+
+func TestContextThatAnotherWorldHasEnded(t *testing.T) {
+	var ended context.Context
+	each(t, 1, func(w *World) error {
+		return w.Together(t.Context(), "outer", func(ctx context.Context) error { ended = ctx; return nil })
+	})
+	wantSame(t, each(t, 2, func(w *World) error { return barrier(ended, w, "x") }), "rank 0: context canceled")
+}
+
+// The others are waiting for bytes, so to send a header would hang, and hide the panic.
+func TestPanicWithinAStepGetsOut(t *testing.T) {
+	job := Simulate(2)
+	w, other := &World{Transport: job[0]}, &World{Transport: job[1]}
+	go barrier(t.Context(), other, "x") //nolint:errcheck // it only sends the header that lets the step begin
+	defer func() {
+		if recover() == nil || w.Leave() == nil {
+			t.Error("the panic is lost, or the World still seems to work")
+		}
+	}()
+	_ = w.Step(t.Context(), Step{Kind: "x"}, func(c *Channel) error { panic(fmt.Sprint("after ", c.Barrier())) })
 }
