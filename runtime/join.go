@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"go.uber.org/zap"
+
 	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/runtime/internal/mpi"
 	"github.com/kiln-dsl/kiln/runtime/internal/native"
@@ -20,6 +22,8 @@ const mpiTarget = "MPI"
 var joined struct {
 	sync.Mutex
 	already bool
+	library mpi.Library
+	wrapper string // that built it
 }
 
 // Join returns the transport of this process's job, and makes the defaults of [ThisMachine] the process's share
@@ -38,11 +42,11 @@ func Join(ctx context.Context, config Config) (ranks.Transport, error) {
 		joined.already = true
 		return ranks.Simulate(1)[0], nil
 	}
-	library, _, err := config.loadMPI(ctx, launcher)
+	library, wrapper, err := config.loadMPI(ctx, launcher)
 	if err != nil {
 		return nil, err
 	}
-	joined.already = true
+	joined.already, joined.library, joined.wrapper = true, library, wrapper
 	t, err := library.Start(ctx, launcher)
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -58,17 +62,19 @@ func Join(ctx context.Context, config Config) (ranks.Transport, error) {
 	return t, nil
 }
 
-// MPI builds and loads what [Join] would, and returns the path of the compiler wrapper and the version of its MPI.
+// MPI returns the path of the compiler wrapper and the version of the MPI that [Join] has loaded. If there is none,
+// it builds and loads the default one.
 func MPI(ctx context.Context, config Config) (path, version string, err error) {
-	launcher, err := mpi.FindLauncher()
-	if err != nil {
-		return "", "", err
+	joined.Lock()
+	defer joined.Unlock()
+	library, path := joined.library, joined.wrapper
+	if path == "" {
+		config.Logger = zap.NewNop()
+		if library, path, err = config.loadMPI(ctx, nil); err != nil {
+			return "", "", err
+		}
 	}
-	library, path, err := config.loadMPI(ctx, launcher)
-	if err != nil {
-		return "", "", err
-	}
-	return path, library.Version(), nil
+	return path, library.Version, nil
 }
 
 func (c Config) loadMPI(ctx context.Context, launcher *mpi.Launcher) (library mpi.Library, wrapper string, err error) {

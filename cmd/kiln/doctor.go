@@ -32,17 +32,41 @@ func workingTarget(ctx context.Context, opts ...kiln.Option) (string, error) {
 	return f.Target(), errors.Join(err, f.Close())
 }
 
+// checkMPI describes the MPI that a job would use. Within a job it has the ranks talk.
+func checkMPI(ctx context.Context, w *kiln.World) (string, error) {
+	path, version, err := runtime.MPI(ctx, runtime.Config{CacheDir: os.Getenv("KILN_CACHE")})
+	if w.Size() == 1 {
+		if errors.Is(err, kiln.ErrUnavailable) { // most programs need none
+			return "absent: " + err.Error(), nil
+		}
+		return fmt.Sprintf("loads: %s: %s; to try a job, run mpiexec -n 2 kiln doctor", path, version), err
+	}
+	m := runtime.ThisMachine()
+	threads, failure := kiln.AllGather(ctx, w, m.ThreadShare)
+	if err = cmp.Or(failure, err); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("works: %s: %s; %d ranks; by default their threads are %v, and rank 0 may hold %s",
+		path, version, w.Size(), threads, size(m.MemoryShare)), nil
+}
+
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Report what works on this machine, and what to install",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			world, noJob := kiln.Join(cmd.Context())
 			report := func(topic, text string, err error) {
 				if err != nil {
 					text = "PROBLEM: " + err.Error()
 				}
-				fmt.Printf("%-16s %s\n", topic, text)
+				switch {
+				case noJob != nil || world.Rank() == 0:
+					fmt.Printf("%-16s %s\n", topic, text)
+				case err != nil:
+					fmt.Printf("%-16s %s (on rank %d)\n", topic, text, world.Rank())
+				}
 			}
 			m := runtime.ThisMachine()
 			report("system", fmt.Sprintf("%s/%s, %s", goruntime.GOOS, goruntime.GOARCH, goruntime.Version()), nil)
@@ -93,7 +117,13 @@ func doctorCommand() *cobra.Command {
 					failed = cmp.Or(failed, err)
 				}
 			}
-			return failed
+			if noJob != nil {
+				report("MPI", "", noJob)
+				return errors.New("this process cannot join its job")
+			}
+			text, err := checkMPI(cmd.Context(), world)
+			report("MPI", text, err)
+			return errors.Join(failed, err, world.Close())
 		},
 	}
 }

@@ -24,19 +24,24 @@ const Advice = "install MPI 3 or later with its headers (on Debian, mpich and li
 	"or name its compiler wrapper in MPICC"
 
 // A Library is a file that is linked with MPI, loaded.
-type Library struct{ handle native.Library }
+type Library struct {
+	handle  native.Library
+	Version string // the name and the release of the implementation
+}
 
 // Open loads a library for good. Open MPI's plugins need its symbols to be global, and UCX sets signal handlers as it loads.
 func Open(path string) (l Library, err error) {
 	signals.Freeze(func() { l.handle, err = native.OpenGlobal(path) })
+	if err == nil {
+		l.Version = l.version()
+	}
 	return l, err
 }
 
 // Close does nothing, since MPI cannot be unloaded.
 func (Library) Close() error { return nil }
 
-// Version returns the name and the release of the implementation.
-func (l Library) Version() string {
+func (l Library) version() string {
 	api, err := l.handle.Bind("kiln_library")
 	if err != nil {
 		return ""

@@ -13,8 +13,7 @@ import (
 
 // Start starts MPI, which waits for the other ranks, and can be tried only once in a process. If ctx ends first, the process must exit.
 func (l Library) Start(ctx context.Context, launcher *Launcher) (*Transport, error) {
-	version := l.Version()
-	if err := launcher.admits(version); err != nil {
+	if err := launcher.admits(l.Version); err != nil {
 		return nil, err
 	}
 	s, err := l.bind()
@@ -33,7 +32,7 @@ func (l Library) Start(ctx context.Context, launcher *Launcher) (*Transport, err
 	started := make(chan error, 1)
 	go func() {
 		var err error
-		t.main.Do(func() { err = t.init(launcher, version) })
+		t.main.Do(func() { err = t.init(launcher, l.Version) })
 		started <- err
 	}()
 	select {
