@@ -52,6 +52,7 @@ func TestJob(t *testing.T) {
 			if w.Size() != n {
 				t.Fatalf("there are %d ranks", w.Size())
 			}
+			shares(t, w)
 			collectives(t, w)
 			if n > 1 {
 				failures(t, w)

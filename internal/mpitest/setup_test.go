@@ -1,0 +1,61 @@
+package mpitest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	goruntime "runtime"
+	"testing"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/ops"
+	"github.com/kiln-dsl/kiln/runtime"
+)
+
+func eachMPI(t *testing.T, test func(*testing.T, testenv.MPI)) {
+	for _, m := range []testenv.MPI{testenv.MPICH, testenv.OpenMPI} {
+		t.Run(m.Name, func(t *testing.T) { test(t, m) })
+	}
+}
+
+func TestWrongWrappers(t *testing.T) {
+	eachMPI(t, func(t *testing.T, m testenv.MPI) {
+		other := map[string]string{"mpich": "mpicc.openmpi", "openmpi": "mpicc.mpich"}[m.Name]
+		testenv.Need(t, other)
+		m.Run(t, 2, func(t *testing.T) {
+			refused := func(wrapper string, texts ...string) {
+				t.Helper()
+				t.Setenv("MPICC", wrapper)
+				_, err := kiln.Join(t.Context())
+				wantError(t, err, kiln.ErrUnavailable, texts...)
+			}
+			path := os.Getenv("PATH")
+			t.Setenv("PATH", t.TempDir())
+			refused("", `"mpicc" was not found`, "install MPI")
+			t.Setenv("PATH", path)
+			refused(filepath.Join("no", "such"), "was not found", "MPICC")
+			refused("false", "cannot build a trivial library", "with its headers")
+			refused(other, "was started by", "set MPICC", "such as mpicc."+m.Name)
+		})
+	})
+}
+
+// shares checks the defaults of a rank whose host and processors all the others have too.
+func shares(t *testing.T, w *kiln.World) {
+	m := runtime.ThisMachine()
+	if os.Getenv("GOMAXPROCS") == "" && m.ThreadShare != max(1, goruntime.GOMAXPROCS(0)/w.Size()) {
+		t.Errorf("one of %d ranks has %d threads", w.Size(), m.ThreadShare)
+	}
+	limit := func(opts ...kiln.Option) string {
+		f := must(kiln.Compile1(t.Context(), func(n ops.Rep[int]) ops.Rep[[]int] {
+			return ops.Tabulate(n, func(i ops.Rep[int]) ops.Rep[int] { return i })
+		}, append(opts, kiln.Target("interp"))...))
+		_, err := f.Call(t.Context(), 1<<50)
+		return fmt.Sprint(err, f.Close())
+	}
+	share, whole := limit(kiln.MemoryLimit(m.MemoryLimit/int64(w.Size()))), limit(kiln.MemoryLimit(m.MemoryLimit))
+	if got := limit(); got != share || (got == whole) != (w.Size() == 1) {
+		t.Errorf("by default: %s\nwith a share: %s\nwith all: %s", got, share, whole)
+	}
+}
