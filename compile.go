@@ -76,15 +76,21 @@ func (c *config) stage(ctx context.Context, s *source, g *ir.Graph) (stage.Progr
 }
 
 func compile(ctx context.Context, src *source, opts []Option) (*Program, error) {
+	if a := optioned(new(config), opts).across; a.asked {
+		return compileAcross(ctx, src, opts, a.world)
+	}
 	c, err := newConfig(opts)
 	if err != nil {
 		return nil, err
 	}
+	return compileWith(ctx, src, c)
+}
+
+func compileWith(ctx context.Context, src *source, c *config) (p *Program, err error) {
 	candidates := preferred
 	if c.target != "" {
 		candidates = []string{c.target}
 	}
-	var p *Program
 	var passedOver []string // why the better targets cannot be used
 	for _, c.target = range candidates {
 		if c.target == targetInterp {
@@ -160,6 +166,7 @@ func (c *config) load(ctx context.Context, src *source, staged stage.Program, d 
 	if err != nil {
 		return nil, err
 	}
+	c.across.steps = communications(g)
 	code := c.generate(g, d.program())
 	d.phase("generate", g)
 	d.record()

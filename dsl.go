@@ -52,7 +52,7 @@ func Lower(ctx context.Context, staged any, opts ...Option) (*ir.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newConfig(opts)
+	c, err := newConfigAlone(opts)
 	if err != nil {
 		return nil, err
 	}

@@ -13,16 +13,17 @@ import (
 // An Explanation is what Kiln made of a function. For the interpreter it has only the target and
 // the staged graph. Its texts are for people, and change between releases.
 type Explanation struct {
-	Target     string
-	Passes     []Pass
-	Loops      []codegen.Loop      // each before those inside it
-	InOrder    []fusion.Serial     // why loops of lifted code have stayed so
-	Refusals   []fusion.Refusal    // why loops were not fused
-	Placements []codegen.Placement // which kernels a GPU can run, and why not the others
-	Code       string              // the generated kernels of the CPU
-	DeviceCode string              // those of a GPU
-	GraphJSON  string              // the execution graph
-	GraphDOT   string              // the same, for Graphviz
+	Target         string
+	Passes         []Pass
+	Loops          []codegen.Loop      // each before those inside it
+	InOrder        []fusion.Serial     // why loops of lifted code have stayed so
+	Refusals       []fusion.Refusal    // why loops were not fused
+	Placements     []codegen.Placement // which kernels a GPU can run, and why not the others
+	Communications []Communication     // the steps that ranks take together, in order
+	Code           string              // the generated kernels of the CPU
+	DeviceCode     string              // those of a GPU
+	GraphJSON      string              // the execution graph
+	GraphDOT       string              // the same, for Graphviz
 }
 
 // A Pass is the graph as one pass left it.
@@ -46,6 +47,7 @@ func (p *Program) Explain() *Explanation {
 	}
 	code := p.config.generate(g, nil)
 	e.Loops, e.Code, e.GraphJSON, e.GraphDOT = code.Loops(), code.Source(), code.Plan().JSON(), code.Plan().DOT()
+	e.Communications = communications(g)
 	e.Placements, e.DeviceCode = code.Placements(), code.DeviceSource()
 	return e
 }
@@ -65,6 +67,9 @@ func (e *Explanation) String() string {
 	}
 	for _, p := range e.Placements {
 		fmt.Fprintf(&b, "kernel: %v\n", p)
+	}
+	for _, c := range e.Communications {
+		fmt.Fprintf(&b, "communication: %v\n", c)
 	}
 	return b.String()
 }

@@ -22,7 +22,7 @@ const exportThreads = 16
 
 // stageExports stages each function once. Nothing in the result depends on this machine.
 func stageExports(ctx context.Context, exports []Export, opts []Option) (staged []runtime.Export, _ *config, err error) {
-	c, err := newConfig(opts)
+	c, err := newConfigAlone(opts)
 	if err != nil {
 		return nil, nil, err
 	}

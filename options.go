@@ -34,6 +34,7 @@ type config struct {
 	own          []lms.Pass
 	handle       **Program
 	recorder     *Recorder
+	across       across
 }
 
 const targetInterp = "interp"
@@ -104,14 +105,19 @@ func Passes(passes ...lms.Pass) Option { return func(c *config) { c.own = append
 // returns can be explained and closed.
 func Handle(p **Program) Option { return func(c *config) { c.handle = p } }
 
-func newConfig(opts []Option) (*config, error) {
-	machine := runtime.ThisMachine()
-	c := &config{vectorBytes: machine.VectorBytes, stackBytes: machine.StackBytes, fuse: true}
+func optioned(c *config, opts []Option) *config {
 	for _, opt := range opts {
 		if opt != nil {
 			opt(c)
 		}
 	}
+	return c
+}
+
+func newConfig(opts []Option) (*config, error) {
+	machine := runtime.ThisMachine()
+	c := &config{vectorBytes: machine.VectorBytes, stackBytes: machine.StackBytes, fuse: true}
+	optioned(c, opts)
 	c.target = cmp.Or(c.target, os.Getenv("KILN_TARGET"))
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("CC"))
 	c.CacheDir = cmp.Or(c.CacheDir, os.Getenv("KILN_CACHE"))

@@ -9,15 +9,16 @@ import (
 
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/internal/distribute"
 	"github.com/kiln-dsl/kiln/internal/prelude"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
 // A pass builds the next graph from the one before.
 type pass struct {
-	name   string
-	run    func(*ir.Graph) *ir.Graph
-	fusion bool // NoFusion skips it
+	name string
+	run  func(*ir.Graph) (*ir.Graph, error)
+	skip bool
 }
 
 // passes lead from a staged graph to one that code can be generated for.
@@ -28,21 +29,23 @@ func (c *config) passes() []pass {
 	abilities := fusion.Target{Name: c.target, Devices: machine.Devices, CallsC: c.callsC()}
 	return []pass{
 		{name: "lower-defs", run: perFunction(func(g *ir.Graph) *ir.Graph { return fusion.LowerDefs(g, abilities) })},
-		{name: "regroup", run: perFunction(fusion.Regroup), fusion: true},
+		{name: "regroup", run: perFunction(fusion.Regroup), skip: !c.fuse},
 		{name: "parallelise", run: perFunction(fusion.Parallelise)},
 		{name: "lower", run: perFunction(fusion.Lower)},
 		{name: "hoist", run: perFunction(fusion.Hoist)},
-		{name: "fuse", run: perFunction(fusion.Fuse), fusion: true},
+		{name: "fuse", run: perFunction(fusion.Fuse), skip: !c.fuse},
+		{name: "distribute", run: c.distribute, skip: !c.across.asked},
 		{name: "algorithms", run: perFunction(func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, machine, fusion.Lower) })},
-		{name: "split", run: fusion.Split},
+		{name: "split", run: func(g *ir.Graph) (*ir.Graph, error) { return fusion.Split(g), nil }},
 		{name: "hoist-columns", run: perFunction(fusion.Hoist)},
-		{name: "fuse-columns", run: perFunction(fusion.Fuse), fusion: true},
+		{name: "fuse-columns", run: perFunction(fusion.Fuse), skip: !c.fuse},
+		{name: "sequence", run: perFunction(distribute.Sequence), skip: !c.across.asked},
 		{name: "expand", run: perFunction(func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) })},
 	}
 }
 
-func perFunction(run func(*ir.Graph) *ir.Graph) func(*ir.Graph) *ir.Graph {
-	return func(g *ir.Graph) *ir.Graph { return g.Transform(run) }
+func perFunction(run func(*ir.Graph) *ir.Graph) func(*ir.Graph) (*ir.Graph, error) {
+	return func(g *ir.Graph) (*ir.Graph, error) { return g.Transform(run), nil }
 }
 
 // optimize runs the passes, and shows each graph to observe, the staged one first.
@@ -58,11 +61,13 @@ func (c *config) optimize(ctx context.Context, g *ir.Graph, observe func(pass st
 	}
 	err := finish("stage")
 	for _, p := range c.passes() {
-		if err != nil || p.fusion && !c.fuse {
+		if err != nil || p.skip {
 			continue
 		}
 		start := time.Now()
-		g = p.run(g)
+		if g, err = p.run(g); err != nil {
+			return nil, err
+		}
 		c.Logger.Debug("pass", zap.String("name", p.name), zap.Int("nodes", len(g.Nodes())), zap.Duration("took", time.Since(start)))
 		err = finish(p.name)
 	}

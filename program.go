@@ -87,7 +87,14 @@ func (p *Program) enter(ctx context.Context, args, results []unsafe.Pointer, reu
 
 var errFunctionClosed = fmt.Errorf("kiln: the function is %w", ErrClosed)
 
-func (p *Program) call(ctx context.Context, args, results []unsafe.Pointer, reuse bool) (err error) {
+func (p *Program) call(ctx context.Context, args, results []unsafe.Pointer, reuse bool) error {
+	if p.config.across.asked {
+		return p.callAcross(ctx, args, results, reuse)
+	}
+	return p.callHere(ctx, args, results, reuse)
+}
+
+func (p *Program) callHere(ctx context.Context, args, results []unsafe.Pointer, reuse bool) (err error) {
 	e, err := p.enter(ctx, args, results, reuse)
 	if err != nil {
 		return err

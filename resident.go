@@ -96,6 +96,9 @@ func (a residentArgument) enter() error {
 }
 
 func invokeResident[R any](ctx context.Context, p *Program, residents ...residentArgument) (*Resident[R], error) {
+	if p.config.across.asked {
+		return nil, errors.New("kiln: a function that is compiled across ranks cannot take resident values; use Call")
+	}
 	var args []unsafe.Pointer
 	var homes []*runtime.Residence
 	for _, a := range residents {

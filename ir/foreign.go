@@ -35,9 +35,12 @@ func (f *Foreign) identity() uint64 { return uint64(uintptr(unsafe.Pointer(f))) 
 func (n *Node) calleeTraits() (t traits) {
 	switch n.op {
 	case OpExternal:
-		if f := n.External().Of; f == nil || !f.Pure {
+		switch e := n.External(); {
+		case e.Joint == Unordered:
+			t = joint
+		case e.Of == nil || !e.Of.Pure:
 			t = prints
-		} else {
+		default:
 			t = diverges // it waits for assertions, as the C function would
 		}
 	case OpForeign:

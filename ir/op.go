@@ -153,6 +153,7 @@ const (
 	iterates                     // may take long
 	parallel                     // has independent iterations
 	diverges                     // may crash or never end, so it waits for the assertions before it
+	joint                        // all ranks run it together
 	unique                       // gives memory that will be written, so one run cannot stand for two
 	repeats                      // runs its regions many times
 	commutes                     // the two operands may be swapped
@@ -161,7 +162,7 @@ const (
 	allocates                    // is a new key
 	lanewise                     // maps scalars to a scalar
 
-	inherited = pinned | asserts | prints | iterates | parallel | diverges | unique
+	inherited = pinned | asserts | prints | iterates | parallel | diverges | joint | unique
 	pattern   = pinned | iterates | repeats | parallel
 	variadic  = -1
 )

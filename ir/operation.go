@@ -54,6 +54,25 @@ type External struct {
 	In, Out reflect.Type
 	Call    func(ctx context.Context, in, out unsafe.Pointer) error
 	Of      *Foreign // the C function that it stands in for, or nil; then Call may be nil
+	Joint   Joint
+}
+
+// A Joint says whether all the ranks of a job make a call together.
+type Joint uint8
+
+// The kinds of call.
+const (
+	Alone     Joint = iota
+	Unordered       // it has no effect, but it never moves into a branch, which only some ranks might take
+	Ordered         // it keeps its order, as output does
+)
+
+// identity lets e be part of the key of a node.
+func (e *External) identity() uint64 {
+	if e.Joint == Unordered {
+		return uint64(uintptr(unsafe.Pointer(e)))
+	}
+	return e.Of.identity()
 }
 
 // Run calls the function on a goroutine of its own, so that nothing it does can harm the caller's,
@@ -87,7 +106,7 @@ func (e *External) Run(ctx context.Context, pos Pos, in, out unsafe.Pointer) err
 
 // CallExternal adds a call of e, and returns its results, which have the given types.
 func (g *Graph) CallExternal(e *External, results []*Type, args ...*Node) []*Node {
-	return g.add(&Node{op: OpExternal, typ: Void.Type(), imm: e.Of.identity(), aux: e, args: args}, results...).results
+	return g.add(&Node{op: OpExternal, typ: Void.Type(), imm: e.identity(), aux: e, args: args}, results...).results
 }
 
 // External returns the function of an OpExternal.

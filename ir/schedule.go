@@ -82,7 +82,7 @@ func schedule(g *Graph, sink bool) *Schedule {
 }
 
 func (n *Node) movable() bool {
-	return n.effects == nil && n.op != OpParam && n.op != OpConst && n.op != OpData && n.op != OpPrefetch
+	return n.effects == nil && n.traits&joint == 0 && n.op != OpParam && n.op != OpConst && n.op != OpData && n.op != OpPrefetch
 }
 
 // common returns the innermost block around a, which may be nil, and b.

@@ -162,10 +162,23 @@ func (c *Channel) AllToAll(send [][]byte) ([][]byte, error) {
 	}
 	receive := make([][]byte, len(send))
 	for r, size := range in {
-		receive[r] = aligned(int(size))
+		receive[r] = Aligned(int(size))
 	}
 	receive[c.Rank()] = send[c.Rank()]
 	return receive, c.Exchange(send, receive)
+}
+
+// AllToAll is [Channel.AllToAll] for numbers.
+func AllToAll(c *Channel, send [][]int) (received [][]int, err error) {
+	parts := make([][]byte, len(send))
+	for r := range send {
+		parts[r] = bytesOf(send[r])
+	}
+	parts, err = c.AllToAll(parts)
+	for _, part := range parts {
+		received = append(received, unsafe.Slice((*int)(unsafe.Pointer(unsafe.SliceData(part))), len(part)/8))
+	}
+	return received, err
 }
 
 // Exchange is that of the [Transport]. It must follow a header.
@@ -184,7 +197,7 @@ func (c *Channel) gather(mine []byte, sizes []int) ([]byte, error) {
 	for _, size := range sizes {
 		total += size
 	}
-	all := aligned(total)
+	all := Aligned(total)
 	copy(cut(all, sizes)[c.Rank()], mine)
 	return all, c.allGather(all, sizes)
 }
@@ -216,8 +229,8 @@ func cut(all []byte, sizes []int) [][]byte {
 	return parts
 }
 
-// aligned returns bytes that can be seen as any numbers.
-func aligned(size int) []byte { return bytesOf(make([]uint64, (size+7)/8))[:size] }
+// Aligned returns bytes that can be seen as any numbers.
+func Aligned(size int) []byte { return bytesOf(make([]uint64, (size+7)/8))[:size] }
 
 func bytesOf[T any](xs []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs)*int(unsafe.Sizeof(*new(T))))

@@ -1,0 +1,80 @@
+package distribute
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// unchecked returns the value that v is once its checks have passed.
+func unchecked(v *ir.Node) *ir.Node {
+	for {
+		switch v.Op() {
+		case ir.OpGuard, ir.OpCheckIndex, ir.OpAgree, ir.OpAfter, ir.OpPin:
+			v = v.Arg(0)
+		default:
+			return v
+		}
+	}
+}
+
+// countOf returns the number of iterations of the loop that v counts, or nil.
+func countOf(v *ir.Node) *ir.Node {
+	if v.Op() != ir.OpParam || v.Imm() != 0 {
+		return nil
+	}
+	if loop := v.Home().Owner(); loop != nil && (loop.Op() == ir.OpLoop || loop.Op() == ir.OpFor) && loop.Body() == v.Home() {
+		return loop.Arg(0)
+	}
+	return nil
+}
+
+// A form is an Int64 as a sum of values with small constant factors. It lets terms cancel: the
+// elements from start, of which there are end-start, reach no further than end. The factor of nil is a constant term.
+type form map[*ir.Node]int64
+
+const (
+	maxFactor = 1 << 16
+	maxTerms  = 64 // that are looked at
+)
+
+// formOf takes v apart as far as it is computed by the nodes that inside accepts.
+func formOf(v *ir.Node, inside func(*ir.Node) bool) form {
+	f := form{}
+	f.add(v, 1, inside, new(maxTerms))
+	return f
+}
+
+func (f form) add(v *ir.Node, factor int64, inside func(*ir.Node) bool, budget *int) {
+	v = unchecked(v)
+	if *budget--; *budget > 0 && inside(v) {
+		switch v.Op() {
+		case ir.OpAdd, ir.OpSub:
+			if f.add(v.Arg(0), factor, inside, budget); v.Op() == ir.OpSub {
+				factor = -factor
+			}
+			f.add(v.Arg(1), factor, inside, budget)
+			return
+		case ir.OpNeg:
+			f.add(v.Arg(0), -factor, inside, budget)
+			return
+		case ir.OpMul:
+			if c, ok := v.Arg(1).Int(); ok && max(c, -c, factor, -factor) <= maxFactor && c >= -maxFactor {
+				f.add(v.Arg(0), factor*c, inside, budget)
+				return
+			}
+		}
+	}
+	if f[v] += factor; f[v] == 0 {
+		delete(f, v)
+	}
+}
+
+// terms returns the values, the latest first. So a counter comes before whatever its count is made of.
+func (f form) terms() []*ir.Node {
+	terms := slices.DeleteFunc(slices.Collect(maps.Keys(f)), func(v *ir.Node) bool { return v == nil })
+	slices.SortFunc(terms, func(a, b *ir.Node) int { return cmp.Compare(b.ID(), a.ID()) })
+	return terms
+}
