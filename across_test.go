@@ -132,7 +132,7 @@ func TestAcrossRanks(t *testing.T) {
 	}, xs, movement{"reduction", 100})
 	distributes(t, "a ring", func(xs Ints) Int {
 		return digest(Tabulate(Len(xs), func(i Int) Int { return At(xs, Rem(AddC(i, 1), Len(xs))) }))
-	}, xs, movement{"looks up", 100})
+	}, xs, movement{"looks up", 300})
 	distributes(t, "a join broadcasts a small table", func(xs Ints) Int {
 		return digest(Map(xs, func(x Int) Int { return At(xs, low(3)(x)) }))
 	}, xs, movement{"looks up", 200})

@@ -57,6 +57,11 @@ func (l *loader[Source, Loaded]) load(ctx context.Context, source Source, config
 		l.log.Warn("compiling without a cache", zap.Error(err))
 	} else {
 		l.dirs = append(l.dirs, store.Dir)
+		release, err := store.Claim(ctx, key)
+		if err != nil {
+			return loaded, nil, err
+		}
+		defer release()
 		var found bool
 		if image, found = store.Get(key); found {
 			if loaded, err = again(); err == nil {
