@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
@@ -50,7 +51,9 @@ type binder struct {
 	at           site // of the part that is being bound
 	steps, terms int
 	inputs       []*plan.Input
+	sources      []table.Source // of each input, as the user gave it
 	params       map[string]*plan.Parameter
+	world        *kiln.World // of the partitioned tables, if there are any
 }
 
 // bind returns the simplified plan of a query.

@@ -1,6 +1,7 @@
 package optiql
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -24,7 +25,8 @@ func (q Query) step(f func(b *binder, in *view) *view) Query {
 }
 
 // From returns the rows of a table, or of a file that has been opened. A file is read at each run,
-// in batches, and only for the columns that are needed.
+// in batches, and only for the columns that are needed. A [*table.Partitioned] makes the query collective:
+// all its ranks must compile and run it, and must hold equal copies of any other table in it.
 func From(source table.Source) Query { return Input("", source) }
 
 // Input is [From] for a table that each run can replace, under a name in its [Args].
@@ -53,8 +55,8 @@ func FromRows[T any](rows []T) Query {
 
 // input returns the same Input for each scan of a source, so that the scans share their work.
 func (b *binder) input(name string, source table.Source) *plan.Input {
-	for _, in := range b.inputs {
-		same := reflect.ValueOf(source).Comparable() && in.Source == source
+	for i, in := range b.inputs {
+		same := reflect.ValueOf(source).Comparable() && b.sources[i] == source
 		if in.Name == name && same {
 			return in
 		}
@@ -62,7 +64,13 @@ func (b *binder) input(name string, source table.Source) *plan.Input {
 			b.fail("two different tables are named %q", name)
 		}
 	}
-	b.inputs = append(b.inputs, &plan.Input{Name: name, Source: source})
+	part, w, err := partOf(source)
+	if w != nil && b.world != nil && w != b.world {
+		b.fail("the tables are partitioned over two different Worlds")
+	}
+	b.world = cmp.Or(b.world, w)
+	b.must(err)
+	b.inputs, b.sources = append(b.inputs, &plan.Input{Name: name, Source: part, Spread: w != nil}), append(b.sources, source)
 	return b.inputs[len(b.inputs)-1]
 }
 

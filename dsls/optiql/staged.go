@@ -29,7 +29,7 @@ func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
 				fields = append(fields, table.Field{Name: m.Name, Type: m.Holds})
 			}
 		}
-		b.inputs = append(b.inputs, in)
+		b.inputs, b.sources = append(b.inputs, in), append(b.sources, nil)
 		return b.scan(in, fields)
 	}}
 }
@@ -44,6 +44,9 @@ func Collect[T any](q Query) lms.Rep[[]T] {
 	b, bound, err := bind(q.step(func(b *binder, in *view) *view { return b.fieldsFor(record, in) }), here())
 	if mistake, ok := errors.AsType[*Error](err); ok {
 		lms.At(mistake.File, mistake.Line, func() { lms.Fail("%s", mistake.Message) })
+	}
+	if b.world != nil {
+		lms.Fail("a staged query cannot read a partitioned table; run it by itself")
 	}
 	data := emit.Data{Tables: map[*plan.Input]*table.Table{}, Params: defaults(b.params)}
 	for _, in := range b.inputs {

@@ -58,7 +58,7 @@ func load(ctx context.Context, source table.Source, fields []table.Field) (*tabl
 }
 
 // run returns the rows that the rest of the query needs. It merges those so far whenever they have doubled.
-func (s *stream) run(ctx context.Context, source table.Source, params map[string]any) (*table.Table, error) {
+func (s *stream) run(ctx context.Context, batches iter.Seq2[*table.Table, error], params map[string]any) (*table.Table, error) {
 	const leastMerged = 1 << 16
 	on := func(c *code, in *plan.Input, t *table.Table, err error) (*table.Table, error) {
 		if err != nil {
@@ -68,7 +68,7 @@ func (s *stream) run(ctx context.Context, source table.Source, params map[string
 	}
 	var parts []*table.Table
 	rows, mergeAt := 0, leastMerged
-	for batch, err := range batches(ctx, source, fieldsOf(s.Scan)) {
+	for batch, err := range batches {
 		part, err := on(s.partial, s.Scan.Input, batch, err)
 		if err == nil {
 			part, err = table.Concat(part) // compact

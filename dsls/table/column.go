@@ -45,9 +45,7 @@ func NewColumn(name string, d Data) (*Column, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the column %q %w", name, err)
 	}
-	if !slices.Contains(d.Nulls, true) {
-		d.Nulls = nil
-	}
+	d.Nulls = nullsOrNil(d.Nulls)
 	c := newColumn(name, d, rows)
 	if err := c.checkRange(); err != nil {
 		return nil, fmt.Errorf("the column %q %w", name, err)
@@ -56,6 +54,13 @@ func NewColumn(name string, d Data) (*Column, error) {
 		return concat([]*Column{c}), nil
 	}
 	return c, nil
+}
+
+func nullsOrNil(nulls []bool) []bool {
+	if slices.Contains(nulls, true) {
+		return nulls
+	}
+	return nil
 }
 
 func newColumn(name string, d Data, rows int) *Column {

@@ -5,12 +5,14 @@ package tpch
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
 	"github.com/kiln-dsl/kiln/dsls/optiql"
 	"github.com/kiln-dsl/kiln/dsls/table"
@@ -38,6 +40,21 @@ func Read(ctx context.Context, dir string) (Database, error) {
 		db[name] = t
 	}
 	return db, nil
+}
+
+// isSmall reports whether a table has a few rows at any scale, and so is not worth partitioning.
+func isSmall(name string) bool { return name == "region" || name == "nation" }
+
+// Share partitions tables that every rank has in memory. It copies the parts, so that the rest can be freed.
+func (db Database) Share(w *kiln.World) Database {
+	shared := maps.Clone(db)
+	for name, source := range db {
+		if !isSmall(name) {
+			part, _ := table.Concat(source.(*table.Table).Share(w).Part().(*table.Table)) // of one table, which cannot fail
+			shared[name] = table.Partition(w, part)
+		}
+	}
+	return shared
 }
 
 // Query returns the query with a number from 1 on. Its inputs have the names of the tables.

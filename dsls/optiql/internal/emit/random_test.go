@@ -284,7 +284,8 @@ func must[T any](x T, err error) T {
 }
 
 // randomTable has a column of each kind. The first is often sorted or unique.
-func randomTable(r *rand.Rand, streamed bool) (relation, table.Source) {
+// If it is partitioned over a World, the parts have any sizes.
+func randomTable(r *rand.Rand, streamed bool, w *kiln.World) (relation, table.Source) {
 	n := []int{0, 1, 4, 7, 9, 20}[r.IntN(6)]
 	t, cells := relation{rows: make([]row, n)}, make([][]any, len(kinds)-1)
 	for k, kind := range kinds[1:] {
@@ -323,16 +324,35 @@ func randomTable(r *rand.Rand, streamed bool) (relation, table.Source) {
 		}
 		return must(table.New(columns...))
 	}
-	if cut := r.IntN(n + 1); streamed {
-		return t, &batched{part(0, 0), []*table.Table{part(0, cut/2), part(cut/2, cut), part(cut, n)}}
+	cut := r.IntN(n + 1)
+	between := func(from, to int) table.Source {
+		if !streamed {
+			return part(from, to)
+		}
+		a, b := min(max(cut/2, from), to), min(max(cut, from), to)
+		return &batched{part(0, 0), []*table.Table{part(from, a), part(a, b), part(b, to)}}
 	}
-	return t, part(0, n)
+	if w == nil {
+		return t, between(0, n)
+	}
+	bounds := []int{0, n}
+	for range w.Size() - 1 {
+		bounds = append(bounds, r.IntN(n+1))
+	}
+	slices.Sort(bounds)
+	plain = plain != (w.Rank() == 1)
+	return t, table.Partition(w, between(bounds[w.Rank()], bounds[w.Rank()+1]))
 }
 
-func randomQuery(seed, data uint64) (relation, Args) {
+// randomQuery partitions one table or both, if it is given a World.
+func randomQuery(seed, data uint64, w *kiln.World) (relation, Args) {
 	m, args, r := &maker{Rand: rand.New(rand.NewPCG(seed, 0))}, Args{}, rand.New(rand.NewPCG(seed, data))
-	for _, name := range []string{"a", "b"} {
-		t, source := randomTable(r, seed%4 == 1)
+	for i, name := range []string{"a", "b"} {
+		over := w
+		if seed%5 == uint64(i) {
+			over = nil
+		}
+		t, source := randomTable(r, seed%4 == 1, over)
 		t.Query, args[name] = Input(name, source), source
 		m.tables = append(m.tables, t)
 	}
@@ -342,16 +362,19 @@ func randomQuery(seed, data uint64) (relation, Args) {
 	return q, args
 }
 
-func (q relation) check(t *testing.T, result *table.Table, c *Compiled) {
-	t.Helper()
-	var got, want []string
+func (q relation) texts(result *table.Table) (rows []string) {
 	for i := range result.Len() {
 		r := row{}
 		for _, c := range result.Columns() {
 			r[c.Name()] = modelled(c.Value(i))
 		}
-		got = append(got, text(q.columns, r))
+		rows = append(rows, text(q.columns, r))
 	}
+	return rows
+}
+
+func (q relation) check(got []string) error {
+	var want []string
 	for _, r := range q.rows {
 		want = append(want, text(q.columns, r))
 	}
@@ -360,8 +383,9 @@ func (q relation) check(t *testing.T, result *table.Table, c *Compiled) {
 		slices.Sort(want)
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("the rows differ (-want +got):\n%s\n%s", diff, c.Plan())
+		return fmt.Errorf("the rows differ (-want +got):\n%s", diff)
 	}
+	return nil
 }
 
 // Each query is compiled for some data, and then run on other data too.
@@ -379,18 +403,20 @@ func TestRandomQueries(t *testing.T) {
 			if seed%*native == 0 {
 				target, datasets = "c", 2
 			}
-			q, _ := randomQuery(seed, 1)
+			q, _ := randomQuery(seed, 1, nil)
 			c, err := q.Compile(t.Context(), kiln.Target(target), kiln.Verify())
 			if err != nil {
 				t.Fatal(err)
 			}
 			for data := range datasets {
-				q, args := randomQuery(seed, data+1)
+				q, args := randomQuery(seed, data+1, nil)
 				result, err := c.Run(t.Context(), args)
+				if err == nil {
+					err = q.check(q.texts(result))
+				}
 				if err != nil {
 					t.Fatalf("%v\n%s", err, c.Plan())
 				}
-				q.check(t, result, c)
 			}
 		})
 	}

@@ -16,6 +16,7 @@ const (
 // An Optimiser orders joins by the statistics of the tables that the inputs have.
 type Optimiser struct {
 	tables  map[*Input]*table.Table
+	agreed  map[*Input]float64 // the rows of all ranks, if it has no tables
 	columns map[*Column]estimate
 	ordered map[*Query]*Node
 }
@@ -29,7 +30,7 @@ type estimate struct {
 
 // NewOptimiser returns an optimiser for the tables. Staged inputs have none.
 func NewOptimiser(tables map[*Input]*table.Table) *Optimiser {
-	return &Optimiser{tables, map[*Column]estimate{}, map[*Query]*Node{}}
+	return &Optimiser{tables, map[*Input]float64{}, map[*Column]estimate{}, map[*Query]*Node{}}
 }
 
 // Consecutive reports whether each value of a column is one more than that in the row before.
@@ -39,6 +40,9 @@ func Consecutive(c *table.Column) bool {
 }
 
 func (o *Optimiser) scanRows(n *Node) float64 {
+	if rows, ok := o.agreed[n.Input]; ok {
+		return rows
+	}
 	t := o.tables[n.Input]
 	if t == nil {
 		return guessedRows
@@ -97,6 +101,12 @@ func (o *Optimiser) rows(n *Node) float64 {
 	switch n.Kind {
 	case Filter:
 		return rows * o.share(n.Conds)
+	case Compute:
+		for i, x := range n.Exprs {
+			if known, ok := o.columns[x.Column()]; ok {
+				o.columns[n.Columns[i]] = known
+			}
+		}
 	case Expand:
 		return rows / guessedCompare
 	case InnerJoin:

@@ -155,11 +155,20 @@ func (e *Expr) replace(columns []*Column, by []*Expr) *Expr {
 	if i := slices.Index(columns, e.Column()); i >= 0 {
 		return by[i]
 	}
-	args := make([]*Expr, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = arg.replace(columns, by)
-	}
-	copied := NewExpr(e.Op, e.Type, e.Value, args...)
+	return e.with(e.Value, mapped(e.Args, func(arg *Expr) *Expr { return arg.replace(columns, by) })...)
+}
+
+// with returns e with another value and other operands.
+func (e *Expr) with(value any, args ...*Expr) *Expr {
+	copied := NewExpr(e.Op, e.Type, value, args...)
 	copied.Pos = e.Pos
 	return copied
+}
+
+func mapped[A, B any](xs []A, f func(A) B) []B {
+	ys := make([]B, len(xs))
+	for i, x := range xs {
+		ys[i] = f(x)
+	}
+	return ys
 }

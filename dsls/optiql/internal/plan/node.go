@@ -41,7 +41,8 @@ func Refs(columns []*Column) []*Expr {
 // An Input is where a scan gets its rows.
 type Input struct {
 	Name   string       // under which a run may replace Source, or ""
-	Source table.Source // nil if the rows are staged, or come from a Stream
+	Source table.Source // nil if the rows are staged, or come from a Stream or an Exchange
+	Spread bool         // the rows are this rank's part of them
 	Staged lms.Rep[[]lms.Dynamic]
 	Record reflect.Type // of the staged rows, or nil
 }
@@ -207,4 +208,11 @@ func (n *Node) Line() Pos {
 		pos = cmp.Or(pos, c.Pos)
 	}
 	return pos
+}
+
+// on returns a copy of n with other inputs.
+func (n *Node) on(inputs ...*Node) *Node {
+	copied := *n
+	copied.Inputs = inputs
+	return &copied
 }

@@ -54,9 +54,13 @@ type joinGraph struct {
 	parts []*Node
 	conds []*Expr // of inner joins, each over several parts
 	tests []*Node // semi and anti joins that lack their first input
+	pos   Pos     // of a join with no condition, which would give the line
 }
 
 func (g *joinGraph) gather(n *Node) {
+	if isFreeJoin(n) && len(n.Conds) == 0 {
+		g.pos = n.Pos
+	}
 	switch {
 	case !isFreeJoin(n):
 		g.parts = append(g.parts, g.order(n))
@@ -91,6 +95,9 @@ func (g *joinGraph) assemble() *Node {
 					offer(g.over(*test, a, test.Inputs[1]), test)
 				}
 			}
+		}
+		if len(best.Conds) == 0 {
+			best.Pos = g.pos
 		}
 		g.parts = append(slices.DeleteFunc(g.parts, func(p *Node) bool { return slices.Contains(best.Inputs, p) }), best)
 		g.tests = slices.DeleteFunc(g.tests, func(test *Node) bool { return test == bestTest })

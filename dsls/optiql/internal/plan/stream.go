@@ -33,7 +33,7 @@ func (q *Query) Streams() (streams []*Stream) {
 	var cut func(n *Node) *Node
 	cut = func(n *Node) *Node {
 		if s, rest := stream(n, readers); s != nil {
-			streams = append(streams, s)
+			s.Result.Spread, streams = s.Scan.Input.Spread, append(streams, s)
 			return rest
 		}
 		for i, in := range n.Inputs {
@@ -78,7 +78,7 @@ func stream(n *Node, readers map[*Column]int) (s *Stream, rest *Node) {
 		carried := readAbove(n.Inputs[0], readers)
 		s.Partial = store(n, carried)
 		top := *n
-		top.Inputs = []*Node{s.load(carried)}
+		top.Inputs = []*Node{load(s.Result, carried)}
 		if s.Merge = store(&top, carried); len(n.Exprs) == 0 {
 			s.Enough = n.Limit
 		}
@@ -86,7 +86,7 @@ func stream(n *Node, readers map[*Column]int) (s *Stream, rest *Node) {
 	case fileBelow(n) != nil:
 		carried := readAbove(n, readers)
 		s.Scan, s.Partial = fileBelow(n), store(n, carried)
-		return s, s.load(carried)
+		return s, load(s.Result, carried)
 	}
 	return nil, nil
 }
@@ -114,8 +114,8 @@ func store(n *Node, columns []*Column) *Query {
 }
 
 // load returns a node that makes the columns again, from what has been stored.
-func (s *Stream) load(columns []*Column) *Node {
-	scan := &Node{Kind: Scan, Input: s.Result}
+func load(stored *Input, columns []*Column) *Node {
+	scan := &Node{Kind: Scan, Input: stored}
 	for i, c := range columns {
 		scan.Columns = append(scan.Columns, &Column{storedName(i), c.Type})
 	}
@@ -124,20 +124,20 @@ func (s *Stream) load(columns []*Column) *Node {
 
 // splits reports whether the aggregates of batches can be kept in a table, and combined.
 func splits(group *Node) bool {
-	distinct, ordered := false, false
-	for _, a := range group.Aggregates {
-		if a.Reduction == Custom && stateFields(a.Merge.Result) == nil {
-			return false
-		}
-		distinct, ordered = distinct || a.Reduction == CountDistinct, ordered || a.Reduction == First || a.Reduction == Custom
-	}
-	return len(group.Columns) > 0 && (!distinct || !ordered) // grouping by the distinct values would lose the order
+	has := func(test func(Aggregate) bool) bool { return slices.ContainsFunc(group.Aggregates, test) }
+	// Grouping by the distinct values would lose the order.
+	return len(group.Columns) > 0 && !has(Aggregate.isOpaque) && (!has(Aggregate.isDistinct) || !has(Aggregate.isOrdered))
+}
+
+// isOpaque reports whether no table can hold the state of a.
+func (a Aggregate) isOpaque() bool {
+	return a.Reduction == Custom && stateFields(a.Merge.Result) == nil
 }
 
 // group has each batch grouped by the keys of n and the values that it counts distinctly.
 func (s *Stream) group(n *Node) *Node {
-	partial := &Node{Kind: Group, Inputs: n.Inputs}
-	merge, final := &Node{Kind: Group}, &Node{Kind: Group, Columns: n.Columns, Aggregates: slices.Clone(n.Aggregates)}
+	partial := &Node{Kind: Group, Inputs: n.Inputs, Pos: n.Pos}
+	merge, final := &Node{Kind: Group, Pos: n.Pos}, &Node{Kind: Group, Columns: n.Columns, Aggregates: slices.Clone(n.Aggregates), Pos: n.Pos}
 	var loaded []*Column
 	add := func(name string, t table.Type) *Expr {
 		partial.Columns, merge.Columns = append(partial.Columns, &Column{name, t}), append(merge.Columns, &Column{name, t})
@@ -182,7 +182,7 @@ func (s *Stream) group(n *Node) *Node {
 			partial.Aggregates, merge.Aggregates = append(partial.Aggregates, a), append(merge.Aggregates, *again)
 		}
 	}
-	merge.Inputs = []*Node{s.load(loaded)}
+	merge.Inputs = []*Node{load(s.Result, loaded)}
 	final.Inputs = merge.Inputs
 	s.Partial, s.Merge = store(partial, partial.Columns), store(merge, merge.Columns)
 	return final
