@@ -172,6 +172,7 @@ func TestGuidesCompile(t *testing.T) {
 		"guide":       "func() { kiln.Compile2(nil, Vector.Plus) }",
 		"graph-files": "rankPages",
 		"mesh-files":  "convert",
+		"mpi":         "run",
 		"optigraph":   "widest",
 		"optimesh":    "smooth",
 		"optiml":      "func() { kiln.Compile2(nil, lloyd) }",
