@@ -26,16 +26,19 @@ const DefaultBatchRows = 1 << 20
 // ReadFile returns the named columns of a Parquet or Arrow IPC file or stream, or all of them if
 // none is named. The table is compact, as [table.Concat] makes it.
 func ReadFile(ctx context.Context, path string, columns ...string) (*table.Table, error) {
-	t, err := try(func() (*table.Table, error) { return readFile(ctx, path, columns) })
+	t, err := try(func() (*table.Table, error) { return readFile(ctx, path, share{}, columns) })
 	return t, inFile(path, err)
 }
 
-func readFile(ctx context.Context, path string, names []string) (*table.Table, error) {
+func readFile(ctx context.Context, path string, s share, names []string) (*table.Table, error) {
 	in, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer in.close()
+	if err := in.narrow(s); err != nil {
+		return nil, err
+	}
 	picked, err := in.pick(names)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -51,6 +54,7 @@ type File struct {
 
 	path    string
 	columns []column
+	share   share
 }
 
 var _ table.Source = (*File)(nil)
@@ -107,7 +111,7 @@ func (f *File) scan(ctx context.Context, names []string, yield func(*table.Table
 		return errors.New("its columns have changed since it was opened")
 	}
 	picked, err := in.pick(names)
-	if err != nil {
+	if err = cmp.Or(err, in.narrow(f.share)); err != nil {
 		return err
 	}
 	batches := in.scan(picked, cmp.Or(max(f.BatchRows, 0), DefaultBatchRows))

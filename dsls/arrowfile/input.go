@@ -33,6 +33,7 @@ func fieldsOf(columns []column) []table.Field {
 
 // A format reads the rows of an open file.
 type format interface {
+	keep(share) // has the others leave out the rest of the file
 	readAll(ctx context.Context, columns []column) (*table.Table, error)
 	scan(columns []column, batchRows int) scanner
 }
@@ -48,6 +49,7 @@ var errNoMoreRows = errors.New("there are no more rows")
 type input struct {
 	format
 	file    *os.File
+	size    int64
 	columns []column
 }
 
@@ -63,7 +65,7 @@ func open(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{file: file}
+	in := &input{file: file, size: info.Size()}
 	if err := attempt(func() error { return in.describe(io.NewSectionReader(file, 0, info.Size())) }); err != nil {
 		in.close()
 		return nil, err
@@ -72,6 +74,15 @@ func open(path string) (*input, error) {
 }
 
 func (in *input) close() { _ = in.file.Close() } // nothing was written
+
+// narrow leaves out the rows of other ranks.
+func (in *input) narrow(s share) error {
+	if s.Size != 0 && s.Size != in.size {
+		return errors.New("its size has changed since it was shared among the ranks")
+	}
+	in.keep(s)
+	return nil
+}
 
 // describe tells the format by the content, and reads the schema.
 func (in *input) describe(r *io.SectionReader) error {

@@ -31,7 +31,10 @@ type ipcFile struct {
 	// of the first after the schema.
 	offsets  []int64
 	isStream bool
+	share    share
 }
+
+func (f *ipcFile) keep(s share) { f.share = s }
 
 // A message is a schema, a dictionary or a record batch.
 type message struct {
@@ -216,6 +219,10 @@ func (s *ipcScanner) turnMessage() error {
 	batch, err := s.recordBatch(m.header, m.body, s.end)
 	if err != nil {
 		return err
+	}
+	if s.share.place(m.end-1-m.body.Size()/2, s.bytes.Size()) != 0 {
+		s.row += batch.rows
+		return nil
 	}
 	s.arrays, s.done, s.rows, s.rowBytes = s.arrays[:0], 0, batch.rows, 0
 	for _, c := range s.columns {

@@ -20,6 +20,8 @@ type parquetFile struct {
 	meta   *metadata.FileMetaData
 	leaves []leaf  // for each top-level column
 	starts []int64 // the first row of each row group, and then the number of rows
+
+	first, end int // of the row groups that are read
 }
 
 // A leaf is a column that has its own pages.
@@ -60,6 +62,21 @@ func openParquet(r *io.SectionReader) (format, []column, error) {
 }
 
 func (f *parquetFile) rows() int64 { return f.starts[len(f.starts)-1] }
+
+func (f *parquetFile) keep(s share) {
+	f.first, f.end = 0, 0
+	for g := range f.meta.RowGroups {
+		place := s.place(f.starts[g]+f.groupRows(g)/2, max(f.rows(), 1))
+		if place < 0 {
+			f.first = g + 1
+		}
+		if place <= 0 {
+			f.end = g + 1
+		}
+	}
+}
+
+func (f *parquetFile) keptRows() int64 { return f.starts[f.end] - f.starts[f.first] }
 
 func (f *parquetFile) groupRows(g int) int64 { return f.starts[g+1] - f.starts[g] }
 
@@ -158,19 +175,19 @@ func (f *parquetFile) largestFirst(columns []column) []int {
 // readAll makes a job of each column in each row group. The last job of a column puts it together,
 // so that the pieces of only a few columns are held at a time.
 func (f *parquetFile) readAll(ctx context.Context, columns []column) (*table.Table, error) {
-	if f.rows() == 0 {
+	if f.keptRows() == 0 {
 		return table.Empty(fieldsOf(columns))
 	}
-	groups, order := len(f.meta.RowGroups), f.largestFirst(columns)
+	groups, order := f.end-f.first, f.largestFirst(columns)
 	pieces := make([][]*table.Table, len(columns)*groups)
 	finished := make([]atomic.Int64, len(columns))
 	whole := make([]*table.Column, len(columns))
 	err := inParallel(ctx, len(pieces), func(ctx context.Context, job int) (err error) {
 		k, g := order[job/groups], job%groups
-		r := f.newColumnReader(columns[k], g)
+		r := f.newColumnReader(columns[k], f.first+g)
 		defer r.release()
 		own := pieces[k*groups:][:groups]
-		if own[g], err = r.read(ctx, f.groupRows(g)); err != nil || finished[k].Add(1) < int64(groups) {
+		if own[g], err = r.read(ctx, f.groupRows(f.first+g)); err != nil || finished[k].Add(1) < int64(groups) {
 			return err
 		}
 		whole[k], err = join(slices.Concat(own...))
@@ -199,10 +216,10 @@ type parquetScanner struct {
 }
 
 func (f *parquetFile) scan(columns []column, batchRows int) scanner {
-	s := &parquetScanner{order: f.largestFirst(columns), left: f.rows()}
+	s := &parquetScanner{order: f.largestFirst(columns), left: f.keptRows()}
 	rowBytes := int64(0)
 	for _, c := range columns {
-		s.readers = append(s.readers, f.newColumnReader(c, 0))
+		s.readers = append(s.readers, f.newColumnReader(c, f.first))
 		rowBytes += f.size(c) / max(f.rows(), 1)
 	}
 	s.batchRows = min(int64(batchRows), rowsThatFit(rowBytes))

@@ -40,10 +40,12 @@ func load(ctx context.Context, r io.Reader) ([]byte, error) {
 	return data, checkFormat(data)
 }
 
+const gzipMagic = "\x1f\x8b"
+
 // decompress undoes gzip, if r has it.
 func decompress(ctx context.Context, r io.Reader) (_ io.Reader, zipped bool, _ error) {
 	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // an error comes again with the next read
+	if magic, _ := buffered.Peek(2); string(magic) != gzipMagic { // an error comes again with the next read
 		return interruptible{ctx, buffered}, false, nil
 	}
 	unzipped, err := gzip.NewReader(buffered)

@@ -56,6 +56,11 @@ func (s *splitter) run(ctx context.Context, yield func(Part) bool) error {
 	if err := s.findLayout(); err != nil {
 		return err
 	}
+	return s.split(ctx, yield)
+}
+
+// split yields the rows, once the layout is known.
+func (s *splitter) split(ctx context.Context, yield func(Part) bool) error {
 	for !s.atEnd {
 		p, err := s.takeRows(ctx)
 		if err != nil || p.Table != nil && !yield(p) {

@@ -2,9 +2,7 @@ package textfile
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
 	"iter"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
@@ -25,10 +23,10 @@ type delimitedPart struct {
 	terminated bool // a separator follows each cell, even the last
 }
 
-func delimitedParts(ctx context.Context, name string, r io.Reader, opts csv.Options, terminated bool) iter.Seq2[part, error] {
+func delimitedParts(parts iter.Seq2[csv.Part, error], f format) iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
-		for p, err := range csv.Parts(ctx, name, r, opts) {
-			if !yield(delimitedPart{p, byte(opts.Decimal), terminated}, err) {
+		for p, err := range parts {
+			if !yield(delimitedPart{p, byte(f.csv.Decimal), f.terminated}, err) {
 				return
 			}
 		}

@@ -78,6 +78,17 @@ func (e *evidence) merge(later *evidence) {
 	}
 }
 
+// below returns the evidence as it would be if so many more rows came first.
+func (e *evidence) below(rows int) evidence {
+	moved := *e
+	for _, t := range []*trial{&moved.numbers[0], &moved.numbers[1], &moved.moments[0], &moved.moments[1]} {
+		if t.failed() {
+			t.failedAt += rows
+		}
+	}
+	return moved
+}
+
 func (t *trial) failed() bool { return t.failedAt != 0 }
 
 func (t *trial) merge(later trial) {

@@ -79,7 +79,6 @@ func (f *File) parts(ctx context.Context) iter.Seq2[part, error] {
 	}
 }
 
-// readParts tells the format by the file's name, or else by its first bytes.
 func (f *File) readParts(ctx context.Context) iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
 		file, err := f.input.open(ctx)
@@ -88,34 +87,55 @@ func (f *File) readParts(ctx context.Context) iter.Seq2[part, error] {
 			return
 		}
 		defer func() { _ = file.Close() }() // it was only read
+		if f.stretch != nil {
+			f.stretch.partsOf(ctx, file)(yield)
+			return
+		}
 		r, err := decompress(file)
 		if err != nil {
 			yield(nil, f.errorOf(err))
 			return
 		}
-		switch extension := extensionOf(f.input.name); {
-		case extension == ".tbl":
-			delimitedParts(ctx, f.input.name, r, tblOptions(f.opts.CSV), true)(yield)
-		case extension == ".jsonl" || extension == ".ndjson" || f.opts.CSV.Separator == 0 && startsWithObject(r):
-			jsonParts(f.input.name, r)(yield)
-		default:
-			opts := f.opts.CSV
-			if len(f.opts.Names) > 0 {
-				opts.Header = cmp.Or(opts.Header, csv.NoHeader)
-			}
-			delimitedParts(ctx, f.input.name, r, opts, false)(yield)
+		if format := f.formatOf(r); format.isJSON {
+			jsonParts(f.input.name, asUTF8(r), f.keys, 0)(yield)
+		} else {
+			delimitedParts(csv.Parts(ctx, f.input.name, r, format.csv), format)(yield)
 		}
 	}
+}
+
+// A format is how a file divides into rows and cells.
+type format struct {
+	isJSON     bool
+	csv        csv.Options
+	terminated bool // a separator follows each cell, even the last
+}
+
+// formatOf tells the format by the file's name, or else by its first bytes.
+func (f *File) formatOf(r *bufio.Reader) format {
+	switch extension := extensionOf(f.input.name); {
+	case extension == ".tbl":
+		return format{csv: tblOptions(f.opts.CSV), terminated: true}
+	case extension == ".jsonl" || extension == ".ndjson" || f.opts.CSV.Separator == 0 && startsWithObject(r):
+		return format{isJSON: true}
+	}
+	opts := f.opts.CSV
+	if len(f.opts.Names) > 0 {
+		opts.Header = cmp.Or(opts.Header, csv.NoHeader)
+	}
+	return format{csv: opts}
 }
 
 func extensionOf(path string) string {
 	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 }
 
+const gzipMagic = "\x1f\x8b"
+
 // decompress undoes gzip, if r has it.
 func decompress(r io.Reader) (*bufio.Reader, error) {
 	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // an error comes again with the next read
+	if magic, _ := buffered.Peek(2); string(magic) != gzipMagic { // an error comes again with the next read
 		return buffered, nil
 	}
 	unzipped, err := gzip.NewReader(buffered)

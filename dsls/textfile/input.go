@@ -26,6 +26,7 @@ type input struct {
 	size       int64
 	piped      []byte // all of a file that cannot be read twice
 	isPipe     bool
+	lo, hi     int64 // the bytes that are read, or zero for all
 
 	sums  []uint32 // for each chunk
 	known bool     // a first pass has filled in sums
@@ -71,10 +72,14 @@ func (in *input) open(ctx context.Context) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := f.Stat(); err == nil && in.known && info.Size() != in.size {
+	if info, err := f.Stat(); err == nil && (in.known || in.hi > 0) && info.Size() != in.size {
 		return nil, errors.Join(errChanged, f.Close())
 	}
-	return &pass{ctx: ctx, input: in, file: f, buffer: make([]byte, chunkSize)}, nil
+	p := &pass{ctx: ctx, input: in, file: f, source: f, buffer: make([]byte, chunkSize)}
+	if in.hi > 0 {
+		p.source = io.NewSectionReader(f, in.lo, in.hi-in.lo)
+	}
+	return p, nil
 }
 
 // A pass hands out a chunk only after its checksum is recorded or verified.
@@ -82,6 +87,7 @@ type pass struct {
 	ctx            context.Context
 	input          *input
 	file           *os.File
+	source         io.Reader
 	buffer, unread []byte
 	chunks         int
 	err            error // for when unread runs out
@@ -109,7 +115,7 @@ func (p *pass) nextChunk(buffer []byte) ([]byte, error) {
 	if err := p.ctx.Err(); err != nil {
 		return nil, err
 	}
-	n, err := io.ReadFull(p.file, buffer)
+	n, err := io.ReadFull(p.source, buffer)
 	last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	if err != nil && !last {
 		return nil, err
@@ -117,7 +123,9 @@ func (p *pass) nextChunk(buffer []byte) ([]byte, error) {
 	in, chunk := p.input, buffer[:n]
 	switch sum := crc32.Checksum(chunk, castagnoli); {
 	case !in.known:
-		in.sums, in.size, in.known = append(in.sums, sum), int64(p.chunks)*chunkSize+int64(n), last
+		if in.sums, in.known = append(in.sums, sum), last; in.hi == 0 {
+			in.size = int64(p.chunks)*chunkSize + int64(n)
+		}
 	case sum != in.sums[p.chunks] || last != (p.chunks == len(in.sums)-1):
 		return nil, errChanged
 	}

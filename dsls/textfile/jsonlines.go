@@ -93,10 +93,14 @@ type jsonReader struct {
 	line    int
 }
 
-func jsonParts(name string, r io.Reader) iter.Seq2[part, error] {
+// jsonParts reads UTF-8 that comes after some lines. The keys, if any are known, are the first columns.
+func jsonParts(name string, r io.Reader, keys []string, above int) iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
-		j := jsonReader{part: &jsonPart{file: name}, indices: map[string]int{}}
-		lines := bufio.NewScanner(asUTF8(r))
+		j := jsonReader{&jsonPart{file: name, keys: slices.Clip(keys), columns: make([][]entry, len(keys))}, map[string]int{}, above}
+		for col, key := range keys {
+			j.indices[key] = col
+		}
+		lines := bufio.NewScanner(r)
 		lines.Buffer(make([]byte, 64<<10), maxJSONLine)
 		// After an error in reading, the scanner still gives what it has, perhaps half a line.
 		for lines.Scan() && lines.Err() == nil {

@@ -7,12 +7,17 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
-// load returns the whole table. Only the columns that the survey could not convert need a second pass.
+// load returns the whole table.
 func (f *File) load(ctx context.Context) (*table.Table, error) {
 	surveyed, err := f.survey(ctx, true)
 	if err != nil {
 		return nil, err
 	}
+	return f.assemble(ctx, surveyed)
+}
+
+// assemble needs a second pass only for the columns that the survey could not convert.
+func (f *File) assemble(ctx context.Context, surveyed []surveyed) (*table.Table, error) {
 	var kept [][]*table.Column
 	var lost []int
 	for col, c := range surveyed {

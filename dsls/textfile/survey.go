@@ -29,7 +29,15 @@ type surveyed struct {
 
 // survey returns the columns. If it is asked to convert them, those that are still hopeful have all their pieces.
 func (f *File) survey(ctx context.Context, convert bool) ([]surveyed, error) {
-	s := survey{File: f}
+	s, err := f.examineAll(ctx, convert)
+	if err != nil {
+		return nil, err
+	}
+	return s.columns, s.settle()
+}
+
+func (f *File) examineAll(ctx context.Context, convert bool) (*survey, error) {
+	s := &survey{File: f}
 	for p, err := range f.parts(ctx) {
 		if err != nil {
 			return nil, err
@@ -46,10 +54,15 @@ func (f *File) survey(ctx context.Context, convert bool) ([]surveyed, error) {
 		}
 		s.add(p)
 	}
+	return s, nil
+}
+
+// settle gives the file the readings of the columns.
+func (s *survey) settle() error {
 	for col, c := range s.columns {
-		f.fields[col].Type, f.readings = c.reading.Type, append(f.readings, c.reading)
+		s.fields[col].Type, s.readings = c.reading.Type, append(s.readings, c.reading)
 	}
-	return s.columns, f.checkFields()
+	return s.checkFields()
 }
 
 // A finding is what a survey knows of a column after one more run.

@@ -58,6 +58,10 @@ type File struct {
 	fields   []table.Field
 	readings []reading // for each field
 	skipped  []csv.SkippedLine
+
+	// If the table is shared among ranks:
+	stretch *stretch // nil if this one has the whole file
+	keys    []string // of JSON Lines, in all files
 }
 
 // ReadFile returns the table in a file or a pipe, compact as [table.Concat] makes it.

@@ -27,17 +27,30 @@ var tableNames = []string{"region", "nation", "supplier", "customer", "part", "p
 type Database map[string]table.Source
 
 // Read loads NAME.parquet for each table in a folder, and takes the statistics of all columns.
-func Read(ctx context.Context, dir string) (Database, error) {
+func Read(ctx context.Context, dir string) (Database, error) { return ReadShare(ctx, nil, dir) }
+
+// ReadShare is Read for a job, of which each rank loads only its share of the larger tables. With no World, it loads all.
+func ReadShare(ctx context.Context, w *kiln.World, dir string) (Database, error) {
 	db := Database{}
 	for _, name := range tableNames {
-		t, err := arrowfile.ReadFile(ctx, filepath.Join(dir, name+".parquet"))
-		if err != nil {
-			return nil, err
+		path := filepath.Join(dir, name+".parquet")
+		var mine *table.Table
+		if w == nil || isSmall(name) {
+			t, err := arrowfile.ReadFile(ctx, path)
+			if err != nil {
+				return nil, err
+			}
+			db[name], mine = t, t
+		} else {
+			p, err := arrowfile.ReadShare(ctx, w, []string{path})
+			if err != nil {
+				return nil, err
+			}
+			db[name], mine = p, p.Part().(*table.Table)
 		}
-		for _, c := range t.Columns() {
+		for _, c := range mine.Columns() {
 			c.Stats()
 		}
-		db[name] = t
 	}
 	return db, nil
 }

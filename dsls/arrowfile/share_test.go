@@ -1,0 +1,79 @@
+package arrowfile_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/dsls/arrowfile"
+	"github.com/kiln-dsl/kiln/dsls/table"
+)
+
+// readShares returns the parts that ReadShare gives, and checks that OpenShare gives the same.
+func readShares(t *testing.T, ranks int, paths ...string) []*table.Table {
+	t.Helper()
+	read, streamed := make([]*table.Table, ranks), make([]*table.Table, ranks)
+	check(kiln.Simulate(ranks, func(w *kiln.World) error {
+		read[w.Rank()] = must(arrowfile.ReadShare(t.Context(), w, paths)).Part().(*table.Table)
+		p := must(arrowfile.OpenShare(t.Context(), w, paths))
+		var names []string
+		for _, f := range p.Fields() {
+			names = append(names, f.Name)
+		}
+		batches := []*table.Table{must(table.Empty(p.Fields()))}
+		for batch, err := range p.Batches(t.Context(), names) {
+			batches = append(batches, must(batch, err))
+		}
+		streamed[w.Rank()] = must(table.Concat(batches...))
+		return nil
+	}))
+	for rank := range read {
+		wantSame(t, streamed[rank], read[rank])
+	}
+	return read
+}
+
+func TestShares(t *testing.T) {
+	whole := everyType(600)
+	var batches []arrow.RecordBatch
+	for all, start := must(arrowfile.ToArrow(whole)), int64(0); start < 600; start += 50 {
+		batches = append(batches, all.NewSlice(start, start+50))
+	}
+	for _, name := range []string{"parquet", "arrow file lz4", "arrow stream"} {
+		encode := encoders[name]
+		path := save(t, encode(batches...))
+		for _, ranks := range []int{1, 3, 14} {
+			parts := readShares(t, ranks, path)
+			wantSame(t, must(table.Concat(parts...)), whole)
+			if i := slices.IndexFunc(parts, func(p *table.Table) bool { return p.Len() > 600/ranks+60 }); i >= 0 {
+				t.Errorf("%s: rank %d of %d has %d rows", name, i, ranks, parts[i].Len())
+			}
+		}
+		paths := []string{save(t, encode(batches[:5]...)), save(t, asParquet()(batches[0].NewSlice(0, 0))), save(t, asArrowFile()(batches[5:]...))}
+		wantSame(t, must(table.Concat(readShares(t, 4, paths...)...)), whole)
+	}
+}
+
+func TestErrorsOfShares(t *testing.T) {
+	ints, nanoseconds := arrayOf(arrow.PrimitiveTypes.Int64, "[1, 2]"), arrow.FixedWidthTypes.Timestamp_ns
+	exact, inexact := batchOf(ints, arrayOf(nanoseconds, "[0, 1000]")), batchOf(ints, arrayOf(nanoseconds, "[0, 1]"))
+	for _, encode := range []encoder{asParquet(), asArrowStream()} {
+		lossy, other := save(t, encode(exact, exact, exact, inexact)), save(t, encode(batchOf(ints, ints)))
+		for want, paths := range map[string][]string{"at row index 7": {lossy}, other + " has the columns": {lossy, other}} {
+			texts := make([]string, 2)
+			check(kiln.Simulate(2, func(w *kiln.World) error {
+				_, err := arrowfile.ReadShare(t.Context(), w, paths)
+				wantError(t, err, "rank 1", want)
+				texts[w.Rank()] = fmt.Sprint(err)
+				_, err = arrowfile.ReadShare(t.Context(), w, paths, "a")
+				return err
+			}))
+			if texts[0] != texts[1] {
+				t.Errorf("the errors are %q", texts)
+			}
+		}
+	}
+}

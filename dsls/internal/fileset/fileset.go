@@ -1,0 +1,103 @@
+// Package fileset deals the bytes of some files to the ranks of a job, for the readers of tables.
+package fileset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/dsls/table"
+)
+
+// A Span is the bytes of one file that fall to a rank. An empty file counts as one byte, so that some rank reads it.
+type Span struct {
+	File         int // among the paths
+	Lo, Hi, Size int64
+}
+
+// IsWhole reports whether no other rank has bytes of the file.
+func (s Span) IsWhole() bool { return s.Lo == 0 && s.Hi == s.Size }
+
+// Deal returns this rank's even share of the files' bytes, taken end to end. It checks that all ranks
+// see files of the same names and sizes, and have settings that print alike.
+func Deal(ctx context.Context, w *kiln.World, paths []string, settings any) (spans []Span, _ error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no file is named")
+	}
+	sizes, total, h := make([]int64, len(paths)), int64(0), fnv.New64a()
+	for i, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		if !info.Mode().IsRegular() {
+			return nil, &os.PathError{Op: "open", Path: path, Err: errors.New("only a regular file can be shared among ranks")}
+		}
+		sizes[i] = max(info.Size(), 1)
+		total += sizes[i]
+		h.Write(fmt.Appendf(nil, "%q %d\n", filepath.Base(path), info.Size()))
+	}
+	h.Write(fmt.Appendf(nil, "%#v", settings))
+	all, err := kiln.AllGather(ctx, w, h.Sum64())
+	if err != nil {
+		return nil, err
+	}
+	if rank := slices.IndexFunc(all, func(digest uint64) bool { return digest != all[0] }); rank >= 0 {
+		return nil, fmt.Errorf("%w: rank %d has other files or options than rank 0, or sees other sizes", kiln.ErrOutOfStep, rank)
+	}
+	lo, hi := w.Share(int(total))
+	start := int64(0)
+	for i, size := range sizes {
+		if s := (Span{i, max(int64(lo)-start, 0), min(int64(hi)-start, size), size}); s.Lo < s.Hi {
+			spans = append(spans, s)
+		}
+		start += size
+	}
+	return spans, nil
+}
+
+// Join returns the rows of any number of tables, and copies them only if there are several.
+func Join(fields []table.Field, tables []*table.Table) (*table.Table, error) {
+	switch len(tables) {
+	case 0:
+		return table.Empty(fields)
+	case 1:
+		return tables[0], nil
+	}
+	return table.Concat(tables...)
+}
+
+// A chain is any number of sources, one after another.
+type chain struct {
+	fields  []table.Field
+	sources []table.Source
+}
+
+// Chain returns the rows of sources that all have the fields.
+func Chain(fields []table.Field, sources []table.Source) table.Source { return &chain{fields, sources} }
+
+func (c *chain) Fields() []table.Field { return slices.Clone(c.fields) }
+
+func (c *chain) Batches(ctx context.Context, columns []string) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		for _, name := range columns { // even if there is no source
+			if _, err := table.Find(c.fields, name); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+		for _, source := range c.sources {
+			for batch, err := range source.Batches(ctx, columns) {
+				if !yield(batch, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
