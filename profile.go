@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,8 +18,9 @@ import (
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
-// A Recorder writes a profile of the functions that are compiled with [Profile], for kiln report or
-// package profiler to read. Its file is up to date after every call, however the process ends.
+// A Recorder writes a profile of the functions that are compiled with [Profile], and of the steps of
+// every [World], for kiln report or package profiler to read. Its file is up to date after every
+// call, however the process ends.
 type Recorder struct {
 	w      *recording.Writer
 	latest atomic.Pointer[config] // of a function
@@ -46,7 +45,8 @@ func changeRecorders(change func([]*Recorder) []*Recorder) {
 	recorders.all.Store(new(change(slices.Clone(openRecorders()))))
 }
 
-// NewRecorder starts a recording. It replaces an older one at the path, but no other file.
+// NewRecorder starts a recording. It replaces an older one at the path, but no other file. So each
+// rank of a job needs a path of its own.
 func NewRecorder(path string) (*Recorder, error) {
 	h := recording.Header{CPU: runtime.ThisMachine().CPU, Cores: goruntime.NumCPU()}
 	if len(os.Args) > 0 {
@@ -105,7 +105,7 @@ var environmentRecorder = sync.OnceValues(func() (*Recorder, error) {
 	if path == "" {
 		return nil, nil
 	}
-	r, err := NewRecorder(strings.ReplaceAll(path, "%p", strconv.Itoa(os.Getpid())))
+	r, err := NewRecorder(profilePath(path))
 	if err != nil {
 		return nil, fmt.Errorf("%w (it is named by KILN_PROFILE)", err)
 	}

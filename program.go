@@ -102,6 +102,7 @@ func (p *Program) callHere(ctx context.Context, args, results []unsafe.Pointer, 
 	defer p.shared.leave()
 	if m := p.config.Meter; m != nil {
 		defer m.Called(m.Begin(), &err)
+		ctx = context.WithValue(ctx, meterKey{}, m)
 	}
 	return e.Call(ctx, args, results, reuse)
 }

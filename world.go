@@ -25,7 +25,9 @@ var ErrOutOfStep = ranks.ErrOutOfStep
 
 func init() { ranks.Known = append(ranks.Known, ErrUnavailable, ErrDevice, ErrOverlap) }
 
-func newWorld(t ranks.Transport) *World { return &World{&ranks.World{Transport: t}} }
+func newWorld(t ranks.Transport) *World {
+	return &World{&ranks.World{Transport: t, Observe: newStepRecorder(t).observe}}
+}
 
 // maxSimulated bounds the ranks of a simulation, whose memory grows with their square.
 const maxSimulated = 1024

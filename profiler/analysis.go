@@ -22,11 +22,14 @@ type analysis struct {
 	Programs []*program        `json:"programs"`
 	Kernels  []*kernel         `json:"kernels"`
 	Regions  []*region         `json:"regions"` // those of Go code first
+	Ranks    []*rank           `json:"ranks"`
+	Elapsed  float64           `json:"elapsed"` // from the start of the recording to the last thing in it
 
-	run     *recording.Recording
-	lineAt  map[ir.Pos]int
-	fileAt  map[string]int
-	samples []sample
+	run         *recording.Recording
+	lineAt      map[ir.Pos]int
+	fileAt      map[string]int
+	samples     []sample
+	collectives []*collective // for each of the recording's
 }
 
 type line struct {
@@ -36,6 +39,8 @@ type line struct {
 	Inclusive float64 `json:"inclusive"` // with what the functions that it calls have staged
 	Estimated bool    `json:"estimated"`
 	Kernels   []share `json:"kernels"` // by inclusive time
+
+	Communication float64 `json:"communication"` // in collective steps, which is not a part of the other times
 
 	perCall float64
 }
@@ -47,22 +52,23 @@ type share struct {
 }
 
 type program struct {
-	Name      string            `json:"name"`
-	Line      int               `json:"line"`
-	Target    string            `json:"target"`
-	Threads   int               `json:"threads"`
-	Calls     float64           `json:"calls"`
-	Failures  float64           `json:"failures"`
-	Time      float64           `json:"time"`
-	Outside   float64           `json:"outside"` // the part of it that is in no kernel
-	Phases    []recording.Phase `json:"phases"`
-	Builds    float64           `json:"builds"`
-	CacheHits float64           `json:"cacheHits"`
-	BuildTime float64           `json:"buildTime"`
-	Compile   float64           `json:"compile"` // the phases and the builds
-	First     int               `json:"first"`   // its kernel
-	Steps     int               `json:"steps"`
-	Findings  []finding         `json:"findings"`
+	Name          string            `json:"name"`
+	Line          int               `json:"line"`
+	Target        string            `json:"target"`
+	Threads       int               `json:"threads"`
+	Calls         float64           `json:"calls"`
+	Failures      float64           `json:"failures"`
+	Time          float64           `json:"time"`
+	Outside       float64           `json:"outside"` // the part of it that is in no kernel, nor in the next
+	Communication float64           `json:"communication"`
+	Phases        []recording.Phase `json:"phases"`
+	Builds        float64           `json:"builds"`
+	CacheHits     float64           `json:"cacheHits"`
+	BuildTime     float64           `json:"buildTime"`
+	Compile       float64           `json:"compile"` // the phases and the builds
+	First         int               `json:"first"`   // its kernel
+	Steps         int               `json:"steps"`
+	Findings      []finding         `json:"findings"`
 
 	run   *recording.Run
 	lines []int // for each of its positions
@@ -147,6 +153,7 @@ func (p *Profile) analyse() *analysis {
 	for i := range p.run.Programs {
 		a.addProgram(&p.run.Programs[i])
 	}
+	a.addCollectives()
 	a.nameFiles()
 	for _, f := range a.Files {
 		f.standIn = p.standIns[f.Path]
@@ -157,6 +164,9 @@ func (p *Profile) analyse() *analysis {
 	}
 	for _, prog := range a.Programs {
 		prog.Findings = a.examineProgram(prog)
+	}
+	for _, r := range a.Ranks {
+		r.Findings = a.examineRank(r)
 	}
 	a.warn()
 	return a
@@ -184,6 +194,14 @@ func (a *analysis) addProgram(run *recording.Run) {
 	// A call that has not returned has no time yet, and kernels on devices overlap with others.
 	p.Time = max(total[recording.Time], inKernels)
 	p.Outside, a.Time = p.Time-inKernels, a.Time+p.Time
+}
+
+// title names the process, with its rank if it has one.
+func (a *analysis) title() string {
+	if len(a.Ranks) == 1 {
+		return a.Command + " (" + a.Ranks[0].name() + ")"
+	}
+	return a.Command
 }
 
 func (p *program) called() bool { return p.Time > 0 || p.run.Total.Counts[recording.Begun] > 0 }

@@ -169,6 +169,9 @@ func (a *analysis) examineProgram(p *program) []finding {
 		fs.add("calls", "Return slices of numbers rather than of structs or slices, reuse them with CallInto, and leave them on a GPU with CallResident.", nil,
 			"%s of its time is outside kernels, which is mostly for handing over results.", percent(outside))
 	}
+	if share := ratio(p.Communication, p.Time); share >= 0.1 {
+		fs.add("ranks", "", nil, "%s of its time is in steps with other ranks, and so in no kernel or line.", percent(share))
+	}
 	if p.overlaps() {
 		fs.add("calls", "", nil, "%s of its calls began during other calls. They shared the threads, and their times add up.", count(p.run.Total.Counts[recording.Overlapped]))
 	}

@@ -52,7 +52,7 @@ func (p *Profile) WriteHTML(w io.Writer) error {
 	if err := a.writeTable(&summary, data.Comparison); err != nil {
 		return err
 	}
-	return page.Page{Title: "Kiln profile of " + data.Command, Assets: assets, Data: data, Plain: summary.String()}.Write(w)
+	return page.Page{Title: "Kiln profile of " + a.title(), Assets: assets, Data: data, Plain: summary.String()}.Write(w)
 }
 
 func (p *program) listing(lines []recording.Line) []listed {

@@ -25,7 +25,7 @@ func TestPages(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string][]func(visit){
 		"a recorded run": {clicks, keyboard, timeline, colours, passes},
-		"made-up runs":   {thousandKernels, markupStaysText, comparing, lackingThings},
+		"made-up runs":   {thousandKernels, markupStaysText, comparing, lackingThings, communication},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := visit{t, browser.Start(t)}

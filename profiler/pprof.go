@@ -13,6 +13,7 @@ import (
 
 // WritePprof writes a profile for go tool pprof, whose stacks are those that staged the operations.
 // Samples have the labels kernel, target and region, and share, which is "measured" or "estimated".
+// Those of collective steps have the labels rank and communication, which is "waiting" or "moving", and no CPU time.
 func (p *Profile) WritePprof(w io.Writer) error {
 	a := p.analyse()
 	b := &pprofBuilder{analysis: a, functions: map[[2]string]*profile.Function{}, locations: map[place]*profile.Location{}}
@@ -31,13 +32,33 @@ func (p *Profile) WritePprof(w io.Writer) error {
 		if k.Estimated {
 			labels["share"] = []string{"estimated"}
 		}
-		b.add(a.Programs[k.Program], s.stack.Frames, labels, s.fraction*k.busy(), s.fraction*k.Allocated, s.fraction*k.Time)
+		b.add(a.Programs[k.Program].places(s.stack.Frames), labels, s.fraction*k.busy(), s.fraction*k.Allocated, s.fraction*k.Time)
 	}
 	for _, prog := range a.Programs {
 		frames := []recording.Frame{{At: prog.run.At, Function: "(outside kernels)"}}
-		b.add(prog, frames, map[string][]string{"target": {prog.Target}, "share": {"measured"}}, prog.Outside, 0, prog.Outside)
+		b.add(prog.places(frames), map[string][]string{"target": {prog.Target}, "share": {"measured"}}, prog.Outside, 0, prog.Outside)
+	}
+	for _, r := range a.Ranks {
+		for _, c := range r.Steps {
+			stack := []place{{c.Line, "(" + c.name() + ")"}}
+			if c.Line >= 0 {
+				stack = append(stack, place{c.Line, ""})
+			}
+			labels := func(phase string) map[string][]string {
+				return map[string][]string{"rank": {r.name()}, "communication": {phase}, "share": {"measured"}}
+			}
+			b.add(stack, labels("waiting"), 0, 0, c.Waiting)
+			b.add(stack, labels("moving"), 0, 0, max(c.Time-c.Waiting, 0))
+		}
 	}
 	return b.Write(w)
+}
+
+func (p *program) places(frames []recording.Frame) (stack []place) {
+	for _, f := range frames {
+		stack = append(stack, place{p.lines[f.At], f.Function})
+	}
+	return stack
 }
 
 type pprofBuilder struct {
@@ -48,18 +69,18 @@ type pprofBuilder struct {
 }
 
 type place struct {
-	line     int
+	line     int // or -1, if there is a function
 	function string
 }
 
-func (b *pprofBuilder) add(p *program, frames []recording.Frame, labels map[string][]string, values ...float64) {
+func (b *pprofBuilder) add(stack []place, labels map[string][]string, values ...float64) {
 	s := &profile.Sample{Label: labels}
 	for _, x := range values {
 		s.Value = append(s.Value, int64(math.Round(min(x, 1<<62))))
 	}
 	if slices.Max(s.Value) > 0 {
-		for _, f := range frames {
-			s.Location = append(s.Location, b.location(place{p.lines[f.At], f.Function}))
+		for _, at := range stack {
+			s.Location = append(s.Location, b.location(at))
 		}
 		b.Sample = append(b.Sample, s)
 	}
@@ -69,8 +90,10 @@ func (b *pprofBuilder) location(at place) *profile.Location {
 	if b.locations[at] != nil {
 		return b.locations[at]
 	}
-	l, name := b.Lines[at.line], at.function
-	f := b.Files[l.File]
+	l, f, name := new(line), new(file), at.function
+	if at.line >= 0 {
+		l, f = b.Lines[at.line], b.Files[b.Lines[at.line].File]
+	}
 	if name == "" {
 		name = cmp.Or(b.function(l), f.Name)
 	}

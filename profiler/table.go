@@ -31,13 +31,14 @@ func (p *Profile) WriteTable(w io.Writer) error {
 func (a *analysis) writeTable(w io.Writer, c *comparison) error {
 	out := bufio.NewWriter(w)
 	t := table{a, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
-	t.row(fmt.Sprintf("%s on %s, %d cores", t.Command, t.CPU, t.Cores))
+	t.row(fmt.Sprintf("%s on %s, %d cores", t.title(), t.CPU, t.Cores))
 	for _, warning := range t.Warnings {
 		t.row("Warning: " + warning)
 	}
 	t.lines()
 	t.kernels()
 	t.findings()
+	t.ranks()
 	t.programs()
 	t.regions()
 	if c != nil {
@@ -188,32 +189,54 @@ func compact(labels []string) string {
 	return strings.TrimPrefix(b.String(), " ")
 }
 
-func (t table) findings() {
-	const worthWords = 0.05
-	explain := func(subject string, fs []finding) {
-		if fs = slices.DeleteFunc(slices.Clone(fs), func(f finding) bool { return f.minor }); len(fs) > 0 {
-			t.row()
-			t.row(subject)
-		}
-		for _, f := range fs[:min(len(fs), mostFindings)] {
-			if t.row("  " + f.Text); f.Advice != "" {
-				t.row("    " + f.Advice)
-			}
-		}
-		if len(fs) > mostFindings {
-			t.row(fmt.Sprintf("  The page from --html has %d more notes.", len(fs)-mostFindings))
+func (t table) explain(subject string, fs []finding) {
+	if fs = slices.DeleteFunc(slices.Clone(fs), func(f finding) bool { return f.minor }); len(fs) > 0 {
+		t.row()
+		t.row(subject)
+	}
+	for _, f := range fs[:min(len(fs), mostFindings)] {
+		if t.row("  " + f.Text); f.Advice != "" {
+			t.row("    " + f.Advice)
 		}
 	}
+	if len(fs) > mostFindings {
+		t.row(fmt.Sprintf("  The page from --html has %d more notes.", len(fs)-mostFindings))
+	}
+}
+
+func (t table) findings() {
+	const worthWords = 0.05
 	for i, k := range t.hotKernels() {
 		if i < mostExplained && k.Time >= worthWords*t.Time {
-			explain(fmt.Sprintf("%s, mostly %s:", t.name(k), t.label(t.Lines[k.Lines[0].Of])), k.Findings)
+			t.explain(fmt.Sprintf("%s, mostly %s:", t.name(k), t.label(t.Lines[k.Lines[0].Of])), k.Findings)
 		}
 	}
 	for _, p := range t.Programs {
 		if p.Time > worthWords*t.Time {
-			explain(p.Name+":", p.Findings)
+			t.explain(p.Name+":", p.Findings)
 		}
 	}
+}
+
+// ranks has the totals of each, and the steps of the one that spent longest in them.
+func (t table) ranks() {
+	const headings = "RUNS|TIME|OF THE RUN|WAITING|SENT|RECEIVED"
+	cells := func(c cost) []string {
+		return []string{count(c.Runs), duration(c.Time), percent(ratio(c.Time, t.Elapsed)), duration(c.Waiting), bytes(c.Sent), bytes(c.Received)}
+	}
+	section(t, t.Ranks, "COMMUNICATION|"+headings, func(r *rank) []string { return append([]string{r.name()}, cells(r.cost)...) })
+	if len(t.Ranks) == 0 {
+		return
+	}
+	r := slowest(t.Ranks, func(r *rank) float64 { return r.Time + 1 })[0]
+	section(t, r.Steps, fmt.Sprintf("STEP OF RANK %d|LINE|%s", r.Number, headings), func(c *collective) []string {
+		line := "-"
+		if c.Line >= 0 {
+			line = t.label(t.Lines[c.Line])
+		}
+		return append([]string{clipped(c.name()), line}, cells(c.cost)...)
+	})
+	t.explain(r.name()+":", r.Findings)
 }
 
 func (t table) programs() {

@@ -18,7 +18,7 @@ type track struct {
 
 type span struct {
 	kind       string
-	subject    int // a kernel, or else -1; but a program for a call, a build or a phase, and a region for one of those
+	subject    int // a kernel, or else -1; but a program for a call, a build or a phase, a region for one of those, and a line for a collective
 	label      string
 	start, end time.Duration
 	bytes      int64
@@ -31,12 +31,15 @@ const (
 	regionLanes = iota
 	compileLanes
 	callLanes
+	rankLanes
 	threadLanes
 	deviceLanes
 )
 
-func (l lane) name() string {
+func (a *analysis) laneName(l lane) string {
 	switch l.group {
+	case rankLanes:
+		return a.Ranks[l.number].name()
 	case threadLanes:
 		return fmt.Sprint("thread ", l.number)
 	case deviceLanes:
@@ -52,6 +55,7 @@ var spanKinds = [...]struct {
 	recording.Call: {"call", callLanes}, recording.Region: {"region", regionLanes}, recording.Build: {"build", compileLanes},
 	recording.Work: {"kernel", threadLanes}, recording.Merge: {"merge", threadLanes}, recording.Wait: {"wait", threadLanes},
 	recording.Launch: {"kernel", deviceLanes}, recording.Upload: {"upload", deviceLanes}, recording.Download: {"download", deviceLanes},
+	recording.Await: {"await", rankLanes}, recording.Communicate: {"communicate", rankLanes},
 }
 
 // timeline also returns how many spans it lacks.
@@ -69,6 +73,9 @@ func (a *analysis) timeline() (tracks []track, omitted int) {
 		switch {
 		case s.Kind == recording.Region:
 			made.subject, made.label = s.Index, a.Regions[s.Index].Name
+		case kind.group == rankLanes:
+			c := a.collectives[s.Index]
+			made.subject, made.label, s.Lane = c.Line, c.name(), c.rank
 		case kind.group < threadLanes:
 			made.subject, made.label = s.Program, a.Programs[s.Program].Name
 		case s.Index >= 0:
@@ -77,7 +84,7 @@ func (a *analysis) timeline() (tracks []track, omitted int) {
 		lanes[lane{kind.group, s.Lane}] = append(lanes[lane{kind.group, s.Lane}], made)
 	}
 	for _, l := range slices.SortedFunc(maps.Keys(lanes), func(x, y lane) int { return cmp.Or(x.group-y.group, x.number-y.number) }) {
-		own, crowdedOut := stack(l.name(), lanes[l])
+		own, crowdedOut := stack(a.laneName(l), lanes[l])
 		tracks, omitted = append(tracks, own...), omitted+crowdedOut
 	}
 	return tracks, omitted

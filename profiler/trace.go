@@ -25,7 +25,7 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 	about := func(what string, thread int, args map[string]any) traceEvent {
 		return traceEvent{Name: what, Phase: "M", Process: 1, Thread: thread, Args: args}
 	}
-	events := []traceEvent{about("process_name", 0, map[string]any{"name": a.Command})}
+	events := []traceEvent{about("process_name", 0, map[string]any{"name": a.title()})}
 	described := map[int]map[string]any{}
 	tracks, omitted := a.timeline()
 	for i, t := range tracks {
@@ -35,6 +35,10 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 			switch s.kind {
 			case "upload", "download":
 				e.Args = map[string]any{"bytes": s.bytes}
+			case "await", "communicate":
+				if e.Args = map[string]any{"bytes": s.bytes}; s.subject >= 0 {
+					e.Args["line"] = a.label(a.Lines[s.subject])
+				}
 			case "kernel":
 				if described[s.subject] == nil {
 					described[s.subject] = a.traceArgs(s.subject)
@@ -52,6 +56,8 @@ func (a *analysis) spanName(s span) string {
 	switch {
 	case s.kind == "build":
 		return "build " + s.label
+	case s.kind == "await":
+		return "wait for " + s.label
 	case s.label != "":
 		return s.label
 	case s.subject < 0 || s.kind == "wait":

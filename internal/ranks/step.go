@@ -65,7 +65,7 @@ func (s scope) step(ctx context.Context, step Step, f func(*Channel) error) erro
 	w.sent.Add(c.event.Sent)
 	w.received.Add(c.event.Received)
 	if c.event.Took = time.Since(c.event.Start); w.Observe != nil {
-		w.Observe(c.event)
+		w.Observe(ctx, c.event)
 	}
 	return err
 }

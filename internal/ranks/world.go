@@ -14,7 +14,7 @@ import (
 type World struct {
 	Transport
 	// Observe, if it is set, is told of each step that has ended.
-	Observe func(Event)
+	Observe func(context.Context, Event)
 
 	busy           atomic.Bool // a session is under way
 	closed         bool

@@ -26,6 +26,7 @@ const (
 const (
 	MaxPrograms    = 4096
 	MaxRegions     = 1024    // names
+	MaxCollectives = 4096    // that differ in more than their costs
 	MaxSpans       = 1 << 16 // the first half of them, and the latest
 	MaxSourceBytes = 1 << 20 // of one file
 	MaxBytes       = 256 << 20
@@ -37,12 +38,13 @@ const (
 type sectionKind uint64
 
 const (
-	headerSection  sectionKind = iota + 1 // Header; the counters below
-	sourceSection                         // Source
-	programSection                        // Program; a Row for the program, and one for each step
-	regionSection                         // its name; its runs and their time
-	spansSection                          // nothing; spanWords for each Span
-	limitsSection                         // Limits
+	headerSection     sectionKind = iota + 1 // Header; the counters below
+	sourceSection                            // Source
+	programSection                           // Program; a Row for the program, and one for each step
+	regionSection                            // its name; its runs and their time
+	spansSection                             // nothing; spanWords for each Span
+	limitsSection                            // Limits
+	collectiveSection                        // Collective; its runs, and the fields of their Cost
 )
 
 // The counters of the header. Like all but those of spans, they are float64s.
@@ -219,7 +221,7 @@ type Span struct {
 	Kind       SpanKind
 	Lane       int // the worker, or the device
 	Program    int
-	Index      int // the step, if there is one, or else -1; or the region
+	Index      int // the step, if there is one, or else -1; or the region, or the collective
 	Start, End time.Duration
 	Bytes      int64
 }
@@ -238,6 +240,8 @@ const (
 	Launch
 	Upload
 	Download
+	Await       // the other ranks had not all come to a collective
+	Communicate // the rest of it
 	spanKinds
 )
 

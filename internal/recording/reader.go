@@ -18,11 +18,12 @@ import (
 // A Recording is a file that has been read. All its indices are in range.
 type Recording struct {
 	Header
-	Limits   *Limits
-	Sources  []Source
-	Programs []Run
-	Regions  []RegionRuns
-	Spans    []Span // by their starts
+	Limits      *Limits
+	Sources     []Source
+	Programs    []Run
+	Regions     []RegionRuns
+	Collectives []CollectiveRuns
+	Spans       []Span // by their starts
 
 	SpansOmitted, ProgramsOmitted, RegionsOmitted int
 	Bytes, WholeBytes                             int // the first is less if the file has been cut short
@@ -183,6 +184,14 @@ func (r *reader) described(kind sectionKind, description []byte, counts []float6
 			return err
 		}
 		r.Regions = append(r.Regions, RegionRuns{name, whole(counts[0]), time.Duration(min(counts[1], 1<<62))})
+	case collectiveSection:
+		var c Collective
+		if err := decode(&c, exactly(collectiveCounters)); err != nil {
+			return err
+		} else if !within(c.Ranks, c.Rank) || !within(len(r.Programs)+1, c.Program+1) {
+			return errors.New("a collective step refers to what it does not have")
+		}
+		r.Collectives = append(r.Collectives, c.runs(counts))
 	case programSection:
 		var run Run
 		if err := decode(&run.Program, func() int { return run.rows()[len(run.Steps)+1] }); err != nil {
@@ -240,6 +249,8 @@ func (r *Recording) knows(s Span) bool {
 		return false
 	case s.Kind == Region:
 		return within(len(r.Regions), s.Index)
+	case s.Kind == Await || s.Kind == Communicate:
+		return within(len(r.Collectives), s.Index)
 	}
 	return s.Program < len(r.Programs) && s.Index < len(r.Programs[s.Program].Steps)
 }

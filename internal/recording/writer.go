@@ -15,24 +15,26 @@ type Writer struct {
 	failed  func(error)
 	sources sync.Map // the paths that have been looked for
 
-	mu       sync.Mutex
-	file     *file
-	stopped  bool
-	programs int
-	running  int // calls
-	regions  map[string]region
-	spans    []*area
-	seen     int // spans
+	mu          sync.Mutex
+	file        *file
+	stopped     bool
+	programs    int
+	running     int // calls
+	regions     map[string]tally
+	collectives map[Collective]tally
+	spans       []*area
+	seen        int // spans
 }
 
-type region struct {
+// A tally is the counters of a region or a collective, and its place among those.
+type tally struct {
 	number int
 	*area
 }
 
 // Create starts a recording. Failed is told if it cannot go on.
 func Create(path string, h Header, failed func(error)) (*Writer, error) {
-	w := &Writer{path: path, started: time.Now(), failed: failed, regions: map[string]region{}}
+	w := &Writer{path: path, started: time.Now(), failed: failed, regions: map[string]tally{}, collectives: map[Collective]tally{}}
 	h.Started = w.started
 	var err error
 	w.file, err = create(path, h)
@@ -120,7 +122,9 @@ func (w *Writer) hasRoom(d description, counters int) bool {
 
 // addSource leaves out a file that it cannot read. The report will say that it is missing.
 func (w *Writer) addSource(path string) {
-	if _, known := w.sources.LoadOrStore(path, true); known {
+	if _, known := w.sources.Load(path); known { // which, unlike the next, allocates nothing
+		return
+	} else if _, known = w.sources.LoadOrStore(path, true); known {
 		return
 	}
 	if source, ok := ReadSource(path); ok {
@@ -135,8 +139,7 @@ func (w *Writer) addSource(path string) {
 
 // AddRegion adds one run of a region of the user's Go code, which ends now.
 func (w *Writer) AddRegion(name string, start time.Duration) {
-	const longest = 256 // bytes
-	end, name := w.Now(), name[:min(len(name), longest)]
+	end, name := w.Now(), clip(name)
 	w.update(func() {
 		r, known := w.regions[name]
 		switch {
@@ -145,13 +148,18 @@ func (w *Writer) AddRegion(name string, start time.Duration) {
 			w.file.header.add(regionsOmitted, 1)
 			return
 		default:
-			r = region{len(w.regions), w.file.section(regionSection, describe(name), 2)}
+			r = tally{len(w.regions), w.file.section(regionSection, describe(name), 2)}
 			w.regions[name] = r
 		}
 		r.add(0, 1)
 		r.add(1, float64(end-start))
 		w.addSpan(Span{Kind: Region, Index: r.number, Start: start, End: end})
 	})
+}
+
+func clip(name string) string {
+	const longest = 256 // bytes
+	return name[:min(len(name), longest)]
 }
 
 func (w *Writer) addSpan(s Span) {

@@ -4,7 +4,7 @@
  * @typedef {{of: number, time: number}} Share
  * @typedef {{value: number, ofLimit: number}} Rate
  * @typedef {{topic: string, text: string, advice: string, lines: number[] | null}} Finding
- * @typedef {{file: number, line: number, time: number, inclusive: number, estimated: boolean, kernels: Share[] | null}} Line
+ * @typedef {{file: number, line: number, time: number, inclusive: number, estimated: boolean, kernels: Share[] | null, communication: number}} Line
  * @typedef {{lines: number[] | null, depth: number, lanes: number, scalar: string}} Loop
  * @typedef {{
  *   program: number, name: string, kind: string, target: string, parent: number, graph: number, wave: number, needs: number[] | null,
@@ -15,9 +15,12 @@
  * @typedef {{
  *   name: string, line: number, target: string, threads: number, calls: number, failures: number, time: number, outside: number,
  *   phases: {name: string, start: number, end: number}[] | null, builds: number, cacheHits: number, buildTime: number, compile: number,
- *   first: number, steps: number, findings: Finding[] | null,
+ *   first: number, steps: number, communication: number, findings: Finding[] | null,
  * }} Program
  * @typedef {{name: string, runs: number, time: number, staged: boolean}} Region
+ * @typedef {{runs: number, time: number, waiting: number, sent: number, received: number}} Cost
+ * @typedef {Cost & {kind: string, within: string, line: number}} Collective
+ * @typedef {Cost & {number: number, of: number, steps: Collective[], findings: Finding[] | null}} Rank
  * @typedef {[text: string, kernel: number, lines: number[] | null]} Listed
  * @typedef {[kind: string, subject: number, label: string, start: number, end: number, bytes: number]} Span
  * @typedef {{label: string, text: string, line: number, before: number, after: number, estimated: boolean}} Change
@@ -26,13 +29,14 @@
  *   limits: {threads: number, bytes: number, flops: number, deviceBytes: number} | null,
  *   files: SourceFile[] | null, lines: Line[] | null, programs: Program[] | null, kernels: Kernel[] | null, regions: Region[] | null,
  *   ir: Listed[][], code: Listed[][], tracks: {name: string, spans: Span[]}[] | null, spansOmitted: number,
+ *   ranks: Rank[] | null, elapsed: number,
  *   comparison: {programs: Change[] | null, lines: Change[] | null} | null,
  * }} Profile
  */
 
 /** @type {Profile} */
 const data = pageData();
-const files = list(data.files), lines = list(data.lines), programs = list(data.programs), kernels = list(data.kernels);
+const files = list(data.files), lines = list(data.lines), programs = list(data.programs), kernels = list(data.kernels), ranks = list(data.ranks);
 
 /** @param {{time: number}[]} xs @returns {number[]} the indices of those that took any time, the slowest first */
 function slowest(xs) {

@@ -9,7 +9,7 @@ const state = { view: "Lines", line: -1, kernel: -1, listing: "IR" };
 /** @type {Map<string, () => View>} */
 const viewMakers = new Map([
   ["Lines", sourceView], ["Kernels", kernelsView], ["Graph", graphView], ["Timeline", timelineView],
-  ["Limits", limitsView], ["Functions", functionsView], ["Compare", compareView],
+  ["Limits", limitsView], ["Functions", functionsView], ["Ranks", ranksView], ["Compare", compareView],
 ]);
 /** @type {Map<string, View>} */
 const views = new Map();
@@ -81,15 +81,17 @@ function summary() {
   return h("header", {},
     h("div", {},
       h("h1", {}, h("b", {}, "Kiln"), " profile · ", programs.length === 1 ? programs[0].name : data.command),
-      h("div", { class: "faint small" }, [data.cpu, `${data.cores} cores`, targets && `target ${targets}`, data.started.slice(0, 16).replace("T", " ")].filter(Boolean).join(" · "))),
+      h("div", { class: "faint small" }, [ranks.length === 1 && rankName(ranks[0]), data.cpu, `${data.cores} cores`, targets && `target ${targets}`, data.started.slice(0, 16).replace("T", " ")].filter(Boolean).join(" · "))),
     tile(duration(data.time), `in ${count(calls)} ${calls === 1 ? "call" : "calls"}`),
     tile(percent(sum(kernels.map((k) => k.time)) / data.time), "in kernels"),
     onCPU > data.time / 4 && tile(`${(sum(kernels.map((k) => sum(k.busy))) / onCPU).toFixed(1)} of ${Math.max(...programs.map((p) => p.threads))}`, "threads busy"),
+    ranks.length > 0 && tile(duration(sum(ranks.map((r) => r.time))), "communicating"),
     tile(duration(sum(programs.map((p) => p.compile))), "compiling"),
     themeButton(render));
 }
 
 function main() {
+  if (!data.ranks) viewMakers.delete("Ranks");
   if (!data.comparison) viewMakers.delete("Compare");
   const names = [...viewMakers.keys()];
   tabs.append(...names.map((view, i) =>

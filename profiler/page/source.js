@@ -23,7 +23,9 @@ function sourceView() {
     path.textContent = file.text ? file.path : `${file.path} (the source is missing)`;
     pane.replaceChildren(roving(h("div", { class: "rows" }, [...numbers].sort((a, b) => a - b).map((n) => {
       const line = known.get(n) ?? -1, l = lines[line];
-      return h("div", l?.kernels ? lineItem(line) : {}, margin(l), h("span", { class: "faint no" }, String(n)), h("span", {}, highlight(file.text?.[n - 1] ?? "")));
+      const communication = l?.communication > 0 && h("span", { class: "tag" }, `${duration(l.communication)} communicating`);
+      return h("div", l?.kernels || communication ? lineItem(line) : {},
+        margin(l), h("span", { class: "faint no" }, String(n)), h("span", {}, highlight(file.text?.[n - 1] ?? "")), communication);
     }))));
     mark();
     pane.scrollTop = pane.scrollHeight; // so that what is revealed is not at the bottom
@@ -48,7 +50,8 @@ function sourceView() {
   const element = h("section", { class: "column" },
     h("div", { class: "pad" }, h("h3", {}, "Slowest lines"), hot, top.length === 0 && aside("No kernel has run."),
       top.some((line) => lines[line].estimated) && aside(estimateNote),
-      programs.filter((p) => p.time > 0.2 * data.time).map((p) => h("div", {}, findingList(p.findings)))),
+      programs.filter((p) => p.time > 0.2 * data.time).map((p) => h("div", {}, findingList(p.findings))),
+      ranks.length === 1 && findingList(ranks[0].findings)),
     files.length > 0 && h("div", { class: "toolbar" }, picker, path), pane,
     h("div", { class: "toolbar faint small" }, "A stripe marks the lines of the chosen kernel. A grey time is that of the functions which the line calls."));
   return {

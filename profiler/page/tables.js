@@ -56,7 +56,8 @@ function functionDetails(index, rank) {
   return h("details", { open: rank < 3 && "" },
     h("summary", {}, h("b", {}, programs.length > 1 ? `${index + 1}. ${p.name}` : p.name), h("span", { class: "faint" }, ` ${duration(p.time)} in ${count(p.calls)} calls`)),
     h("p", {}, "Compiled at ", lineLink(p.line), ` for target ${p.target} and ${p.threads} threads, in ${duration(p.compile)}. `,
-      p.calls > 0 && `A call takes ${duration(p.time / p.calls)}, of which ${duration(p.outside / p.calls)} is outside kernels.`),
+      p.calls > 0 && `A call takes ${duration(p.time / p.calls)}, of which ${duration(p.outside / p.calls)} is outside kernels`,
+      p.calls > 0 && (p.communication > 0 ? `, besides ${duration(p.communication / p.calls)} with other ranks.` : ".")),
     findingList(p.findings),
     h("div", { class: "phases small" }, phases.flatMap((phase) => [h("span", {}, phase.name), bar(phase.time / p.compile, "--accent"), h("span", {}, duration(phase.time))])));
 }

@@ -49,6 +49,7 @@ function timelineView() {
   function choose() {
     const s = tracks[cursor.track]?.spans[cursor.span];
     if (s && ofKernel(s)) chooseKernel(s[1]);
+    else if (s && ofRanks(s) && s[1] >= 0) showSource(s[1]);
     else if (s) fit(s[3], s[4]);
   }
 
@@ -95,7 +96,7 @@ function timelineView() {
     h("div", { class: "toolbar" }, button("Zoom in", "+"), button("Zoom out", "-"), button("A typical call", "c"), button("Everything", "0"), caption),
     h("div", { class: "scroll pad" }, canvas, status,
       h("div", { class: "legend small" }, hotKernels.slice(0, 7).map((k) => h("span", { class: "nowrap" }, kernelLabel(k), " ", h("span", { class: "faint" }, lineLabel(mainLine(k))))),
-        hotKernels.length > 7 && swatch("--other", "other kernels"), swatch("--wait", "waiting"), tracks.some((t) => t.name.startsWith("device")) && swatch("--transfer", "transfer")),
+        hotKernels.length > 7 && swatch("--other", "other kernels"), swatch("--wait", "waiting"), tracks.some((t) => /^(device|rank)/.test(t.name)) && swatch("--transfer", "transfer")),
       h("p", { id: "timeline-keys", class: "faint small" }, "Scroll to zoom, and drag to move. Or use + and −, A and D, the arrow keys to go from span to span, and Enter to choose one."),
       data.spansOmitted > 0 && aside(`${count(data.spansOmitted)} spans are left out here, from the middle of the run or for want of tracks. The totals include them.`)),
   ]);
@@ -126,9 +127,15 @@ function ofKernel([kind, subject]) {
   return subject >= 0 && ["kernel", "merge", "wait", "upload", "download"].includes(kind);
 }
 
+/** @param {Span} span @returns {boolean} whether it is a part of a collective step, so that its subject is a line */
+function ofRanks([kind]) {
+  return kind === "await" || kind === "communicate";
+}
+
 /** @param {Span} span */
 function spanName(span) {
   const [kind, subject, label] = span;
+  if (ofRanks(span)) return `${kind === "await" ? "wait for " : ""}${label} ${subject < 0 ? "" : lineLabel(subject)}`;
   if (!ofKernel(span)) return kind === "build" ? `build ${label}` : label || kind;
   if (kind === "kernel") return `${kernelName(subject)} ${mainLine(subject) < 0 ? "" : lineLabel(mainLine(subject))}`;
   return `${kind === "merge" ? "allocate or merge" : kind} for ${kernelName(subject)}`;
@@ -136,6 +143,6 @@ function spanName(span) {
 
 /** @param {string} track @param {Span} span */
 function describeSpan(track, span) {
-  const [kind, , , start, end, size] = span, amount = size > 0 ? `, ${bytes(size)}${kind.endsWith("load") ? "" : " allocated"}` : "";
+  const [kind, , , start, end, size] = span, amount = size > 0 ? `, ${bytes(size)}${kind.endsWith("load") || ofRanks(span) ? "" : " allocated"}` : "";
   return [h("b", {}, spanName(span)), h("span", {}, ` ${duration(end - start)}${amount}`), h("span", { class: "faint" }, ` · ${track}, at ${duration(start)}`)];
 }

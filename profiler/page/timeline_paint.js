@@ -48,8 +48,8 @@ function paintTimeline(canvas, tracks, seen, pointed) {
 /** @param {Span} span @returns {[string, string]} those of its box and its text */
 function spanColours([kind, subject]) {
   if (kind === "kernel" || kind === "merge") return [kernelColour(subject), "--paper"];
-  if (kind === "upload" || kind === "download") return ["--transfer", "--paper"];
-  return [kind === "wait" ? "--wait" : "--chosen", "--ink"];
+  if (kind === "upload" || kind === "download" || kind === "communicate") return ["--transfer", "--paper"];
+  return [kind === "wait" || kind === "await" ? "--wait" : "--chosen", "--ink"];
 }
 
 /**

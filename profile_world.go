@@ -1,0 +1,99 @@
+package kiln
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"reflect"
+	goruntime "runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/kiln-dsl/kiln/internal/ranks"
+	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/ir"
+)
+
+// A stepRecorder puts the steps of one World, which come one at a time, in every recording that is being made.
+type stepRecorder struct {
+	rank, size int
+	lines      map[stack]ir.Pos // since finding one takes far longer than a step
+}
+
+type stack [24]uintptr
+
+func newStepRecorder(t ranks.Transport) *stepRecorder {
+	_, _ = environmentRecorder() // Compile reports its error
+	return &stepRecorder{t.Rank(), t.Size(), map[stack]ir.Pos{}}
+}
+
+// meterKey is that of the Meter in the context of a profiled call.
+type meterKey struct{}
+
+func (s *stepRecorder) observe(ctx context.Context, e ranks.Event) {
+	open := openRecorders()
+	if len(open) == 0 {
+		return
+	}
+	if e.Pos == (ir.Pos{}) {
+		e.Pos = s.callersLine()
+	}
+	if e.Quiet {
+		e.Waited = e.Took
+	}
+	during, _ := ctx.Value(meterKey{}).(*recording.Meter)
+	for _, r := range open {
+		r.w.AddCollective(recording.Collective{Kind: e.Kind, Within: e.Within, At: e.Pos, Rank: s.rank, Ranks: s.size},
+			during, e.Start, recording.Cost{Time: e.Took, Waited: e.Waited, Sent: e.Sent, Received: e.Received})
+	}
+}
+
+// callersLine returns the innermost of the user's.
+func (s *stepRecorder) callersLine() ir.Pos {
+	var key stack
+	goruntime.Callers(2, key[:])
+	pos, known := s.lines[key]
+	if !known {
+		for _, f := range ir.Caller().Stack() {
+			if filepath.Dir(f.File) != syncDir() {
+				pos = f.Pos
+				break
+			}
+		}
+		if len(s.lines) == recording.MaxCollectives {
+			clear(s.lines)
+		}
+		s.lines[key] = pos
+	}
+	return pos
+}
+
+// syncDir is that of package sync, through which some steps are called.
+var syncDir = sync.OnceValue(func() string {
+	pc := reflect.ValueOf(sync.OnceFunc).Pointer()
+	file, _ := goruntime.FuncForPC(pc).FileLine(pc)
+	return filepath.Dir(file)
+})
+
+// rankVariables are how launchers tell a process its rank, which a recording needs before MPI has
+// started. One that runs within another inherits that one's, so it comes first.
+var rankVariables = []string{"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE", "SLURM_PROCID"}
+
+func launchedRank() uint64 {
+	for _, name := range rankVariables {
+		if rank, err := strconv.ParseUint(os.Getenv(name), 10, 31); err == nil {
+			return rank
+		}
+	}
+	return 0
+}
+
+// profilePath fills in the placeholders of KILN_PROFILE. No two ranks get one path: they may have one ID, on two hosts.
+func profilePath(pattern string) string {
+	rank := strconv.FormatUint(launchedRank(), 10)
+	if ext := filepath.Ext(pattern); rank != "0" && !strings.Contains(pattern, "%r") {
+		pattern = strings.TrimSuffix(pattern, ext) + ".rank%r" + ext
+	}
+	return strings.NewReplacer("%p", strconv.Itoa(os.Getpid()), "%r", rank).Replace(pattern)
+}
