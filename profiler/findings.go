@@ -159,6 +159,8 @@ func (a *analysis) examineProgram(p *program) []finding {
 	case p.Target == "go":
 		fs.add("target", "kiln doctor says what the c target needs.", nil,
 			"It ran on the go target, which has no vectors, and copies arguments and results. %s of its time is outside kernels.", percent(outside))
+	case outside > 0.25 && p.Communication > 0:
+		fs.add("calls", "", nil, "%s of its time is outside kernels, for handing over results, and data to and from the steps with other ranks.", percent(outside))
 	case outside > 0.25 && p.Time/max(p.Calls, 1) < 20e3:
 		fs.add("calls", "Move the loop that calls it into the function.", nil,
 			"A call takes only %s, and %s of that is outside kernels. The recording itself is a part of it.", duration(p.Time/max(p.Calls, 1)), percent(outside))

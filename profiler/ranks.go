@@ -77,6 +77,10 @@ func (a *analysis) addCollectives() {
 		}
 		if run.At.File != "" {
 			key.Line = a.line(run.At)
+		} else if run.Program >= 0 {
+			key.Line = a.Programs[run.Program].Line
+		}
+		if key.Line >= 0 {
 			a.Lines[key.Line].Communication += spent.Time
 		}
 		r := a.Ranks[key.rank]
@@ -92,9 +96,7 @@ func (a *analysis) addCollectives() {
 		}
 	}
 	for _, p := range a.Programs {
-		if p.Outside -= p.Communication; p.Outside < 0 { // a call has not returned, or other kernels ran meanwhile
-			p.Outside = 0
-		}
+		p.Outside = max(p.Outside-p.Communication, 0) // other kernels may have run meanwhile
 	}
 	for _, s := range a.run.Spans {
 		a.Elapsed = max(a.Elapsed, float64(s.End))
@@ -111,9 +113,12 @@ func (a *analysis) examineRank(r *rank) []finding {
 	if r.Of == 1 {
 		return nil
 	}
-	var long, short cost
+	var long, short, all cost
 	var longest, commonest, heaviest *collective
 	for _, c := range r.Steps {
+		if strings.HasSuffix(c.name(), " compiling") { // the others waited for a C compiler, which the next run will not need
+			continue
+		}
 		if c.Waiting > delay*c.Runs {
 			if long.add(c.cost); longest == nil || c.Waiting > longest.Waiting {
 				longest = c
@@ -121,7 +126,7 @@ func (a *analysis) examineRank(r *rank) []finding {
 		} else if short.add(c.cost); commonest == nil || c.Runs > commonest.Runs {
 			commonest = c
 		}
-		if heaviest == nil || c.Time-c.Waiting > heaviest.Time-heaviest.Waiting {
+		if all.add(c.cost); heaviest == nil || c.Time-c.Waiting > heaviest.Time-heaviest.Waiting {
 			heaviest = c
 		}
 	}
@@ -134,7 +139,7 @@ func (a *analysis) examineRank(r *rank) []finding {
 		fs.add("steps", "Each step costs the network's delay, however little it moves. Use fewer ranks, or do more between steps.", commonest.lines(),
 			"Short waits in %s steps took %s of the run. The commonest is at %s, for %s.", count(short.Runs), percent(share), a.where(commonest.lines()), commonest.name())
 	}
-	if share := ratio(r.Time-r.Waiting, a.Elapsed); share >= worthWords {
+	if share := ratio(all.Time-all.Waiting, a.Elapsed); share >= worthWords {
 		fs.add("traffic", "Filter or reduce before the data move, or divide them so that what belongs together is on one rank.", heaviest.lines(),
 			"Moving data took %s of the run, most of all at %s, for %s: %s sent and %s received.",
 			percent(share), a.where(heaviest.lines()), heaviest.name(), bytes(heaviest.Sent), bytes(heaviest.Received))

@@ -3,9 +3,12 @@ package profiler
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +17,9 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ir"
+	"github.com/kiln-dsl/kiln/ops"
 )
 
 func stepAt(t *testing.T, a *analysis, r *rank, name, comment string) *collective {
@@ -62,6 +67,69 @@ func TestStepsLeadToTheirLines(t *testing.T) { // which is not parallel, since e
 	wantText(t, written(t, p.WriteTable), "rank 0 of 2", "rank 1 of 2", "all-gather in mixing", fmt.Sprint("ranks_test.go:", lineOf("gathers")))
 }
 
+func TestKernelsLeaveOutCommunication(t *testing.T) { // which is not parallel either
+	const turns = 1100 // more than get spans of their own
+	for _, target := range []string{"c", "go"} {
+		p := must(Open(recordIn(t, func(profile kiln.Option) {
+			check(t, kiln.Simulate(2, func(w *kiln.World) error {
+				dawdle := func(_ context.Context, x float64) (float64, error) {
+					time.Sleep(time.Duration(w.Rank()) * 100 * ms)
+					return x, nil
+				}
+				f, err := kiln.Compile1(t.Context(), func(xs Reals) Real {
+					total := ops.NewVar(ops.External("dawdle", dawdle, ops.Const(1.0)))
+					ops.For(ops.Const(turns), func(Int) {
+						total.Set(ops.Sum(ops.Map(xs, func(x Real) Real { return ops.Div(x, total.Get()) }))) // combines
+					})
+					return total.Get()
+				}, append([]kiln.Option{kiln.Across(w, 0), kiln.Target(target), kiln.Threads(1)}, []kiln.Option{profile}[w.Rank():]...)...)
+				if err != nil {
+					return err
+				}
+				_, err = f.Call(t.Context(), waves(10))
+				return errors.Join(err, f.Close())
+			}))
+		})))
+		a := p.analyse()
+		prog, inKernels, busy := a.Programs[0], 0.0, 0.0
+		for _, k := range a.Kernels {
+			inKernels, busy = inKernels+k.Time, busy+k.busy()
+		}
+		if called := prog.run.Total.Counts[recording.Time]; prog.Communication == 0 || inKernels == 0 || max(inKernels, busy)+prog.Communication > called ||
+			math.Abs(inKernels+prog.Communication+prog.Outside-called) > 1 {
+			t.Errorf("on %s a call of %v ns has %v in kernels, %v busy, %v with other ranks and %v outside", target, called, inKernels, busy, prog.Communication, prog.Outside)
+		}
+		if !slices.ContainsFunc(a.Ranks[0].Steps, func(c *collective) bool {
+			return c.Runs == turns && strings.HasPrefix(c.Within, "a call of ") && a.Lines[c.Line].Line == lineOf("combines")
+		}) {
+			t.Errorf("the sum has no step:\n%s", written(t, p.WriteTable))
+		}
+	}
+}
+
+func TestEachRankHasItsOwnRecording(t *testing.T) {
+	for _, c := range []struct {
+		testenv.MPI
+		pattern string
+		names   []string
+	}{
+		{testenv.MPICH, "run.kiln", []string{"run.kiln", "run.rank1.kiln"}},
+		{testenv.OpenMPI, "%r.kiln", []string{"0.kiln", "1.kiln"}},
+	} {
+		t.Run(c.Name, func(t *testing.T) {
+			dir := t.TempDir()
+			c.Run(t, 2, func(t *testing.T) {
+				t.Setenv("KILN_PROFILE", os.Getenv("KILN_TEST_PROFILE"))
+				kiln.Region("before joining")()
+				check(t, must(kiln.Join(t.Context())).Close())
+			}, "KILN_TEST_PROFILE="+filepath.Join(dir, c.pattern))
+			for rank, name := range c.names {
+				wantText(t, written(t, must(Open(filepath.Join(dir, name))).WriteTable), fmt.Sprintf("(rank %d of 2)", rank), "before joining", "closing the World")
+			}
+		})
+	}
+}
+
 // madeUpRank records steps of rank 1 of 4, each for a line of its own, at the start of a run of a second.
 func madeUpRank(t *testing.T, runs int, costs ...recording.Cost) *Profile {
 	path, source := filepath.Join(t.TempDir(), "run.kiln"), sourceFile(t, "f.go", "first()", "second()")
@@ -94,6 +162,11 @@ func TestAdviceOnCommunication(t *testing.T) {
 		if wantText(t, written(t, p.WriteTable), want); len(p.analyse().Ranks[0].Findings) != 1 {
 			t.Errorf("the findings are %v", p.analyse().Ranks[0].Findings)
 		}
+	}
+	compiling := unbalanced(t)
+	compiling.run.Collectives[1].Within = "compiling"
+	if fs := compiling.analyse().Ranks[0].Findings; fs != nil {
+		t.Errorf("after waiting for a compiler, the findings are %v", fs)
 	}
 	if fs := madeUpRank(t, 2, recording.Cost{Time: 40 * ms, Waited: 20 * ms}).analyse().Ranks[0].Findings; fs != nil {
 		t.Errorf("with little communication, the findings are %v", fs)

@@ -24,6 +24,6 @@ type Site struct {
 	Trap     ir.TrapKind  // for Fail
 	Text     string       // a message for Fail, or a format of package fmt for Print; never part of generated code
 	Type     *ir.Type     // of the value to print, if any, or of the buffer's elements
-	External *ir.External // for Invoke
+	External *ir.External // for Send, Invoke and Receive
 	Last     bool         // the Print ends a statement, which is then written as a whole
 }

@@ -13,7 +13,7 @@ func (t *translator) callExternal(n *ir.Node) {
 	thread := kir.Cast(ir.OpBitcast, ir.Int64, word)
 	transfer := func(r plan.Request, address, count *kir.Expr, elem *ir.Type) {
 		bytes := kir.Apply(ir.OpMul, count, kir.Number(elem.Size()))
-		t.request(plan.Site{Request: r, Pos: n.Pos()}, kir.Cast(ir.OpBitcast, ir.Int64, address), bytes, thread)
+		t.request(plan.Site{Request: r, Pos: n.Pos(), External: n.External()}, kir.Cast(ir.OpBitcast, ir.Int64, address), bytes, thread)
 	}
 	receive := func(scalar *ir.Type) *kir.Expr {
 		transfer(plan.Receive, word, kir.Number(1), scalar)

@@ -144,6 +144,7 @@ func (r Request) Transfers() bool { return r == Send || r == Receive }
 
 // A Site is a place where a kernel, or the engine on its behalf, needs help.
 type Site struct {
-	Request  Request
-	ElemSize int // for Grow
+	Request    Request
+	ElemSize   int  // for Grow
+	Collective bool // it serves a step with other ranks, whose time is not the kernel's
 }

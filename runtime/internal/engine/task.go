@@ -73,7 +73,7 @@ func (t *task) Run(worker, chunk int) {
 	}
 	w, loop := t.worker(worker), t.step.Loop
 	if t.trace != nil && w.since == 0 {
-		w.since = t.Tracer.Now()
+		w.since, w.step = t.Tracer.Now(), t.step
 	}
 	if loop == nil {
 		w.run(t.step.Kernel, 0, 0, t.slots, t.step.Outputs)

@@ -87,6 +87,23 @@ func (w *worker) event(kind EventKind, step *Step, start time.Duration) Event {
 	return e
 }
 
+// suspend stops the clock of a kernel, and returns the time. Unless that leaves a gap between
+// two spans, of which there can only be so many, it makes the start of the span late.
+func (w *worker) suspend(gap bool) time.Duration {
+	const mostSpans = 1024
+	if !gap || len(w.spans) >= mostSpans {
+		return w.frame.Tracer.Now()
+	}
+	e := w.event(Worked, w.step, w.since)
+	w.spans, w.since = append(w.spans, e), e.End
+	return e.End
+}
+
+func (w *worker) resume(suspended time.Duration) {
+	away := w.frame.Tracer.Now() - suspended
+	w.since, w.away = w.since+away, w.away+away
+}
+
 func (t *trace) note(e Event) {
 	if more := int(e.Step) + 1 - len(t.busy); more > 0 {
 		t.busy = append(t.busy, make([]time.Duration, more)...)
@@ -137,12 +154,17 @@ func (t *trace) spansOf(worker int) []Event {
 	return nil
 }
 
-// end shares the time of a wave among its tasks, by how busy they kept the workers.
+// end shares the time of a wave among its tasks, by how busy they kept the workers. None gets the share of other ranks.
 func (t *trace) end(tasks []*task) {
 	if t == nil {
 		return
 	}
 	var busy time.Duration
+	for _, w := range t.workers {
+		if w != nil {
+			busy, w.away = busy+w.away, 0
+		}
+	}
 	for _, task := range tasks {
 		busy += t.busy[task.step.ID]
 	}

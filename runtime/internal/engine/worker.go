@@ -21,6 +21,8 @@ type worker struct {
 	counters []int64
 	spans    []Event       // of a profiled wave
 	since    time.Duration // when the chunks of the next span began, or 0
+	step     *Step         // of those chunks
+	away     time.Duration // spent with other ranks, in this wave
 	newBytes int64         // allocated since its last event
 }
 
@@ -103,6 +105,9 @@ func (w *worker) request(site, a, b, c, d int64) (stopped bool) {
 	case Grow:
 		w.grow(int(site), int(a), b, int(c))
 	default:
+		if s := f.Plan.Sites[site]; s.Collective && w.since != 0 {
+			defer w.resume(w.suspend(s.Request == Invoke))
+		}
 		f.host(int(site), Details{a, b, c, d})
 	}
 	return !w.frame.Running()
