@@ -65,7 +65,7 @@ func Devices(numbers ...int) Option { return func(c *config) { c.Devices = slice
 func FloatAtomics() Option { return func(c *config) { c.floatAtomics = true } }
 
 // Threads sets how many threads a call may use, as KILN_THREADS does. The default, also given by
-// zero, is GOMAXPROCS. The results are the same for any number.
+// zero, is GOMAXPROCS, or after [Join] this rank's share of that. The results are the same for any number.
 func Threads(n int) Option { return func(c *config) { c.Threads = n } }
 
 // CacheDir sets where compiled code is kept, as KILN_CACHE does. The default is the folder kiln in

@@ -32,17 +32,25 @@ func Join(ctx context.Context, config Config) (ranks.Transport, error) {
 	joined.Lock()
 	defer joined.Unlock()
 	if joined.already {
-		return nil, errors.New("this process has already joined its job, which it can do only once; pass the World to all that need it")
+		return nil, errors.New("a process can join its job only once, even if it has closed the World; pass the first one to all that need it")
 	}
 	launcher, err := mpi.FindLauncher()
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if launcher == nil {
 		joined.already = true
 		return ranks.Simulate(1)[0], nil
 	}
-	library, wrapper, err := config.loadMPI(ctx, launcher)
+	t, err := config.joinThroughMPI(ctx, launcher)
+	if err != nil {
+		launcher.Abandon()
+	}
+	return t, err
+}
+
+func (c Config) joinThroughMPI(ctx context.Context, launcher *mpi.Launcher) (ranks.Transport, error) {
+	library, wrapper, err := c.loadMPI(ctx, launcher)
 	if err != nil {
 		return nil, err
 	}

@@ -67,6 +67,10 @@ func TestMPILeavesTheProcessAlone(t *testing.T) {
 		m.Run(t, 2, func(t *testing.T) {
 			before := handlers()
 			defer dereferenceNil()()
+			t.Setenv("MPICC", "absent")
+			_, err := kiln.Join(t.Context())
+			wantError(t, err, kiln.ErrUnavailable) // which does not rule out another try
+			t.Setenv("MPICC", "")
 			w := must(kiln.Join(t.Context()))
 
 			child := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=MPILeavesTheProcessAlone")

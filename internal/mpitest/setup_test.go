@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
+	"strings"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
@@ -23,7 +24,7 @@ func TestWrongWrappers(t *testing.T) {
 	eachMPI(t, func(t *testing.T, m testenv.MPI) {
 		other := map[string]string{"mpich": "mpicc.openmpi", "openmpi": "mpicc.mpich"}[m.Name]
 		testenv.Need(t, other)
-		m.Run(t, 2, func(t *testing.T) {
+		output, _ := m.Launch(t, 2, func(t *testing.T) { // Hydra ends the job when the first rank exits
 			refused := func(wrapper string, texts ...string) {
 				t.Helper()
 				t.Setenv("MPICC", wrapper)
@@ -38,6 +39,24 @@ func TestWrongWrappers(t *testing.T) {
 			refused("false", "cannot build a trivial library", "with its headers")
 			refused(other, "was started by", "set MPICC", "such as mpicc."+m.Name)
 		})
+		if !strings.Contains(output, "PASS") || strings.Contains(output, "FAIL") {
+			t.Error(output)
+		}
+	})
+}
+
+func TestRankThatCannotJoinEndsTheJob(t *testing.T) {
+	eachMPI(t, func(t *testing.T, m testenv.MPI) {
+		output, err := m.Launch(t, 2, func(t *testing.T) {
+			if os.Getenv("PMI_RANK")+os.Getenv("OMPI_COMM_WORLD_RANK") == "1" {
+				t.Setenv("MPICC", "absent")
+			}
+			_, err := kiln.Join(t.Context())
+			t.Fatal("Join has returned: ", err)
+		})
+		if err == nil || !strings.Contains(output, `"absent" was not found`) || strings.Contains(output, "returned: <nil>") {
+			t.Errorf("the launcher's error is %v:\n%s", err, output)
+		}
 	})
 }
 

@@ -20,7 +20,7 @@ const unknown = -1
 // variables, so it must come first: mpiexec starts its daemons through srun.
 var launchers = []struct{ name, family, mark, size string }{
 	{"Open MPI's mpiexec", "openmpi", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"},
-	{"Hydra, the mpiexec of MPICH and Intel MPI", "mpich", "MPI_LOCALNRANKS", "PMI_SIZE"},
+	{"Hydra (the mpiexec of MPICH and Intel MPI)", "mpich", "MPI_LOCALNRANKS", "PMI_SIZE"},
 	{"MVAPICH's launcher", "mpich", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"},
 	{"a launcher that speaks PMI", "", "PMI_SIZE", "PMI_SIZE"},
 	{"srun", "", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_TASKS"}, // a batch script has only SLURM_NTASKS
@@ -87,6 +87,14 @@ func (l *Launcher) Suits(command string) bool {
 	return l == nil || openMPI == mpich || l.family != "mpich" && openMPI || l.family != "openmpi" && mpich
 }
 
+// Abandon makes the launcher end the job when this process exits without having started MPI. Hydra does that only
+// for a process that has spoken to it, and would leave the other ranks waiting for ever.
+func (l *Launcher) Abandon() {
+	if l.family == "mpich" {
+		sayHello()
+	}
+}
+
 // admits returns an error if a library is sure not to work under the launcher.
 func (l *Launcher) admits(version string) error {
 	if l.family == "mpich" && strings.HasPrefix(version, "Open MPI") {
@@ -99,7 +107,7 @@ func (l *Launcher) admits(version string) error {
 func (l *Launcher) confirms(version string, size int) error {
 	switch {
 	case l.size != unknown && size != l.size:
-		return l.mismatch(fmt.Sprintf("%s finds %d ranks rather than %d", version, size, l.size))
+		return l.mismatch(fmt.Sprintf("%s finds a job of %d rather than of %d ranks", version, size, l.size))
 	case size == 1:
 		return l.mismatch(version + " finds no other rank (set KILN_MPI=off if there is none)")
 	}

@@ -26,7 +26,7 @@ func (l Library) Start(ctx context.Context, launcher *Launcher) (*Transport, err
 	if err := os.Setenv(joinedVariable, strconv.Itoa(os.Getpid())); err != nil { // before MPI has threads that read variables
 		return nil, err
 	}
-	keepFromChildren(os.Getenv("PMI_FD"))
+	keepSocketFromChildren()
 
 	t := &Transport{shim: s, main: signals.NewFrozenThread()}
 	started := make(chan error, 1)

@@ -192,19 +192,20 @@ func (t *Transport) wait(first int) (ended []int32, err error) {
 	return t.ended[:count], nil
 }
 
-// until polls, as MPI moves nothing unless it is called. Between polls it offers the processor to others,
-// one of which may be the rank that it waits for. In a long wait it sleeps, for a small part of the time so far.
+// until polls, as MPI moves nothing unless it is called. After a moment it offers the processor to others between
+// polls, one of which may be the rank that it waits for. In a long wait it sleeps, for a small part of the time so far.
 func (t *Transport) until(done func() (bool, error)) error {
-	const eager, part, longestSleep = time.Millisecond, 32, 500 * time.Microsecond
+	const spinTime, yieldTime, part, longestSleep = 20 * time.Microsecond, time.Millisecond, 32, 500 * time.Microsecond
 	for start := time.Now(); ; {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		var sleep time.Duration
-		if waited := time.Since(start); waited > eager {
-			sleep = min(waited/part, longestSleep)
+		switch waited := time.Since(start); {
+		case waited > yieldTime:
+			t.Call("kiln_rest", min(waited/part, longestSleep)) // time.Sleep would take a millisecond
+		case waited > spinTime:
+			t.Call("kiln_rest", 0)
 		}
-		t.Call("kiln_rest", sleep) // time.Sleep would take a millisecond
 	}
 }
 

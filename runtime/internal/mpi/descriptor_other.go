@@ -1,5 +1,0 @@
-//go:build !unix
-
-package mpi
-
-func keepFromChildren(string) {}

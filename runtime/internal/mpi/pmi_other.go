@@ -1,0 +1,7 @@
+//go:build !unix
+
+package mpi
+
+func keepSocketFromChildren() {}
+
+func sayHello() {}
