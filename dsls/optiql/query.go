@@ -35,7 +35,8 @@ func Input(name string, byDefault table.Source) Query {
 		if isNil(byDefault) {
 			b.fail("the table is nil")
 		}
-		return b.scan(b.input(name, byDefault), byDefault.Fields())
+		in := b.input(name, byDefault)
+		return b.scan(in, in.Source.Fields())
 	}}
 }
 

@@ -1,17 +1,17 @@
 package tpch
 
 import (
+	"cmp"
 	"context"
-	"flag"
+	"errors"
 	"fmt"
 	"maps"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
-
-var allRanks = flag.Bool("all-ranks", false, "run every query on 1, 2 and 3 ranks, and not only Q1, Q3 and Q6")
 
 // withIdleRank partitions the tables over ranks 0 and 2 of three.
 func withIdleRank(db Database, w *kiln.World) (_ Database, err error) {
@@ -55,7 +55,7 @@ func TestAcrossRanks(t *testing.T) {
 			t.Fatal(err)
 		}
 		sizes := []int{3}
-		if number == 1 || number == 3 || number == 6 || *allRanks {
+		if number == 1 || number == 3 || number == 6 {
 			sizes = []int{1, 2, 3}
 		}
 		for _, ranks := range sizes {
@@ -73,4 +73,29 @@ func TestAcrossRanks(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Two processes get the published answers from compiled code.
+func TestUnderMPI(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Data(t, "tpch")
+	testenv.MPICH.Run(t, 2, func(t *testing.T) {
+		w, err := kiln.Join(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		whole, readErr := Read(t.Context(), dir)
+		byRowGroups, shareErr := ReadShare(t.Context(), w, dir) // there are so few that a rank has none
+		err = errors.Join(readErr, shareErr)
+		for i, db := range []Database{whole.Share(w), whole.Share(w), byRowGroups} {
+			number := []int{1, 3, 6}[i]
+			want, missing := ReadAnswer(dir, number)
+			if err = cmp.Or(err, missing); err == nil {
+				err = db.check(t.Context(), number, want)
+			}
+		}
+		if err := errors.Join(err, w.Close()); err != nil || w.Size() != 2 {
+			t.Fatalf("on %d ranks: %v", w.Size(), err)
+		}
+	})
 }

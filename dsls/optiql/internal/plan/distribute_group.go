@@ -25,7 +25,7 @@ func (v *divider) group(n *Node, in placed) placed {
 		return placed{final, v.add(x.keyedBy(s.Partial.Outputs[:len(n.Exprs)]), spread)}
 	case len(n.Exprs) == 0:
 		a := n.Aggregates[slices.IndexFunc(n.Aggregates, Aggregate.isOpaque)]
-		v.refusal = &Refusal{a.Pos, fmt.Sprintf("this aggregate needs all rows on one rank, because its state, a %v, cannot be sent; "+
+		v.refusal = &Refusal{a.Pos, fmt.Sprintf("this aggregate needs all rows on one rank, because a state of the type %v cannot be sent; "+
 			"use an int, int64, float64, bool or string, or a flat struct of those", a.Merge.Result)}
 	}
 	in = v.move(x, in, reading(nil, n.expressions()), n.Exprs)
