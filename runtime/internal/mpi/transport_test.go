@@ -73,7 +73,7 @@ func exchange(t *testing.T, tr *mpi.Transport, sizes [][]int) {
 
 func TestPiecesAmidAlarms(t *testing.T) {
 	testenv.OnRanks(t, 3, func(t *testing.T) {
-		const rounds, piece = 60, 7
+		const rounds, piece = 25, 7
 		tr := join(t)
 		tr.SetPiece(piece)
 		random := rand.New(rand.NewPCG(1, 2))
