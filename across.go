@@ -106,7 +106,11 @@ func (a *across) lay(src *source) (err error) {
 
 func layouts(what string, types []reflect.Type, partitioned []int) (all []*ranks.Layout, err error) {
 	for i, t := range types {
-		all = append(all, ranks.LayoutOf(t, slices.Contains(partitioned, i), reflect.TypeFor[*World]()))
+		l, err := ranks.LayoutOf(t, slices.Contains(partitioned, i), reflect.TypeFor[*World]())
+		if err != nil {
+			return nil, fmt.Errorf("kiln: %s %d: %w", what, i, err)
+		}
+		all = append(all, l)
 	}
 	for _, i := range partitioned {
 		switch {

@@ -153,6 +153,28 @@ func TestAcrossRanks(t *testing.T) {
 	distributes(t, "all pairs", func(xs Ints) Int {
 		return digest(Map(xs, func(x Int) Int { return Count(xs, func(y Int) Truth { return Lt(x, y) }) }))
 	}, xs[:600], movement{"halo", share})
+	distributes(t, "a look-up that another decides", func(xs Ints) Int {
+		return Sum(Tabulate(Len(xs), func(i Int) Int {
+			next := func() Int { return At(xs, Rem(AddC(i, 1), Len(xs))) }
+			return If(odd(At(xs, Rem(At(xs, i), Len(xs)))), next, func() Int { return i })
+		}))
+	}, xs, movement{"looks up", 2 * share})
+	distributes(t, "a grid by division", func(xs Ints) Int {
+		return digest(Tabulate(Len(xs), func(i Int) Int {
+			return At(xs, Add(MulC(Max(SubC(DivC(i, width), 1), Const(0)), width), Rem(AddC(i, 1), Const(width))))
+		}))
+	}, xs, movement{"halo", 3 * 8 * width})
+	distributes(t, "gradient descent", func(xs Ints) Ints {
+		weights := NewVar(Const([]int{1, 2, 3}))
+		For(Const(2), func(Int) {
+			old, rows := weights.Get(), Rows(xs, Const(3))
+			errs := Map(rows, func(row Ints) Int { return Sum(Zip(row, old, Mul)) })
+			weights.Set(Tabulate(Const(3), func(j Int) Int {
+				return Sub(At(old, j), Sum(Zip(rows, errs, func(row Ints, e Int) Int { return Mul(At(row, j), e) })))
+			}))
+		})
+		return weights.Get()
+	}, xs, movement{"reduction", 200})
 
 	type row struct {
 		Name  string
@@ -163,6 +185,17 @@ func TestAcrossRanks(t *testing.T) {
 	})
 	name := FieldOf(func(r *row) *string { return &r.Name })
 	distributes(t, "strings and slices move", func(rows Rep[[]row]) Rep[[]row] { return SortBy(rows, Ascending(name.Get)) }, rows, movement{"gather", 1 << 20})
+}
+
+func TestAcrossSharesWhatHasTheLengthOfAPart(t *testing.T) {
+	t.Parallel()
+	const each = 100_000
+	onRanks(t, 4, func(w *kiln.World) {
+		f := must(kiln.Compile1(t.Context(), func(xs Ints) Int {
+			return digest(Scan(Tabulate(Len(xs), square), Const(0), Max))
+		}, kiln.Across(w, 0), kiln.MemoryLimit(3*8*each)))
+		want(t, sum(tabulate(4*each, func(i int) int { return i * i * (i*i + 1) })))(f.Call(t.Context(), make([]int, each)))
+	})
 }
 
 func TestAcrossLeavesResultsInParts(t *testing.T) {
@@ -194,6 +227,10 @@ func (s strip) Partition(ctx context.Context, w *kiln.World) (strip, error) {
 	s.Rows = sum(rows)
 	return s, err
 }
+
+type mistaken []int
+
+func (m *mistaken) Partition(context.Context, *kiln.World) (*mistaken, error) { return m, nil }
 
 func TestAcrossStructs(t *testing.T) {
 	t.Parallel()
@@ -244,6 +281,7 @@ func TestAcrossRefuses(t *testing.T) {
 		wantError(t, failure(kiln.Compile1(t.Context(), digest, kiln.PartitionedResults(0))), "need the option Across")
 		wantError(t, failure(kiln.Compile1(t.Context(), itself[strip], kiln.Across(w, 0), kiln.PartitionedResults(0))), "rules of its own")
 		wantError(t, failure(kiln.Compile1(t.Context(), itself[[]*int], kiln.Across(w, 0))), "*int cannot")
+		wantError(t, failure(kiln.Compile1(t.Context(), itself[mistaken], kiln.Across(w, 0))), "method Partition", "return a kiln_test.mistaken")
 		wantError(t, failure(kiln.Lower(t.Context(), digest, kiln.Across(w, 0))), "across ranks")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/ranged"
 	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -65,7 +66,7 @@ func distribute(a *analysis, plan Plan) *ir.Graph {
 		params = append(params, g.Param(p.Type()))
 	}
 	for i, p := range root.Params() {
-		g.At(p.Sites()...)
+		g.At(firstSites(a.s)...)
 		params[i] = d.eachSlice(params[i], p.Type(), func(leaf int, xs *ir.Node, _ *ir.Type) *ir.Node {
 			if plan.Params[i][leaf] {
 				return d.locate(xs).value(d.builder)
@@ -85,6 +86,16 @@ func distribute(a *analysis, plan Plan) *ir.Graph {
 	}
 	g.Return(results...)
 	return g
+}
+
+// firstSites stands in for the line of the arguments, which have none.
+func firstSites(s *ir.Schedule) []*ir.Site {
+	for _, n := range s.Nodes(s.Graph().Root()) {
+		if n.Pos() != (ir.Pos{}) {
+			return n.Sites()[:1]
+		}
+	}
+	return nil
 }
 
 // at has new nodes stand for the line of an old value, if it has one.
@@ -118,7 +129,7 @@ func (d *distributor) replicated(n *ir.Node) bool {
 		d.Bind(n, d.view(d.partOf(n.Arg(0)), d.Value(n.Arg(1)), d.Value(n.Arg(2))).value(d.builder))
 	case op == ir.OpOrder:
 		d.Bind(n, d.To.Apply(ir.OpAfter, d.sort(d.partOf(n.Arg(1)), n.Imm()).value(d.builder), d.Value(n.Arg(0))))
-	case isAccess(n):
+	case ranged.IsAccess(n):
 		d.element(n)
 	default:
 		d.useWhole(n)
@@ -153,8 +164,8 @@ func (d *distributor) element(n *ir.Node) {
 			return
 		}
 	}
-	elements := d.view(d.partOf(n.Arg(0)), d.Value(n.Arg(1)), d.int(span(n)))
-	d.CopyWith(n, []*ir.Node{d.allGather(elements.local, "broadcast of an element"), d.int(0)})
+	elements := d.view(d.partOf(n.Arg(0)), d.Value(n.Arg(1)), d.Int(ranged.Span(n)))
+	d.CopyWith(n, []*ir.Node{d.allGather(elements.local, "broadcast of an element"), d.Int(0)})
 }
 
 // useWhole is for an operation that Kiln cannot see into.
@@ -175,6 +186,8 @@ func opaqueUse(n *ir.Node) string {
 		return "it passes a partitioned array to an ops.Func, which would need all of it; stage the function in place"
 	case ir.OpExternal, ir.OpForeign:
 		return "it passes a partitioned array to Go or C code, which would need all of it"
+	case ir.OpIf:
+		return "it chooses among partitioned arrays inside a parallel loop; choose among their elements"
 	}
 	return "it needs all of a partitioned array in one place"
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/ranged"
 	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -19,11 +20,11 @@ type recipe struct {
 
 // recipeOf returns nil unless an access may read anywhere, at most once in an iteration, at an index that can be worked out before the loop.
 func (s *sharing) recipeOf(access *ir.Node) *recipe {
-	if !readsOne(access) || s.smooth(access.Arg(1), map[*ir.Node]bool{}) {
+	if !ranged.ReadsOne(access) || s.smooth(access.Arg(1)) {
 		return nil
 	}
 	r, work := &recipe{access, []*ir.Block{s.s.Block(access)}, map[*ir.Node]bool{}}, []*ir.Node{access.Arg(1)}
-	for owner := r.path[0].Owner(); owner != s.loop; owner = r.path[0].Owner() {
+	for owner := r.path[0].Owner(); owner != s.Node; owner = r.path[0].Owner() {
 		if owner.Op() == ir.OpIf {
 			work = append(work, owner.Arg(0))
 		} else if owner.Op() != ir.OpFold {
@@ -33,8 +34,9 @@ func (s *sharing) recipeOf(access *ir.Node) *recipe {
 	}
 	for len(work) > 0 {
 		n := work[0].Def()
-		switch work = work[1:]; {
-		case r.needed[n], n == s.counter(), !s.inside(n):
+		work = work[1:]
+		switch {
+		case r.needed[n], n == s.Counter(), !s.Inside(n):
 		case n.Op() == ir.OpParam, n.HasEffects(), n.Diverges(), n.Unique():
 			return nil
 		default:
@@ -44,18 +46,46 @@ func (s *sharing) recipeOf(access *ir.Node) *recipe {
 	return r
 }
 
-// smooth reports whether neighbouring iterations give v similar values.
-func (s *sharing) smooth(v *ir.Node, seen map[*ir.Node]bool) bool {
-	if v = unchecked(v); seen[v] || !s.inside(v) || v == s.counter() {
-		return true
+// A motion is how an index follows the loop's counter. Its levels count the strides that multiply a term, and are -1 if there is no such term.
+type motion struct {
+	steady, wrapping int // the highest level that advances, and the highest that is a remainder
+	rough            bool
+}
+
+// smooth reports whether neighbouring iterations have an index in one stretch of the array. That holds for
+// i/m*m + i%m, as in a grid, but not for i%m*m + i/m or (i+1)%n.
+func (s *sharing) smooth(index *ir.Node) bool {
+	m := s.motionOf(index, map[*ir.Node]motion{})
+	return !m.rough && (m.wrapping < 0 || m.wrapping <= m.steady && m.steady > 0)
+}
+
+func (s *sharing) motionOf(v *ir.Node, known map[*ir.Node]motion) motion {
+	v = ranged.Unchecked(v)
+	m, ok := known[v]
+	switch {
+	case ok:
+		return m
+	case v == s.Counter():
+		return motion{0, -1, false}
+	case !s.Inside(v), v.Kind() == ir.Bool, s.Invariant(v) != nil:
+		return motion{-1, -1, false}
+	case !v.Op().IsLanewise() || !v.Kind().IsInteger() || slices.Contains([]ir.Op{ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpMulHigh}, v.Op()):
+		return motion{rough: true}
 	}
-	seen[v] = true
-	rough := func(x *ir.Node) bool { return x.Kind() != ir.Bool && !s.smooth(x, seen) }
+	m = motion{-1, -1, false}
+	for _, arg := range v.Args() {
+		x := s.motionOf(arg, known)
+		m = motion{max(m.steady, x.steady), max(m.wrapping, x.wrapping), m.rough || x.rough}
+	}
+	raise := func(level int) int { return level + min(level+1, 1) }
 	switch v.Op() {
-	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpDiv, ir.OpNeg, ir.OpMin, ir.OpMax, ir.OpSelect, ir.OpShl, ir.OpShr, ir.OpConvert:
-		return v.Kind().IsInteger() && !slices.ContainsFunc(v.Args(), rough)
+	case ir.OpMul, ir.OpShl:
+		m.steady, m.wrapping = raise(m.steady), raise(m.wrapping)
+	case ir.OpRem:
+		m.steady, m.wrapping = -1, min(max(m.steady, m.wrapping), 0)
 	}
-	return v.Op() == ir.OpLen && s.outer(v.Arg(0)) != nil
+	known[v] = m
+	return m
 }
 
 // indices returns the index that an access has in each of this rank's iterations, or -1 where it is not reached.
@@ -69,25 +99,25 @@ func (s *sharing) indices(r *recipe) *ir.Node {
 		if len(path) == 0 {
 			return s.Value(r.access.Arg(1))
 		}
-		sides := []func() *ir.Node{func() *ir.Node { s.Inline(path[0]); return descend(path[1:]) }, func() *ir.Node { return s.int(-1) }}
+		sides := []func() *ir.Node{func() *ir.Node { s.Inline(path[0]); return descend(path[1:]) }, func() *ir.Node { return s.Int(-1) }}
 		owner := path[0].Owner()
 		if owner.Op() == ir.OpFold {
 			return sides[0]()
 		}
 		taken := slices.Index(owner.Regions(), path[0])
-		return s.choose(s.Value(owner.Arg(0)), sides[taken], sides[1-taken])
+		return s.Choose(s.Value(owner.Arg(0)), sides[taken], sides[1-taken])
 	}
-	return s.tabulate(integer, s.sub(s.hi, s.lo), func(turn *ir.Node) *ir.Node {
+	return s.Tabulate(integer, s.Sub(s.Hi, s.Lo), func(turn *ir.Node) *ir.Node {
 		s.iterate(turn)
 		return descend(r.path[1:])
 	})
 }
 
 // lookUp returns the elements at some indices, which may be anywhere. A negative one stands for no read.
-func (b *builder) lookUp(p part, indices *ir.Node) source {
+func (b *builder) lookUp(p part, indices *ir.Node) ranged.Source {
 	r := b.step("requests for the elements that a loop looks up", []*ir.Node{p.start, b.end(p), indices}, []*ir.Type{integers, integers, integers}, planLookUp)
 	wanted, ends, positions := r[0], r[1], r[2]
-	return source{elements: b.exchange(b.gather(p.local, wanted), ends, "broadcast or shuffle of the elements that a loop looks up"), positions: positions}
+	return ranged.Source{Elements: b.exchange(b.gather(p.local, wanted), ends, "broadcast or shuffle of the elements that a loop looks up"), Positions: positions}
 }
 
 // planLookUp gives the elements that the ranks want of this one, where those of each rank end, and
@@ -103,15 +133,17 @@ func planLookUp(_ context.Context, c *ranks.Channel, in, out reflect.Value) erro
 	}
 	reach.lo = min(reach.lo, reach.hi)
 	dense := reach.hi-reach.lo <= 2*reads
-	if mine.lo, mine.hi = reach.lo, reach.hi; !dense {
-		mine.lo = mine.hi
+	if dense {
+		mine.lo, mine.hi = reach.lo, reach.hi
+	} else {
+		mine.lo, mine.hi = reach.hi, reach.hi // no range, but an end that is checked
 	}
 	all, err := holdings(c, mine)
 	if err != nil {
 		return err
 	}
 	requests := make([][]int, len(all))
-	if dense {
+	if dense { // either way the indices, which are a copy, become the positions
 		for k := range indices {
 			indices[k] -= reach.lo
 		}

@@ -2,29 +2,22 @@ package distribute
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/ranged"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
 // A sharing is a parallel loop of which each rank runs a range of the iterations.
 type sharing struct {
 	*distributor
-	loop      *ir.Node
-	n, lo, hi *ir.Node            // all the iterations, and this rank's
-	owned     *part               // whose range that is, or nil
-	sources   map[*ir.Node]source // of each access
-	intervals map[*ir.Node]interval
-	depths    map[*ir.Node]int
-	turn      *ir.Node                      // the number of the current iteration among this rank's
-	diverted  map[*ir.Sink]func([]*ir.Node) // what becomes of the rows of a sink
-}
-
-// A source is where an access finds its elements on this rank.
-type source struct {
-	elements  *ir.Node
-	base      *ir.Node // the index that the first has in the whole
-	positions *ir.Node // or else, where that of each iteration is
+	*ranged.Loop
+	n        *ir.Node // all the iterations
+	owned    *part    // whose range is this rank's, or nil
+	depths   map[*ir.Node]int
+	turn     *ir.Node                      // the number of the current iteration among this rank's
+	diverted map[*ir.Sink]func([]*ir.Node) // what becomes of the rows of a sink
 }
 
 func (d *distributor) loop(n *ir.Node) {
@@ -36,27 +29,27 @@ func (d *distributor) loop(n *ir.Node) {
 	for _, x := range v.gathered {
 		d.Bind(x, d.whole(x, "for a loop that needs all of it"))
 	}
-	s := &sharing{distributor: d, loop: n, sources: map[*ir.Node]source{}, diverted: map[*ir.Sink]func([]*ir.Node){}}
+	s := &sharing{distributor: d, Loop: ranged.NewLoop(d.Copier, n), depths: map[*ir.Node]int{}, diverted: map[*ir.Sink]func([]*ir.Node){}}
 	d.Rewrite = s.rewrite
 	defer func() { d.Rewrite = d.replicated }()
 	if v.level == whole {
 		d.Copy(n)
 		return
 	}
-	s.intervals, s.depths = map[*ir.Node]interval{}, map[*ir.Node]int{}
-	s.divide(v.accesses)
+	s.Scans, s.Length = true, func(xs *ir.Node, t *ir.Type) *ir.Node { return d.asPart(xs, t).total }
+	s.divide(v)
 	s.fetch(v.accesses)
 	s.run()
 }
 
 // rewrite is offered the nodes inside the loop.
 func (s *sharing) rewrite(n *ir.Node) bool {
-	if from, ok := s.sources[n]; ok {
+	if from, ok := s.Sources[n]; ok {
 		args := s.Values(n.Args())
-		if args[0] = from.elements; from.positions == nil {
-			args[1] = s.sub(args[1], from.base)
+		if args[0] = from.Elements; from.Positions == nil {
+			args[1] = s.Sub(args[1], from.Base)
 		} else {
-			args[1] = s.index(from.positions, s.turn)
+			args[1] = s.Index(from.Positions, s.turn)
 		}
 		s.CopyWith(n, args)
 		return true
@@ -65,36 +58,23 @@ func (s *sharing) rewrite(n *ir.Node) bool {
 		divert(s.Values(n.Args()[1:]))
 		return true
 	}
-	return slices.ContainsFunc(s.s.Args(n), s.holdsParts) && s.carry(n)
+	if !slices.ContainsFunc(s.s.Args(n), s.holdsParts) {
+		return false
+	}
+	if !s.carry(n) { // copying it would read memory unchecked
+		panic(fmt.Sprintf("distribute: the %v at %v has no source", n.Op(), n.Pos()))
+	}
+	return true
 }
 
 // iterate copies the body, for the given one of this rank's iterations.
 func (s *sharing) iterate(turn *ir.Node) {
 	s.turn = turn
-	s.Inline(s.loop.Body(), s.add(s.lo, turn))
-}
-
-func (s *sharing) inside(v *ir.Node) bool { return s.s.Inside(v, s.loop) }
-
-func (s *sharing) counter() *ir.Node { return s.loop.Body().Params()[0] }
-
-// outer returns what a slice or struct that the loop uses is outside it, or nil if the loop makes it.
-func (s *sharing) outer(v *ir.Node) *ir.Node {
-	switch {
-	case !s.inside(v):
-		return s.Value(v)
-	case !isAlias(v):
-		return nil
-	}
-	x := s.outer(v.Arg(0))
-	if x != nil && v.Op() == ir.OpField {
-		return s.g.Field(x, int(v.Imm()))
-	}
-	return x
+	s.Inline(s.Node.Body(), s.Add(s.Lo, turn))
 }
 
 func (s *sharing) arrayOf(access *ir.Node) part {
-	return s.asPart(s.outer(access.Arg(0)), access.Arg(0).Type())
+	return s.asPart(s.Outer(access.Arg(0)), access.Arg(0).Type())
 }
 
 // readsOwn reports whether every iteration makes an access, of the element that has its own number.
@@ -103,7 +83,7 @@ func (s *sharing) readsOwn(access *ir.Node) bool {
 	for b.Owner().Op() == ir.OpFold {
 		b = s.s.Block(b.Owner())
 	}
-	return readsOne(access) && b == s.loop.Body() && unchecked(access.Arg(1)) == s.counter()
+	return ranged.ReadsOne(access) && b == s.Node.Body() && ranged.Unchecked(access.Arg(1)) == s.Counter()
 }
 
 // fetch finds a source for each access. Those whose indices are read from other parts come after these.
@@ -113,7 +93,7 @@ func (s *sharing) fetch(accesses []*ir.Node) {
 		first := waiting[0]
 		s.at(first)
 		if r := s.recipeOf(first); r != nil {
-			s.sources[first], waiting = s.lookUp(s.arrayOf(first), s.indices(r)), waiting[1:]
+			s.Sources[first], waiting = s.lookUp(s.arrayOf(first), s.indices(r)), waiting[1:]
 			continue
 		}
 		var group []*ir.Node
@@ -126,22 +106,22 @@ func (s *sharing) fetch(accesses []*ir.Node) {
 		})
 		from := s.sourceOf(s.arrayOf(first), group)
 		for _, n := range group {
-			s.sources[n] = from
+			s.Sources[n] = from
 		}
 	}
-	s.at(s.loop)
+	s.at(s.Node)
 }
 
-func (s *sharing) sourceOf(p part, accesses []*ir.Node) source {
-	aligned := s.owned != nil && p.start == s.owned.start && s.len(p.local) == s.len(s.owned.local)
+func (s *sharing) sourceOf(p part, accesses []*ir.Node) ranged.Source {
+	aligned := s.owned != nil && p.start == s.owned.start && s.Len(p.local) == s.Len(s.owned.local)
 	if aligned && !slices.ContainsFunc(accesses, func(n *ir.Node) bool { return !s.readsOwn(n) }) {
-		return source{elements: p.local, base: p.start}
+		return ranged.Source{Elements: p.local, Base: p.start}
 	}
-	reach := s.reach(accesses[0], p.total)
+	reach := s.Reach(accesses[0], p.total)
 	for _, n := range accesses[1:] {
-		reach = s.union(reach, s.reach(n, p.total))
+		reach = s.Union(reach, s.Reach(n, p.total))
 	}
-	lo, hi := s.bounds(reach)
+	lo, hi := s.Bounds(reach)
 	return s.window(p, lo, hi)
 }
 
@@ -149,10 +129,10 @@ func (s *sharing) sourceOf(p part, accesses []*ir.Node) source {
 func (s *sharing) depth(v *ir.Node) int {
 	v = v.Def()
 	depth, known := s.depths[v]
-	if known || !s.inside(v) {
+	if known || !s.Inside(v) {
 		return depth
 	}
-	if count := countOf(v); count != nil {
+	if count := ranged.CountOf(v); count != nil {
 		return s.depth(count)
 	}
 	for _, arg := range s.s.Inputs(v) {
@@ -163,7 +143,12 @@ func (s *sharing) depth(v *ir.Node) int {
 			depth = max(depth, s.depth(n))
 		}
 	}
-	if slices.Contains(s.surveys[s.loop].accesses, v) {
+	if slices.Contains(s.surveys[s.Node].accesses, v) {
+		if r := s.recipeOf(v); r != nil { // which has the conditions around it too
+			for n := range r.needed {
+				depth = max(depth, s.depth(n))
+			}
+		}
 		depth++
 	}
 	s.depths[v] = depth

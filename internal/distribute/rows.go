@@ -35,11 +35,11 @@ func (b *builder) move(rows, ends *ir.Node, kind string) *ir.Node {
 	elem, toAll := rows.Type().Elem(), ends == nil
 	shape := b.shapeOf(elem, elem)
 	if toAll {
-		ends = b.g.Zero(integers)
+		ends = b.G.Zero(integers)
 	}
 	columns := b.pack(rows)
 	types := append([]*ir.Type{integer}, arrivalTypes(elem)...)
-	results := b.step(kind, append([]*ir.Node{b.len(rows), ends}, columns...), types, func(ctx context.Context, c *ranks.Channel, in, out reflect.Value) (err error) {
+	results := b.step(kind, append([]*ir.Node{b.Len(rows), ends}, columns...), types, func(ctx context.Context, c *ranks.Channel, in, out reflect.Value) (err error) {
 		mine, _ := filled(shape, in, 2)
 		var parts [][]byte
 		if toAll {
@@ -59,7 +59,7 @@ func (b *builder) move(rows, ends *ir.Node, kind string) *ir.Node {
 		decode(ctx, shape, parts, counts, out, 1)
 		return nil
 	})
-	arrived, _ := b.unpack(elem, b.max(results[0], b.int(0)), results[1:])
+	arrived, _ := b.unpack(elem, b.Max(results[0], b.Int(0)), results[1:])
 	return arrived
 }
 
@@ -91,9 +91,9 @@ func (b *builder) pack(rows *ir.Node) []*ir.Node {
 	var visit func(t *ir.Type, path []int) []*ir.Node
 	visit = func(t *ir.Type, path []int) (columns []*ir.Node) {
 		cell := func(i *ir.Node) *ir.Node {
-			x := b.g.Part(b.index(rows, i), path)
+			x := b.G.Part(b.Index(rows, i), path)
 			if t.Kind() == ir.String {
-				return b.g.Apply(ir.OpBytes, x)
+				return b.G.Apply(ir.OpBytes, x)
 			}
 			return x
 		}
@@ -108,12 +108,12 @@ func (b *builder) pack(rows *ir.Node) []*ir.Node {
 			elem = t.Elem()
 		case ir.String:
 		default:
-			return []*ir.Node{b.tabulate(t, b.len(rows), cell)}
+			return []*ir.Node{b.Tabulate(t, b.Len(rows), cell)}
 		}
-		lengths := b.tabulate(integer, b.len(rows), func(i *ir.Node) *ir.Node { return b.len(cell(i)) })
-		return append([]*ir.Node{lengths}, b.pack(b.collect(elem, b.len(rows), func(i *ir.Node, emit func(*ir.Node)) {
+		lengths := b.Tabulate(integer, b.Len(rows), func(i *ir.Node) *ir.Node { return b.Len(cell(i)) })
+		return append([]*ir.Node{lengths}, b.pack(b.Collect(elem, b.Len(rows), func(i *ir.Node, emit func(*ir.Node)) {
 			xs := cell(i)
-			b.each(b.len(xs), func(j *ir.Node) { emit(b.index(xs, j)) })
+			b.Each(b.Len(xs), func(j *ir.Node) { emit(b.Index(xs, j)) })
 		}))...)
 	}
 	return visit(rows.Type().Elem(), nil)
@@ -153,24 +153,24 @@ func (b *builder) unpack(elem *ir.Type, n *ir.Node, columns []*ir.Node) (rows *i
 				for _, read := range fields {
 					values = append(values, read(i))
 				}
-				return b.g.Struct(t, values...)
+				return b.G.Struct(t, values...)
 			}
 		}
 		own := columns[0]
 		switch columns = columns[1:]; t.Kind() {
 		case ir.String:
 			return func(i *ir.Node) *ir.Node {
-				start, end := b.index(own, i), b.index(own, b.plus(i, 1))
-				return b.g.Apply(ir.OpString, b.g.New(ir.OpSliceAt, ir.SliceOf(ir.Uint8.Type()), 0, b.to(ir.Uint64, start), b.sub(end, start)))
+				start, end := b.Index(own, i), b.Index(own, b.Plus(i, 1))
+				return b.G.Apply(ir.OpString, b.G.New(ir.OpSliceAt, ir.SliceOf(ir.Uint8.Type()), 0, b.Convert(ir.Uint64, start), b.Sub(end, start)))
 			}
 		case ir.Slice:
 			var elements *ir.Node
-			elements, columns = b.unpack(t.Elem(), b.index(own, n), columns)
-			return func(i *ir.Node) *ir.Node { return b.slice(elements, b.index(own, i), b.index(own, b.plus(i, 1))) }
+			elements, columns = b.unpack(t.Elem(), b.Index(own, n), columns)
+			return func(i *ir.Node) *ir.Node { return b.Slice(elements, b.Index(own, i), b.Index(own, b.Plus(i, 1))) }
 		}
-		return func(i *ir.Node) *ir.Node { return b.index(own, i) }
+		return func(i *ir.Node) *ir.Node { return b.Index(own, i) }
 	}
-	rows = b.tabulate(elem, n, reader(elem))
+	rows = b.Tabulate(elem, n, reader(elem))
 	return rows, columns
 }
 

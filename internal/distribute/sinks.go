@@ -9,17 +9,17 @@ import (
 // run adds this rank's iterations, and then joins what the sinks of all ranks have gathered.
 func (s *sharing) run() {
 	var kept, added, reductions []*ir.Sink
-	for _, sink := range s.s.Sinks(s.loop) {
+	for _, sink := range s.s.Sinks(s.Node) {
 		if sink.Kind() != ir.Selecting {
 			kept = append(kept, sink)
 			continue
 		}
 		// The keys go along with the payloads, since the best of each rank will be compared again.
 		best := s.selection(sink, ir.TupleOf(sink.Types()...))
-		added, s.diverted[sink] = append(added, best), func(row []*ir.Node) { s.g.Emit(best, append(row[:len(row)-1:len(row)-1], s.g.Tuple(row...))...) }
+		added, s.diverted[sink] = append(added, best), func(row []*ir.Node) { s.G.Emit(best, append(row[:len(row)-1:len(row)-1], s.G.Tuple(row...))...) }
 	}
-	s.Loop(s.sub(s.hi, s.lo), kept, added, s.iterate)
-	for _, sink := range s.s.Sinks(s.loop) {
+	s.Copier.Loop(s.Sub(s.Hi, s.Lo), kept, added, s.iterate)
+	for _, sink := range s.s.Sinks(s.Node) {
 		if w := sink.Writer(); w != nil {
 			s.at(w)
 		}
@@ -47,7 +47,7 @@ func (s *sharing) run() {
 // placed returns where the rows that this rank has given a sink lie among all.
 func (s *sharing) placed(sink *ir.Sink, count *ir.Node) (start, total *ir.Node) {
 	if sink.Steady() {
-		return s.lo, s.n
+		return s.Lo, s.n
 	}
 	return s.offsets(count)
 }
@@ -66,7 +66,7 @@ func (s *sharing) merge(sink *ir.Sink, x, y *ir.Node) *ir.Node {
 
 // one returns the slice of x alone.
 func (s *sharing) one(x *ir.Node) *ir.Node {
-	return s.tabulate(x.Type(), s.int(1), func(*ir.Node) *ir.Node { return x })
+	return s.Tabulate(x.Type(), s.Int(1), func(*ir.Node) *ir.Node { return x })
 }
 
 // joinReductions has every rank merge the results of all in rank order, so that all get the same bits.
@@ -75,9 +75,9 @@ func (s *sharing) joinReductions(sinks []*ir.Sink) {
 	for _, sink := range sinks {
 		old = append(old, sink.Results()...)
 	}
-	all := s.allGather(s.one(s.g.Tuple(s.Values(old)...)), "reduction")
-	s.BindAll(old, s.g.For(s.plus(s.size, -1), s.fields(s.index(all, s.int(0))), func(p []*ir.Node) (merged []*ir.Node) {
-		totals, next := p[1:], s.fields(s.index(all, s.plus(p[0], 1)))
+	all := s.allGather(s.one(s.G.Tuple(s.Values(old)...)), "reduction")
+	s.BindAll(old, s.G.For(s.Plus(s.size, -1), s.Fields(s.Index(all, s.Int(0))), func(p []*ir.Node) (merged []*ir.Node) {
+		totals, next := p[1:], s.Fields(s.Index(all, s.Plus(p[0], 1)))
 		for _, sink := range sinks {
 			lo, hi := len(merged), len(merged)+len(sink.Results())
 			merged = append(merged, s.Inline(sink.Merge(), slices.Concat(totals[lo:hi], next[lo:hi])...)...)
@@ -88,52 +88,52 @@ func (s *sharing) joinReductions(sinks []*ir.Sink) {
 
 // mergeRun merges a total with n values in order.
 func (s *sharing) mergeRun(sink *ir.Sink, total, n *ir.Node, value func(i *ir.Node) *ir.Node) *ir.Node {
-	return s.g.For(n, []*ir.Node{total}, func(p []*ir.Node) []*ir.Node { return []*ir.Node{s.merge(sink, p[1], value(p[0]))} })[0]
+	return s.G.For(n, []*ir.Node{total}, func(p []*ir.Node) []*ir.Node { return []*ir.Node{s.merge(sink, p[1], value(p[0]))} })[0]
 }
 
 func (s *sharing) joinScan(sink *ir.Sink, local *ir.Node) part {
-	n, identity := s.len(local), s.Value(sink.Operands()[0])
-	last := s.choose(s.lt(s.int(0), n), func() *ir.Node { return s.index(local, s.plus(n, -1)) }, func() *ir.Node { return identity })
+	n, identity := s.Len(local), s.Value(sink.Operands()[0])
+	last := s.Choose(s.Lt(s.Int(0), n), func() *ir.Node { return s.Index(local, s.Plus(n, -1)) }, func() *ir.Node { return identity })
 	totals := s.allGather(s.one(last), "offsets of a scan")
-	before := s.mergeRun(sink, identity, s.rank, func(r *ir.Node) *ir.Node { return s.index(totals, r) })
+	before := s.mergeRun(sink, identity, s.rank, func(r *ir.Node) *ir.Node { return s.Index(totals, r) })
 	start, total := s.placed(sink, n)
-	return part{s.tabulate(last.Type(), n, func(i *ir.Node) *ir.Node { return s.merge(sink, before, s.index(local, i)) }), start, total}
+	return part{s.Tabulate(last.Type(), n, func(i *ir.Node) *ir.Node { return s.merge(sink, before, s.Index(local, i)) }), start, total}
 }
 
 // joinBuckets has each rank merge a share of the buckets, so that the bytes which it moves do not grow with the ranks.
 func (s *sharing) joinBuckets(sink *ir.Sink, local *ir.Node) *ir.Node {
 	buckets := s.Value(sink.Operands()[0])
-	ends := s.tabulate(integer, s.size, func(r *ir.Node) *ir.Node { return s.shareStart(buckets, s.plus(r, 1)) })
+	ends := s.Tabulate(integer, s.size, func(r *ir.Node) *ir.Node { return s.shareStart(buckets, s.Plus(r, 1)) })
 	lo, hi := s.share(buckets)
-	n := s.sub(hi, lo)
-	all := s.expect(s.exchange(local, ends, "reduction of buckets, to their owners"), s.mul(n, s.size))
-	merged := s.tabulate(local.Type().Elem(), n, func(i *ir.Node) *ir.Node {
-		return s.mergeRun(sink, s.index(all, i), s.plus(s.size, -1), func(r *ir.Node) *ir.Node { return s.index(all, s.add(s.mul(s.plus(r, 1), n), i)) })
+	n := s.Sub(hi, lo)
+	all := s.expect(s.exchange(local, ends, "reduction of buckets, to their owners"), s.Mul(n, s.size))
+	merged := s.Tabulate(local.Type().Elem(), n, func(i *ir.Node) *ir.Node {
+		return s.mergeRun(sink, s.Index(all, i), s.Plus(s.size, -1), func(r *ir.Node) *ir.Node { return s.Index(all, s.Add(s.Mul(s.Plus(r, 1), n), i)) })
 	})
 	return s.expect(s.allGather(merged, "reduction of buckets, from their owners"), buckets)
 }
 
 // joinGroups sends each of this rank's groups to the rank that its key names, where they arrive in rank order.
 func (s *sharing) joinGroups(sink *ir.Sink, local *ir.Node) part {
-	owners := s.tabulate(integer, s.len(local), func(i *ir.Node) *ir.Node {
-		hash := s.g.Apply(ir.OpHash, s.g.Field(s.index(local, i), 0))
-		return s.to(ir.Int64, s.g.Apply(ir.OpMulHigh, hash, s.to(ir.Uint64, s.size)))
+	owners := s.Tabulate(integer, s.Len(local), func(i *ir.Node) *ir.Node {
+		hash := s.G.Apply(ir.OpHash, s.G.Field(s.Index(local, i), 0))
+		return s.Convert(ir.Int64, s.G.Apply(ir.OpMulHigh, hash, s.Convert(ir.Uint64, s.size)))
 	})
 	order, ends := s.route(owners)
 	rows := s.exchange(s.gather(local, order), ends, "shuffle of groups")
-	groups := s.g.Stream(ir.Hashing, sink.Types(), sink.Imm(), nil, s.Body(sink.Merge()))
-	s.each(s.len(rows), func(i *ir.Node) { s.g.Emit(groups, s.fields(s.index(rows, i))...) }, groups)
+	groups := s.G.Stream(ir.Hashing, sink.Types(), sink.Imm(), nil, s.Body(sink.Merge()))
+	s.Each(s.Len(rows), func(i *ir.Node) { s.G.Emit(groups, s.Fields(s.Index(rows, i))...) }, groups)
 	return s.locate(groups.Results()[0])
 }
 
 // selection declares a sink like an old one, with another payload.
 func (s *sharing) selection(old *ir.Sink, payload *ir.Type) *ir.Sink {
 	keys := old.Types()[:len(old.Types())-1]
-	return s.g.Stream(ir.Selecting, append(slices.Clone(keys), payload), old.Imm(), s.Values(old.Operands()), nil)
+	return s.G.Stream(ir.Selecting, append(slices.Clone(keys), payload), old.Imm(), s.Values(old.Operands()), nil)
 }
 
 func (s *sharing) joinSelection(sink *ir.Sink, local *ir.Node) *ir.Node {
 	rows, best := s.allGather(local, "merge of the first rows"), s.selection(sink, sink.Results()[0].Type().Elem())
-	s.each(s.len(rows), func(i *ir.Node) { s.g.Emit(best, s.fields(s.index(rows, i))...) }, best)
+	s.Each(s.Len(rows), func(i *ir.Node) { s.G.Emit(best, s.Fields(s.Index(rows, i))...) }, best)
 	return best.Results()[0]
 }

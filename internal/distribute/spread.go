@@ -11,7 +11,7 @@ type level uint8
 
 const (
 	whole   level = iota // by every rank
-	grouped              // in parts, and made from the results of a group-reduce alone
+	grouped              // in parts, but gathered where it must be: it comes from a group-reduce, or from a length alone
 	split                // in parts
 )
 

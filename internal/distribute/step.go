@@ -31,7 +31,7 @@ func (b *builder) step(kind string, args []*ir.Node, results []*ir.Type, run han
 		}
 		b.externals[key] = e
 	}
-	return b.fields(b.g.CallExternal(e, []*ir.Type{ir.TypeOf(e.Out)}, args...)[0])
+	return b.Fields(b.G.CallExternal(e, []*ir.Type{ir.TypeOf(e.Out)}, args...)[0])
 }
 
 func structOf(types []*ir.Type) reflect.Type {
@@ -86,11 +86,11 @@ func (b *builder) offsets(count *ir.Node) (start, total *ir.Node) {
 		setAll(out, start, total)
 		return err
 	})
-	return r[0], b.max(r[1], b.int(0)) // which tells later passes that it is a length
+	return r[0], b.Max(r[1], b.Int(0)) // which tells later passes that it is a length
 }
 
 // locate returns the part that this rank's elements are.
 func (b *builder) locate(local *ir.Node) part {
-	start, total := b.offsets(b.len(local))
+	start, total := b.offsets(b.Len(local))
 	return part{local, start, total}
 }

@@ -3,6 +3,7 @@ package distribute
 import (
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/ranged"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -36,63 +37,59 @@ func (u *unnesting) rewrite(n *ir.Node) bool {
 		return u.Values(u.s.LiveResults(n))
 	}
 	cond := u.To.Bool(false)
-	if strides, across := u.goesAcross(n); across {
-		cond = u.To.Bool(true)
-		for _, stride := range strides { // or else it is a stencil, whose iterations are many
-			cond = u.To.Apply(ir.OpAnd, cond, u.To.Apply(ir.OpLe, u.Value(n.Arg(0)), u.Value(stride)))
-		}
+	for _, trips := range u.longWalks(n) {
+		b := ranged.Builder{G: u.To}
+		cond = u.To.Apply(ir.OpOr, cond, b.Le(u.Value(n.Arg(0)), b.Div(u.Value(trips), b.Int(tripsPerStep))))
 	}
 	u.BindAll(u.s.LiveResults(n), u.To.If(cond, func([]*ir.Node) []*ir.Node { return u.inOrder(n) }, parallel))
 	return true
 }
 
-// goesAcross reports whether inner parallel loops make all the long moves through the parts that a loop
-// reads. That holds if its own counter moves less than the strides.
-func (u *unnesting) goesAcross(loop *ir.Node) (strides []*ir.Node, ok bool) {
-	v := u.survey(loop)
+// tripsPerStep is how much longer the inner loop must be than the outer. Otherwise a step for each
+// outer iteration costs more than fetching the array, which is then not large.
+const tripsPerStep = 16
+
+// longWalks returns the counts of the inner loops that may go along a split array, if the loop can run in order.
+// With j for its counter and i for an inner one, xs[i] and xs[i*stride + j] do; xs[j*stride + i] is a row, and xs[j] says nothing.
+func (u *unnesting) longWalks(loop *ir.Node) (counts []*ir.Node) {
 	simple := func(k *ir.Sink) bool {
 		return k.Steady() && (k.Kind() == ir.Reducing || k.Collects() && ir.TupleOf(k.Types()...).Storable())
 	}
-	if v.level != split || slices.ContainsFunc(u.s.Sinks(loop), func(k *ir.Sink) bool { return !simple(k) }) {
-		return nil, false
+	if slices.ContainsFunc(u.s.Sinks(loop), func(k *ir.Sink) bool { return !simple(k) }) {
+		return nil
 	}
 	inside := func(x *ir.Node) bool { return u.s.Inside(x, loop) }
-	own := loop.Body().Params()[0]
-	inner := func(x *ir.Node) bool {
-		return x != own && inside(x) && countOf(x) != nil && x.Home().Owner().Op() == ir.OpLoop
+	innerCount := func(x *ir.Node) *ir.Node {
+		count := ranged.CountOf(x)
+		if count == nil || x.Home() == loop.Body() || !inside(x) || x.Home().Owner().Op() != ir.OpLoop || inside(ranged.Unchecked(count)) {
+			return nil
+		}
+		return ranged.Unchecked(count)
 	}
-	for _, access := range v.accesses {
-		f := formOf(access.Arg(1), func(x *ir.Node) bool { return inside(x) && x.Op() != ir.OpMul })
-		var along, stride *ir.Node
-		for _, term := range f.terms() {
-			switch counter, factor := scaled(term, inside); {
-			case !inside(term), term == own:
-			case !inner(counter) || inside(unchecked(countOf(counter))):
-				return nil, false
-			case along == nil || factor != nil:
-				along, stride = counter, factor
+	accesses, _ := u.uses(loop)
+	for _, access := range accesses {
+		terms := ranged.FormOf(access.Arg(1), func(x *ir.Node) bool { return inside(x) && x.Op() != ir.OpMul }).Terms()
+		terms = slices.DeleteFunc(terms, func(x *ir.Node) bool { return !inside(x) })
+		for _, term := range terms {
+			counter := unscaled(term, inside)
+			if count := innerCount(counter); count != nil && (counter != term || len(terms) == 1) && u.spreads[access.Arg(0)].level() == split {
+				counts = append(counts, count)
 			}
 		}
-		if along == nil || f[own] != 0 && stride == nil {
-			return nil, false
-		}
-		if f[own] != 0 {
-			strides = append(strides, stride)
-		}
 	}
-	return strides, true
+	return counts
 }
 
-// scaled returns the two factors of a product of which one is from outside a loop, or else x and nil.
-func scaled(x *ir.Node, inside func(*ir.Node) bool) (varying, factor *ir.Node) {
+// unscaled returns the factor of a product whose other factor is from outside a loop, or else x.
+func unscaled(x *ir.Node, inside func(*ir.Node) bool) *ir.Node {
 	if x.Op() == ir.OpMul {
 		for k := range 2 {
-			if factor := unchecked(x.Arg(k)); !inside(factor) {
-				return unchecked(x.Arg(1 - k)), factor
+			if !inside(ranged.Unchecked(x.Arg(k))) {
+				return ranged.Unchecked(x.Arg(1 - k))
 			}
 		}
 	}
-	return x, nil
+	return x
 }
 
 // inOrder adds a sequential form of a loop, and returns its live results.
@@ -122,7 +119,8 @@ func (u *unnesting) inOrder(loop *ir.Node) []*ir.Node {
 		return u.Values(totals)
 	}))
 	for _, sink := range sinks {
-		if delete(u.writes, sink); sink.Collects() {
+		delete(u.writes, sink)
+		if sink.Collects() {
 			u.Bind(sink.Count(), n)
 			for _, column := range u.s.Columns(sink) {
 				u.Bind(column, g.Apply(ir.OpSeal, buffers[column]))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/kiln-dsl/kiln/internal/ranged"
 	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -38,23 +39,23 @@ func (h holding) overlap(other holding) (lo, hi int) {
 }
 
 // window returns the elements from lo up to hi. If every rank has what it wants, nothing is sent or copied.
-func (b *builder) window(p part, lo, hi *ir.Node) source {
+func (b *builder) window(p part, lo, hi *ir.Node) ranged.Source {
 	r := b.step("check that a loop's reads are local", []*ir.Node{p.start, b.end(p), lo, hi}, []*ir.Type{ir.Bool.Type(), integers, integers}, planWindow)
 	lacking, starts, ends := r[0], r[1], r[2]
-	elem, zero := p.local.Type().Elem(), b.int(0)
+	elem, zero := p.local.Type().Elem(), b.Int(0)
 	fetch := func([]*ir.Node) []*ir.Node {
-		wanted := b.collect(elem, b.size, func(r *ir.Node, emit func(*ir.Node)) {
-			start := b.index(starts, r)
-			b.each(b.sub(b.index(ends, b.plus(r, 1)), b.index(ends, r)), func(i *ir.Node) { emit(b.index(p.local, b.add(start, i))) })
+		wanted := b.Collect(elem, b.size, func(r *ir.Node, emit func(*ir.Node)) {
+			start := b.Index(starts, r)
+			b.Each(b.Sub(b.Index(ends, b.Plus(r, 1)), b.Index(ends, r)), func(i *ir.Node) { emit(b.Index(p.local, b.Add(start, i))) })
 		})
-		halo := b.exchange(wanted, b.slice(ends, b.int(1), b.len(ends)), "halo exchange, of what a loop reads on other ranks")
-		n := b.sub(hi, lo)
-		before := b.clamp(b.sub(p.start, lo), zero, n)
-		own := b.sub(n, b.len(halo))
-		return []*ir.Node{b.concat(elem, b.slice(halo, zero, before), b.g.Apply(ir.OpView, p.local, b.max(b.sub(lo, p.start), zero), own), b.slice(halo, before, b.len(halo))), lo}
+		halo := b.exchange(wanted, b.Slice(ends, b.Int(1), b.Len(ends)), "halo exchange if they are not, of up to the whole array")
+		n := b.Sub(hi, lo)
+		before := b.Clamp(b.Sub(p.start, lo), zero, n)
+		own := b.Sub(n, b.Len(halo))
+		return []*ir.Node{b.concat(elem, b.Slice(halo, zero, before), b.G.Apply(ir.OpView, p.local, b.Max(b.Sub(lo, p.start), zero), own), b.Slice(halo, before, b.Len(halo))), lo}
 	}
-	either := b.g.If(lacking, fetch, func([]*ir.Node) []*ir.Node { return []*ir.Node{p.local, p.start} })
-	return source{elements: either[0], base: either[1]}
+	either := b.G.If(lacking, fetch, func([]*ir.Node) []*ir.Node { return []*ir.Node{p.local, p.start} })
+	return ranged.Source{Elements: either[0], Base: either[1]}
 }
 
 // planWindow gives whether any rank lacks elements, where those start that each wants of this one, and the running total of their numbers.
@@ -76,25 +77,25 @@ func planWindow(_ context.Context, c *ranks.Channel, in, out reflect.Value) erro
 
 // concat returns the elements of some slices, one after the other.
 func (b *builder) concat(elem *ir.Type, pieces ...*ir.Node) *ir.Node {
-	starts := []*ir.Node{b.int(0)}
+	starts := []*ir.Node{b.Int(0)}
 	for k, xs := range pieces {
-		starts = append(starts, b.add(starts[k], b.len(xs)))
+		starts = append(starts, b.Add(starts[k], b.Len(xs)))
 	}
 	total := starts[len(pieces)]
 	if elem.Kind().IsScalar() { // plain copies, which are vectorised
-		all := b.g.New(ir.OpNewBuffer, ir.SliceOf(elem), 0, total)
+		all := b.G.New(ir.OpNewBuffer, ir.SliceOf(elem), 0, total)
 		for k, xs := range pieces {
-			b.each(b.len(xs), func(i *ir.Node) { b.g.Apply(ir.OpStore, all, b.add(starts[k], i), b.index(xs, i)) })
+			b.Each(b.Len(xs), func(i *ir.Node) { b.G.Apply(ir.OpStore, all, b.Add(starts[k], i), b.Index(xs, i)) })
 		}
-		return b.g.Apply(ir.OpSeal, all)
+		return b.G.Apply(ir.OpSeal, all)
 	}
 	var from func(k int, i *ir.Node) *ir.Node
 	from = func(k int, i *ir.Node) *ir.Node {
-		here := func() *ir.Node { return b.index(pieces[k], b.sub(i, starts[k])) }
+		here := func() *ir.Node { return b.Index(pieces[k], b.Sub(i, starts[k])) }
 		if k == len(pieces)-1 {
 			return here()
 		}
-		return b.choose(b.lt(i, starts[k+1]), here, func() *ir.Node { return from(k+1, i) })
+		return b.Choose(b.Lt(i, starts[k+1]), here, func() *ir.Node { return from(k+1, i) })
 	}
-	return b.tabulate(elem, total, func(i *ir.Node) *ir.Node { return from(0, i) })
+	return b.Tabulate(elem, total, func(i *ir.Node) *ir.Node { return from(0, i) })
 }

@@ -121,6 +121,12 @@ func groupRules() {
 			return Select(Le(Add(i, bound), last), f(left, At(xs, Min(AddC(i, 2), last))), left)
 		})
 	})
+	define("chase", 0, func(xs Ints, when func(Int) Truth, next func(i, x Int) Int) Ints {
+		at := func(i Int) Int { return At(xs, below(i, Len(xs))) }
+		return Tabulate(Len(xs), func(i Int) Int {
+			return If(when(at(At(xs, i))), func() Int { return at(next(i, At(xs, i))) }, i.Rep)
+		})
+	})
 	define("offsetsum", 0, func(xs Ints, c Int) Int { return Reduce(xs, Neg(c), func(a, b Int) Int { return Add(Add(a, b), c) }) })
 	define("columnsums", 0, func(xs Ints, n Int, f func(x, j Int) Int) Ints {
 		row := func(x Int) Ints { return Tabulate(small(n), func(j Int) Int { return f(x, j) }) }

@@ -1,6 +1,7 @@
 package ranks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -33,12 +34,16 @@ func (p piece) in(value unsafe.Pointer) reflect.Value {
 }
 
 // LayoutOf returns that of a type. World is the second parameter of methods named Partition.
-func LayoutOf(t reflect.Type, partitioned bool, world reflect.Type) *Layout {
-	l := &Layout{typ: t}
+func LayoutOf(t reflect.Type, partitioned bool, world reflect.Type) (l *Layout, err error) {
+	l = &Layout{typ: t}
 	var visit func(p piece, prepared bool)
 	visit = func(p piece, prepared bool) {
-		if p.partitioned && !prepared && hasPartition(p.typ, world) {
-			l.methods, prepared = append(l.methods, p), true
+		if p.partitioned && !prepared {
+			var mistake error
+			if prepared, mistake = hasPartition(p.typ, world); prepared {
+				l.methods = append(l.methods, p)
+			}
+			err = cmp.Or(err, mistake)
 		}
 		switch t := ir.TypeOf(p.typ); {
 		case t.Kind() != ir.Struct:
@@ -55,13 +60,27 @@ func LayoutOf(t reflect.Type, partitioned bool, world reflect.Type) *Layout {
 		}
 	}
 	visit(piece{typ: t, partitioned: partitioned}, false)
-	return l
+	return l, err
 }
 
-func hasPartition(t, world reflect.Type) bool {
+// hasPartition fails for a method that takes a World but has another signature, since to pass over it would give wrong results.
+func hasPartition(t, world reflect.Type) (bool, error) {
 	m, ok := reflect.PointerTo(t).MethodByName("Partition")
+	if !ok || !slices.Contains(slices.Collect(m.Type.Ins()), world) {
+		return false, nil
+	}
 	in, out := []reflect.Type{reflect.PointerTo(t), reflect.TypeFor[context.Context](), world}, []reflect.Type{t, reflect.TypeFor[error]()}
-	return ok && m.Type == reflect.FuncOf(in, out, false)
+	if m.Type == reflect.FuncOf(in, out, false) {
+		return true, nil
+	}
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if f.Anonymous && m.Type.NumOut() > 0 && m.Type.Out(0) == f.Type { // the method is that of the field
+				return false, nil
+			}
+		}
+	}
+	return false, fmt.Errorf("the method Partition of %v must take a context.Context and a %v, and return a %v and an error", t, world, t)
 }
 
 // Partitioned reports for each of the type's [ir.Type.Leaves] whether it is.

@@ -1,4 +1,4 @@
-package distribute
+package ranged
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// unchecked returns the value that v is once its checks have passed.
-func unchecked(v *ir.Node) *ir.Node {
+// Unchecked returns the value that v is once its checks have passed.
+func Unchecked(v *ir.Node) *ir.Node {
 	for {
 		switch v.Op() {
 		case ir.OpGuard, ir.OpCheckIndex, ir.OpAgree, ir.OpAfter, ir.OpPin:
@@ -20,8 +20,8 @@ func unchecked(v *ir.Node) *ir.Node {
 	}
 }
 
-// countOf returns the number of iterations of the loop that v counts, or nil.
-func countOf(v *ir.Node) *ir.Node {
+// CountOf returns the number of iterations of the loop that v counts, or nil.
+func CountOf(v *ir.Node) *ir.Node {
 	if v.Op() != ir.OpParam || v.Imm() != 0 {
 		return nil
 	}
@@ -31,28 +31,29 @@ func countOf(v *ir.Node) *ir.Node {
 	return nil
 }
 
-// A form is an Int64 as a sum of values with small constant factors. It lets terms cancel: the
+// A Form is an Int64 as a sum of values with small constant factors. It lets terms cancel: the
 // elements from start, of which there are end-start, reach no further than end. The factor of nil is a constant term.
-type form map[*ir.Node]int64
+type Form map[*ir.Node]int64
 
 const (
 	maxFactor = 1 << 16
 	maxTerms  = 64 // that are looked at
 )
 
-// formOf takes v apart as far as it is computed by the nodes that inside accepts.
-func formOf(v *ir.Node, inside func(*ir.Node) bool) form {
-	f := form{}
+// FormOf takes v apart as far as it is computed by the nodes that inside accepts.
+func FormOf(v *ir.Node, inside func(*ir.Node) bool) Form {
+	f := Form{}
 	f.add(v, 1, inside, new(maxTerms))
 	return f
 }
 
-func (f form) add(v *ir.Node, factor int64, inside func(*ir.Node) bool, budget *int) {
-	v = unchecked(v)
+func (f Form) add(v *ir.Node, factor int64, inside func(*ir.Node) bool, budget *int) {
+	v = Unchecked(v)
 	if *budget--; *budget > 0 && inside(v) {
 		switch v.Op() {
 		case ir.OpAdd, ir.OpSub:
-			if f.add(v.Arg(0), factor, inside, budget); v.Op() == ir.OpSub {
+			f.add(v.Arg(0), factor, inside, budget)
+			if v.Op() == ir.OpSub {
 				factor = -factor
 			}
 			f.add(v.Arg(1), factor, inside, budget)
@@ -72,8 +73,8 @@ func (f form) add(v *ir.Node, factor int64, inside func(*ir.Node) bool, budget *
 	}
 }
 
-// terms returns the values, the latest first. So a counter comes before whatever its count is made of.
-func (f form) terms() []*ir.Node {
+// Terms returns the values, the latest first. So a counter comes before whatever its count is made of.
+func (f Form) Terms() []*ir.Node {
 	terms := slices.DeleteFunc(slices.Collect(maps.Keys(f)), func(v *ir.Node) bool { return v == nil })
 	slices.SortFunc(terms, func(a, b *ir.Node) int { return cmp.Compare(b.ID(), a.ID()) })
 	return terms
