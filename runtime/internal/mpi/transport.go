@@ -195,7 +195,7 @@ func (t *Transport) wait(first int) (ended []int32, err error) {
 // until polls, as MPI moves nothing unless it is called. After a moment it offers the processor to others between
 // polls, one of which may be the rank that it waits for. In a long wait it sleeps, for a small part of the time so far.
 func (t *Transport) until(done func() (bool, error)) error {
-	const spinTime, yieldTime, part, longestSleep = 20 * time.Microsecond, time.Millisecond, 32, 500 * time.Microsecond
+	const spinTime, yieldTime, part, longestSleep = 5 * time.Microsecond, time.Millisecond, 32, 500 * time.Microsecond
 	for start := time.Now(); ; {
 		if ok, err := done(); ok || err != nil {
 			return err
