@@ -63,6 +63,9 @@ func irTypes(goTypes []reflect.Type) []*ir.Type {
 
 // stage runs the staging function, and then the rules and the passes of the compile.
 func (c *config) stage(ctx context.Context, s *source, g *ir.Graph) (stage.Program, error) {
+	if c.across.asked {
+		ctx = stage.Distributing(ctx)
+	}
 	staged, err := stage.Run(ctx, g, irTypes(s.params), irTypes(s.results), s.bind)
 	if err == nil && len(c.rules) > 0 && !g.Verbatim() {
 		staged.Graph, err = lms.Rewrite(ctx, staged.Graph, c.rules...)
