@@ -48,6 +48,8 @@ func (p product[T]) Lower() ops.Rep[[]T] {
 	height, fixedHeight := known(m)
 	width, fixedWidth := known(n)
 	switch {
+	case lms.Distributed():
+		return streamed()
 	case !fixedHeight || !fixedWidth:
 		return ops.If(ops.Le(ops.Max(m, n), ops.Const(smallSide)), streamed, general)
 	case max(height, width) <= smallSide:

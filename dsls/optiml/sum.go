@@ -10,9 +10,12 @@ import (
 // Kiln turns this form into additions of vectors to a table in each chunk.
 func addUp[T ops.Float, I any](size integer, items ops.Rep[[]I], term func(ops.Rep[I]) (start integer, xs ops.Rep[[]T])) ops.Rep[[]T] {
 	return scatter(size, ops.FlatMap(items, func(item ops.Rep[I]) ops.Rep[[]ops.Pair[int, T]] {
-		start, xs := term(item)
-		return ops.Tabulate(ops.Len(xs), func(j integer) ops.Rep[ops.Pair[int, T]] { return ops.MakePair(ops.Add(start, j), ops.At(xs, j)) })
+		return placed(term(item))
 	}))
+}
+
+func placed[T any](start integer, xs ops.Rep[[]T]) ops.Rep[[]ops.Pair[int, T]] {
+	return ops.Tabulate(ops.Len(xs), func(j integer) ops.Rep[ops.Pair[int, T]] { return ops.MakePair(ops.Add(start, j), ops.At(xs, j)) })
 }
 
 // scatter returns the total of the values at each place below size.
@@ -85,7 +88,16 @@ func (s matrixSum[T]) Rewrite() (sum ops.Rep[[]T], ok bool) {
 }
 
 func outerSum[T ops.Float](factors []lms.Lambda[int, []T], m, k, n integer) ops.Rep[[]T] {
-	if len(factors) == 1 {
+	const misfitRow = "a row has %d elements rather than %d"
+	switch {
+	case lms.Distributed(): // the blocked forms write buffers
+		return scatter(area(m, n), ops.FlatMap(indices(k), func(i integer) ops.Rep[[]ops.Pair[int, T]] {
+			u, v := VectorOf(factors[0].Apply(i)).sized(m, misfitRow), VectorOf(factors[len(factors)-1].Apply(i)).sized(n, misfitRow)
+			return ops.FlatMap(indices(m), func(row integer) ops.Rep[[]ops.Pair[int, T]] {
+				return placed(ops.Mul(row, n), v.Scale(u.At(row)).cells)
+			})
+		}))
+	case len(factors) == 1:
 		return matmul.Gram(factors[0].Apply, k, after(m, n))
 	}
 	return matmul.OuterSum(factors[0].Apply, factors[1].Apply, m, k, n)

@@ -24,7 +24,8 @@ type Gaussians struct {
 
 // Fit learns the class y[i] of each row i.
 func (s GaussianBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Gaussians, error) {
-	if err := cmp.Or(checkSamples(x, len(y)), checkSetting("Smoothing", s.Smoothing)); err != nil {
+	all, err := join(ctx, opts, &x, len(y))
+	if err := cmp.Or(err, checkSetting("Smoothing", s.Smoothing)); err != nil {
 		return nil, err
 	}
 	mean, spread, err := moments(ctx, opts, x)
@@ -32,7 +33,7 @@ func (s GaussianBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.
 		return nil, err
 	}
 	type signature = func(ctx context.Context, x Matrix, codes []int, k int, mean []float64, floor float64) ([]float64, Matrix, Matrix, error)
-	f, err := compile[signature](ctx, opts, program{name: "gaussians"},
+	f, err := compile[signature](ctx, opts, program{name: "gaussians", shared: 2},
 		func(x matrix, codes ops.Rep[[]int], k integer, mean vector, floor number) (priors vector, means, variances matrix) {
 			z := x.Minus(mean)
 			groups := z.GroupRows(codes, k)
@@ -42,7 +43,10 @@ func (s GaussianBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.
 	if err != nil {
 		return nil, err
 	}
-	classes, codes := encode(y)
+	classes, codes, err := all.encode(y)
+	if err != nil {
+		return nil, err
+	}
 	g := &Gaussians{Classes: classes}
 	g.Priors, g.Means, g.Variances, err = f(ctx, x, codes, len(classes), mean, cmp.Or(slices.Max(spread)*cmp.Or(s.Smoothing, 1e-9), 1))
 	return finished(g, err)
@@ -102,13 +106,13 @@ type MultinomialBayes struct {
 
 // Fit learns the class y[i] of each row i. A negative count is an error.
 func (s MultinomialBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Classifier, error) {
-	if err := cmp.Or(checkSamples(x, len(y)), checkSetting("Smoothing", s.Smoothing)); err != nil {
+	all, err := join(ctx, opts, &x, len(y), func() error {
+		return findCell(x, func(count float64) bool { return count < 0 }, "a count, which is not negative")
+	})
+	if err := cmp.Or(err, checkSetting("Smoothing", s.Smoothing)); err != nil {
 		return nil, err
 	}
-	if err := findCell(x, func(count float64) bool { return count < 0 }, "a count, which is not negative"); err != nil {
-		return nil, err
-	}
-	f, err := compile[func(context.Context, Matrix, []int, int, float64) (Matrix, []float64, error)](ctx, opts, program{name: "multinomial bayes"},
+	f, err := compile[func(context.Context, Matrix, []int, int, float64) (Matrix, []float64, error)](ctx, opts, program{name: "multinomial bayes", shared: 2},
 		func(x matrix, codes ops.Rep[[]int], k integer, smoothing number) (weights matrix, intercepts vector) {
 			groups := x.GroupRows(codes, k)
 			counts := groups.Sums().Shift(smoothing)
@@ -117,7 +121,10 @@ func (s MultinomialBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...ki
 	if err != nil {
 		return nil, err
 	}
-	classes, codes := encode(y)
+	classes, codes, err := all.encode(y)
+	if err != nil {
+		return nil, err
+	}
 	c := newClassifier(classes, x.Cols)
 	c.Weights, c.Intercepts, err = f(ctx, x, codes, len(classes), cmp.Or(s.Smoothing, 1))
 	return finished(c, err)

@@ -66,7 +66,7 @@ func (c *Classifier) Probabilities(ctx context.Context, x Matrix, opts ...kiln.O
 func (c *Classifier) Features() int { return c.Weights.Cols }
 
 func (c *Classifier) check() error {
-	if distinct, _ := encode(c.Classes); !slices.Equal(distinct, c.Classes) {
+	if !slices.Equal(distinct(c.Classes), c.Classes) {
 		return errors.New("its Classes are not distinct and ascending")
 	}
 	return cmp.Or(checkRows("Weights", c.Weights, len(c.Classes)), checkVector("Intercepts", c.Intercepts, len(c.Classes)))
@@ -121,7 +121,7 @@ func probabilities(ctx context.Context, opts []kiln.Option, scores Matrix) (Matr
 
 // moments returns the mean of each column, and the mean of its squared deviations.
 func moments(ctx context.Context, opts []kiln.Option, x Matrix) (mean, spread []float64, err error) {
-	f, err := compile[func(context.Context, Matrix) ([]float64, []float64, error)](ctx, opts, program{name: "moments"},
+	f, err := compile[func(context.Context, Matrix) ([]float64, []float64, error)](ctx, opts, program{name: "moments", shared: 1},
 		func(x matrix) (mean, spread vector) {
 			mean = x.Mean()
 			return mean, x.Minus(mean).Map(square).SumRows().Over(ops.Convert[float64](x.Rows()))

@@ -20,6 +20,7 @@ import (
 type descent struct {
 	*Classifier
 	x           Matrix
+	rows        int // on all ranks
 	codes       []int
 	mean, units []float64
 	penalty     float64 // on the scale of the mean loss
@@ -31,12 +32,16 @@ type descent struct {
 type loss func(weights, intercepts []float64) (sum float64, byWeights, byIntercepts []float64, err error)
 
 func newDescent(ctx context.Context, opts []kiln.Option, x Matrix, y []int, c float64, most int, progress Progress) (*descent, error) {
-	if err := cmp.Or(checkSamples(x, len(y)), checkSetting("C", c), checkSetting("MaxSteps", most)); err != nil {
+	all, err := join(ctx, opts, &x, len(y))
+	if err := cmp.Or(err, checkSetting("C", c), checkSetting("MaxSteps", most)); err != nil {
+		return nil, err
+	}
+	classes, codes, err := all.encode(y)
+	if err != nil {
 		return nil, err
 	}
 	mean, units, err := moments(ctx, opts, x)
-	classes, codes := encode(y)
-	d := &descent{newClassifier(classes, x.Cols), x, codes, mean, units, 1 / (cmp.Or(c, 1) * float64(x.Rows)), cmp.Or(most, 1000), 0, progress}
+	d := &descent{newClassifier(classes, x.Cols), x, all.rows, codes, mean, units, 1 / (cmp.Or(c, 1) * float64(all.rows)), cmp.Or(most, 1000), 0, progress}
 	for j, spread := range units {
 		units[j] = 1 / math.Sqrt(cmp.Or(spread+d.penalty, 1))
 	}
@@ -47,7 +52,7 @@ func newDescent(ctx context.Context, opts []kiln.Option, x Matrix, y []int, c fl
 func (d *descent) fit(lo, hi int, f loss) error {
 	const goal, enough = 1e-8, 1e-5 // of the steepest slope; rounding may stop the search between the two
 	weights, intercepts := d.Weights.Data[lo*d.x.Cols:hi*d.x.Cols], d.Intercepts[lo:hi]
-	units, n := slices.Repeat(d.units, hi-lo), float64(d.x.Rows)
+	units, n := slices.Repeat(d.units, hi-lo), float64(d.rows)
 	var at []float64
 	var value float64
 	var failure error

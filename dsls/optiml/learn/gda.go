@@ -19,7 +19,8 @@ type GDA struct {
 
 // Fit learns the class y[i] of each row i.
 func (s GDA) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Classifier, error) {
-	if err := cmp.Or(checkSamples(x, len(y)), checkSetting("Shrinkage", s.Shrinkage)); err != nil {
+	all, err := join(ctx, opts, &x, len(y))
+	if err := cmp.Or(err, checkSetting("Shrinkage", s.Shrinkage)); err != nil {
 		return nil, err
 	}
 	mean, floor, err := moments(ctx, opts, x)
@@ -33,7 +34,7 @@ func (s GDA) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*
 		}
 	}
 	type signature = func(ctx context.Context, x Matrix, codes []int, k int, mean, floor []float64) (Matrix, []float64, error)
-	f, err := compile[signature](ctx, opts, program{name: "gda", cols: x.Cols},
+	f, err := compile[signature](ctx, opts, program{name: "gda", cols: x.Cols, shared: 2},
 		func(rows matrix, codes ops.Rep[[]int], k integer, mean, floor vector) (weights matrix, intercepts vector) {
 			z, n := rows.WithCols(x.Cols).Minus(mean), ops.Convert[float64](rows.Rows())
 			groups := z.GroupRows(codes, k)
@@ -46,7 +47,10 @@ func (s GDA) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*
 	if err != nil {
 		return nil, err
 	}
-	classes, codes := encode(y)
+	classes, codes, err := all.encode(y)
+	if err != nil {
+		return nil, err
+	}
 	c := newClassifier(classes, x.Cols)
 	if c.Weights, c.Intercepts, err = f(ctx, x, codes, len(classes), mean, floor); err != nil {
 		return nil, err

@@ -8,8 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiml"
 	"github.com/kiln-dsl/kiln/ops"
@@ -40,10 +38,11 @@ func nearest(x, centres matrix) (labels ops.Rep[[]int], distances vector) {
 
 // Fit clusters the rows of x.
 func (s KMeans) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Clusters, error) {
-	if err := s.check(x); err != nil {
+	all, err := join(ctx, opts, &x, x.Rows)
+	if err := cmp.Or(err, s.check(all.rows, x.Cols)); err != nil {
 		return nil, err
 	}
-	step, err := compile[func(context.Context, Matrix, Matrix) (Matrix, []float64, float64, error)](ctx, opts, program{name: "lloyd", cols: x.Cols, size: s.K},
+	step, err := compile[func(context.Context, Matrix, Matrix) (Matrix, []float64, float64, error)](ctx, opts, program{name: "lloyd", cols: x.Cols, size: s.K, shared: 1},
 		func(rows, centres matrix) (means matrix, sizes vector, inertia number) {
 			rows, centres = rows.WithCols(x.Cols), centres.WithCols(x.Cols).WithRows(s.K)
 			labels, distances := nearest(rows, centres)
@@ -60,7 +59,7 @@ func (s KMeans) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Cluste
 	}
 	centres := clone(s.Start)
 	if centres.Rows == 0 {
-		centres, err = s.seed(x, closer)
+		centres, err = s.seed(all, x, closer)
 	}
 	for steps := 1; err == nil; steps++ {
 		means, sizes, inertia, failure := step(ctx, x, centres)
@@ -68,7 +67,7 @@ func (s KMeans) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Cluste
 			break
 		}
 		s.Progress.report(steps, inertia)
-		if err = refill(x, centres, means, sizes, closer); err != nil {
+		if err = refill(all, x, centres, means, sizes, closer); err != nil {
 			break
 		}
 		c := &Clusters{Centres: centres, Inertia: inertia, Converged: slices.Equal(means.Data, centres.Data)}
@@ -82,16 +81,16 @@ func (s KMeans) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Cluste
 	return nil, cmp.Or(err, errOverflow)
 }
 
-func (s KMeans) check(x Matrix) error {
-	switch err := cmp.Or(checkSamples(x, x.Rows), checkSetting("MaxSteps", s.MaxSteps)); {
+func (s KMeans) check(rows, cols int) error {
+	switch err := checkSetting("MaxSteps", s.MaxSteps); {
 	case err != nil:
 		return err
-	case s.K < 1 || s.K > x.Rows:
-		return fmt.Errorf("there cannot be %d clusters of %d rows", s.K, x.Rows)
+	case s.K < 1 || s.K > rows:
+		return fmt.Errorf("there cannot be %d clusters of %d rows", s.K, rows)
 	case s.Start.Rows == 0:
 		return nil
-	case s.Start.Rows != s.K || s.Start.Cols != x.Cols:
-		return fmt.Errorf("the start is %d×%d, but the centres are %d×%d", s.Start.Rows, s.Start.Cols, s.K, x.Cols)
+	case s.Start.Rows != s.K || s.Start.Cols != cols:
+		return fmt.Errorf("the start is %d×%d, but the centres are %d×%d", s.Start.Rows, s.Start.Cols, s.K, cols)
 	}
 	if err := checkMatrix(s.Start); err != nil {
 		return fmt.Errorf("in the start, %w", err)
@@ -103,7 +102,10 @@ func (s KMeans) check(x Matrix) error {
 type closer func(distances, centre []float64) ([]float64, float64, error)
 
 func newCloser(ctx context.Context, x Matrix, opts []kiln.Option) (closer, error) {
-	f, err := compile[func(context.Context, Matrix, []float64, []float64) ([]float64, float64, error)](ctx, opts, program{name: "closer", cols: x.Cols},
+	if kiln.WorldOf(opts...) != nil {
+		opts = append(slices.Clip(opts), kiln.PartitionedResults(0))
+	}
+	f, err := compile[func(context.Context, Matrix, []float64, []float64) ([]float64, float64, error)](ctx, opts, program{name: "closer", cols: x.Cols, shared: 2},
 		func(rows matrix, distances, centre vector) (vector, number) {
 			distances = rows.WithCols(x.Cols).ReduceRows(centre.WithLen(x.Cols).SquaredDistance).Zip(distances, ops.Min)
 			return distances, distances.Sum()
@@ -114,18 +116,32 @@ func newCloser(ctx context.Context, x Matrix, opts []kiln.Option) (closer, error
 func infinities(n int) []float64 { return slices.Repeat([]float64{math.Inf(1)}, n) }
 
 // seed draws a few rows for each centre, by their squared distance from those so far, and keeps the best.
-func (s KMeans) seed(x Matrix, closer closer) (Matrix, error) {
+func (s KMeans) seed(all team, x Matrix, closer closer) (Matrix, error) {
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	centres := Matrix{Rows: s.K, Cols: x.Cols, Stride: x.Cols, Data: make([]float64, s.K*x.Cols)}
-	copy(centres.Row(0), x.Row(random.IntN(x.Rows)))
-	distances, _, err := closer(infinities(x.Rows), centres.Row(0))
-	running := make([]float64, x.Rows)
+	first, err := all.row(x, random.IntN(all.rows))
+	if err != nil {
+		return centres, err
+	}
+	copy(centres.Row(0), first)
+	distances, _, err := closer(infinities(x.Rows), first)
+	var running []float64
 	for c := 1; c < s.K && err == nil; c++ {
 		before, least := distances, math.Inf(1)
-		floats.CumSum(running, before)
+		running = append(running[:0], before...)
+		sum, err := all.running(running)
+		if err != nil {
+			return centres, err
+		}
 		for range 2 + int(math.Log(float64(s.K))) {
-			i, _ := slices.BinarySearch(running, (1-random.Float64())*running[x.Rows-1])
-			candidate := x.Row(min(i, x.Rows-1))
+			i, err := all.search(running, (1-random.Float64())*sum)
+			if err != nil {
+				return centres, err
+			}
+			candidate, err := all.row(x, min(i, all.rows-1))
+			if err != nil {
+				return centres, err
+			}
 			after, total, err := closer(before, candidate)
 			if err != nil {
 				return centres, err
@@ -140,10 +156,11 @@ func (s KMeans) seed(x Matrix, closer closer) (Matrix, error) {
 }
 
 // refill gives each empty cluster a new mean. It keeps its old centre if every row is on one already.
-func refill(x, old, means Matrix, sizes []float64, closer closer) (err error) {
+func refill(all team, x, old, means Matrix, sizes []float64, closer closer) error {
 	if !slices.Contains(sizes, 0) {
 		return nil
 	}
+	origin, err := all.row(x, 0)
 	distances := infinities(x.Rows)
 	for c, size := range sizes {
 		if size > 0 && err == nil {
@@ -154,10 +171,17 @@ func refill(x, old, means Matrix, sizes []float64, closer closer) (err error) {
 		if size > 0 || err != nil {
 			continue
 		}
-		i := floats.MaxIdx(distances)
-		if copy(means.Row(c), old.Row(c)); distances[i] > rounding(x.Row(i), x.Row(0)) {
-			copy(means.Row(c), x.Row(i))
-			distances, _, err = closer(distances, x.Row(i))
+		i, distance, failure := all.greatest(distances)
+		if failure != nil {
+			return failure
+		}
+		farthest, failure := all.row(x, i)
+		if failure != nil {
+			return failure
+		}
+		if copy(means.Row(c), old.Row(c)); distance > rounding(farthest, origin) {
+			copy(means.Row(c), farthest)
+			distances, _, err = closer(distances, farthest)
 		}
 	}
 	return err

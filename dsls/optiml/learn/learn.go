@@ -6,6 +6,8 @@
 //
 // Data that are not finite are an error. The first use for a number of columns compiles, which takes up
 // to a few seconds. Calls without options from one line then share that code, and other lines find it in the cache.
+//
+// With the option [kiln.Across] a Fit is collective, and learns from the rows of all ranks. docs/optiml.md says which can.
 package learn
 
 import (
@@ -49,6 +51,7 @@ func (p Progress) report(step int, loss float64) {
 type program struct {
 	name       string
 	cols, size int
+	shared     int    // how many of its first arguments have a part on each rank, if there are ranks
 	file       string // and line of the user's call, which traps and profiles will name
 	line       int
 }
@@ -77,6 +80,12 @@ var kept struct {
 }
 
 func compile[F any](ctx context.Context, opts []kiln.Option, p program, staged any) (F, error) {
+	if w := kiln.WorldOf(opts...); w != nil {
+		if p.shared == 0 {
+			return *new(F), alone(opts)
+		}
+		opts = append(slices.Clip(opts), kiln.Across(w, []int{0, 1}[:p.shared]...))
+	}
 	if len(opts) > 0 {
 		return kiln.Compile[F](ctx, staged, opts...)
 	}
@@ -141,29 +150,40 @@ func checkMatrix(x Matrix) error {
 
 // checkSamples checks the data of a fit, which come with a number of labels or targets.
 func checkSamples(x Matrix, answers int) error {
-	switch {
-	case x.Rows == 0:
-		return errors.New("there are no rows to learn from")
-	case answers != x.Rows:
-		return fmt.Errorf("there are %d labels or targets for %d rows", answers, x.Rows)
+	if x.Rows == 0 {
+		return errNoRows
 	}
-	if err := checkMatrix(x); err != nil {
+	if err := checkRowsOf(x, answers); err != nil {
 		return err
 	}
 	return checkUnderflow(x)
 }
 
+func checkRowsOf(x Matrix, answers int) error {
+	if answers != x.Rows {
+		return fmt.Errorf("there are %d labels or targets for %d rows", answers, x.Rows)
+	}
+	return checkMatrix(x)
+}
+
+// leastMagnitude is a magnitude whose square does not pass for 0.
+const leastMagnitude = 1e-150
+
+// magnitudes returns the largest in each column, or one that is large enough.
+func magnitudes(x Matrix) []float64 {
+	largest := make([]float64, x.Cols)
+	for j := range largest {
+		for i := 0; i < x.Rows && largest[j] < leastMagnitude; i++ {
+			largest[j] = max(largest[j], math.Abs(x.Row(i)[j]))
+		}
+	}
+	return largest
+}
+
 // checkUnderflow refuses a column in which all squares would pass for 0.
 func checkUnderflow(x Matrix) error {
-	const least = 1e-150
-	for j := range x.Cols {
-		largest := 0.0
-		for i := 0; i < x.Rows && largest < least; i++ {
-			largest = max(largest, math.Abs(x.Row(i)[j]))
-		}
-		if largest > 0 && largest < least {
-			return errOverflow
-		}
+	if slices.ContainsFunc(magnitudes(x), func(largest float64) bool { return largest > 0 && largest < leastMagnitude }) {
+		return errOverflow
 	}
 	return nil
 }
@@ -209,16 +229,10 @@ func clone(x Matrix) Matrix {
 	return y
 }
 
-// encode returns the distinct labels in order, and the position among those of each label.
-func encode(y []int) (classes, codes []int) {
-	classes, codes = slices.Clone(slices.Compact(slices.Sorted(slices.Values(y)))), make([]int, len(y))
-	for i, label := range y {
-		codes[i], _ = slices.BinarySearch(classes, label)
-	}
-	return classes, codes
-}
+// distinct returns the labels in order, without repeats.
+func distinct(y []int) []int { return slices.Clone(slices.Compact(slices.Sorted(slices.Values(y)))) }
 
-// decode is the inverse of encode. It works in place.
+// decode is the inverse of team.encode. It works in place.
 func decode(classes, codes []int) []int {
 	for i, code := range codes {
 		codes[i] = classes[code]

@@ -58,7 +58,7 @@ func (s SVM) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*
 // againstRest fits each class by a loss of the margin, which is the score, negated for the other classes.
 func (d *descent) againstRest(ctx context.Context, opts []kiln.Option, name string, lossOf, slopeOf func(margin number) number) error {
 	type signature = func(ctx context.Context, x Matrix, codes []int, class int, mean, w []float64, b float64) (float64, []float64, float64, error)
-	f, err := compile[signature](ctx, opts, program{name: name, cols: d.x.Cols},
+	f, err := compile[signature](ctx, opts, program{name: name, cols: d.x.Cols, shared: 2},
 		func(x matrix, codes ops.Rep[[]int], class integer, mean, w vector, b number) (number, vector, number) {
 			z := x.WithCols(d.x.Cols).Minus(mean)
 			signs := optiml.VectorOf(ops.Map(codes, func(code integer) number { return ops.Select(ops.Eq(code, class), ops.Const(1.0), ops.Const(-1.0)) }))
@@ -81,7 +81,7 @@ func (d *descent) againstRest(ctx context.Context, opts []kiln.Option, name stri
 func (d *descent) multinomial(ctx context.Context, opts []kiln.Option) error {
 	k, cols := len(d.Classes), d.x.Cols
 	type signature = func(ctx context.Context, x Matrix, codes []int, mean, w, b []float64) (float64, []float64, []float64, error)
-	f, err := compile[signature](ctx, opts, program{name: "multinomial", cols: cols, size: k},
+	f, err := compile[signature](ctx, opts, program{name: "multinomial", cols: cols, size: k, shared: 2},
 		func(x matrix, codes ops.Rep[[]int], mean, w, b vector) (number, vector, vector) {
 			z, weights := x.WithCols(cols).Minus(mean), optiml.MatrixOf(w.Rep(), ops.Const(k), ops.Const(cols))
 			scores := z.MapRows(func(row vector) vector { return weights.TimesVector(row).Plus(b) })

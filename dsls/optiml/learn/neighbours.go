@@ -24,8 +24,8 @@ type Neighbours struct {
 }
 
 // Fit keeps the class y[i] of each row i.
-func (s KNN) Fit(_ context.Context, x Matrix, y []int, _ ...kiln.Option) (*Neighbours, error) {
-	if err := checkSamples(x, len(y)); err != nil {
+func (s KNN) Fit(_ context.Context, x Matrix, y []int, opts ...kiln.Option) (*Neighbours, error) {
+	if err := cmp.Or(alone(opts), checkSamples(x, len(y))); err != nil {
 		return nil, err
 	}
 	n := &Neighbours{cmp.Or(s.K, 5), clone(x), slices.Clone(y)}

@@ -28,16 +28,17 @@ type Components struct {
 
 // Fit finds the components of the rows of x.
 func (s PCA) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Components, error) {
-	d, most := x.Cols, min(x.Rows, x.Cols)
-	switch err := checkSamples(x, x.Rows); {
+	all, err := join(ctx, opts, &x, x.Rows)
+	d, most := x.Cols, min(all.rows, x.Cols)
+	switch {
 	case err != nil:
 		return nil, err
-	case x.Rows == 1:
+	case all.rows == 1:
 		return nil, errors.New("one row has no variance; at least two are needed")
 	case s.K < 0 || s.K > most:
-		return nil, fmt.Errorf("%d×%d data cannot have %d components", x.Rows, d, s.K)
+		return nil, fmt.Errorf("%d×%d data cannot have %d components", all.rows, d, s.K)
 	}
-	f, err := compile[func(context.Context, Matrix) ([]float64, Matrix, error)](ctx, opts, program{name: "covariance", cols: d},
+	f, err := compile[func(context.Context, Matrix) ([]float64, Matrix, error)](ctx, opts, program{name: "covariance", cols: d, shared: 1},
 		func(x matrix) (vector, matrix) { return x.WithCols(d).Mean(), x.WithCols(d).Covariance() })
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func diverge(x matrix, batch ops.Rep[[]int], low, span vector, w matrix, a, b ve
 
 // Fit trains a machine on the rows of x.
 func (s RBM) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Machine, error) {
-	err := cmp.Or(checkSamples(x, x.Rows), checkSetting("Hidden", s.Hidden), checkSetting("Epochs", s.Epochs),
+	err := cmp.Or(alone(opts), checkSamples(x, x.Rows), checkSetting("Hidden", s.Hidden), checkSetting("Epochs", s.Epochs),
 		checkSetting("Batch", s.Batch), checkSetting("Rate", s.Rate))
 	if err != nil {
 		return nil, err

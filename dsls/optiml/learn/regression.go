@@ -41,7 +41,7 @@ func (*DependentError) Unwrap() error { return optiml.ErrSingular }
 
 // Fit learns the target y[i] of each row i.
 func (s LeastSquares) Fit(ctx context.Context, x Matrix, y []float64, opts ...kiln.Option) (*Regression, error) {
-	if err := cmp.Or(checkSamples(x, len(y)), checkSetting("Ridge", s.Ridge)); err != nil {
+	if err := cmp.Or(alone(opts), checkSamples(x, len(y)), checkSetting("Ridge", s.Ridge)); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(y, notFinite); i >= 0 {
