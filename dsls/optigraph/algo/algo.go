@@ -4,6 +4,8 @@
 // nodes. Its first use compiles, and later ones without options share that code. The other, whose name ends in Of,
 // is staged, and can be a part of a larger program.
 //
+// For a network that is spread over ranks, each is collective, and gives every rank the whole result.
+//
 // Results have the same bits for any number of threads. The file docs/optigraph.md has the definitions.
 package algo
 
@@ -47,9 +49,12 @@ func (r Result[K, T]) Of(id K) (value T, ok bool) {
 var kept sync.Map
 
 // run compiles a function of a graph and one more argument, and calls it.
-func run[A, R any](
-	ctx context.Context, opts []kiln.Option, name string, staged func(og.Graph, ops.Rep[A]) ops.Rep[R], graph og.CSR, a A,
+func run[K og.ID, A, R any](
+	ctx context.Context, opts []kiln.Option, name string, staged func(og.Graph, ops.Rep[A]) ops.Rep[R], net *og.Network[K], a A,
 ) (r R, err error) {
+	if w := net.World(); w != nil {
+		opts = append(slices.Clip(opts), kiln.Across(w, 0))
+	}
 	old, _ := kept.Load(name)
 	f, ok := old.(*kiln.Func2[og.CSR, A, R])
 	if !ok || len(opts) > 0 {
@@ -60,7 +65,7 @@ func run[A, R any](
 			kept.Store(name, f)
 		}
 	}
-	r, err = f.Call(ctx, graph, a)
+	r, err = f.Call(ctx, net.CSR(), a)
 	if trap, ok := errors.AsType[*kiln.Trap](err); ok && trap.Kind == kiln.CheckFailed {
 		err = errors.New(trap.Message) // the fault is in the data, and the line that of whoever called first
 	}
@@ -71,7 +76,7 @@ func run[A, R any](
 func perNode[K og.ID, A, T any](
 	ctx context.Context, opts []kiln.Option, name string, staged func(og.Graph, ops.Rep[A]) og.NodeProperty[T], net *og.Network[K], a A,
 ) (Result[K, T], error) {
-	values, err := run(ctx, opts, name, func(g og.Graph, a ops.Rep[A]) ops.Rep[[]T] { return staged(g, a).Slice(g) }, net.CSR(), a)
+	values, err := run(ctx, opts, name, func(g og.Graph, a ops.Rep[A]) ops.Rep[[]T] { return staged(g, a).Slice(g) }, net, a)
 	if err != nil {
 		return Result[K, T]{}, err
 	}
@@ -96,7 +101,7 @@ func find[K og.ID](net *og.Network[K], id K) (int, error) {
 }
 
 // checkWeights names the first edge of the list that has a weight which is not good.
-func checkWeights[K og.ID](net *og.Network[K], good func(float64) bool, need string) error {
+func checkWeights[K og.ID](ctx context.Context, net *og.Network[K], good func(float64) bool, need string) error {
 	if net.NumEdges() == 0 || good(net.LeastWeight()) {
 		return nil
 	}
@@ -105,6 +110,13 @@ func checkWeights[K og.ID](net *og.Network[K], good func(float64) bool, need str
 		if !good(e.Weight) && e.Entry < first.Entry {
 			first = e
 		}
+	}
+	if w := net.World(); w != nil {
+		firsts, err := kiln.AllGather(ctx, w, first)
+		if err != nil {
+			return err
+		}
+		first = slices.MinFunc(firsts, func(a, b og.Link[K]) int { return a.Entry - b.Entry })
 	}
 	return fmt.Errorf("the edge %s has the weight %v, but %s", first.Ends(), first.Weight, need)
 }

@@ -25,7 +25,7 @@ func Betweenness[K og.ID](ctx context.Context, net *og.Network[K], s Betweenness
 		return Result[K, float64]{}, fmt.Errorf("there cannot be %d samples", s.Samples)
 	}
 	if s.Weighted {
-		if err := checkWeights(net, func(w float64) bool { return w > 0 }, "a weighted betweenness needs positive weights"); err != nil {
+		if err := checkWeights(ctx, net, func(w float64) bool { return w > 0 }, "a weighted betweenness needs positive weights"); err != nil {
 			return Result[K, float64]{}, err
 		}
 	}

@@ -36,7 +36,7 @@ func PageRank[K og.ID](ctx context.Context, net *og.Network[K], s PageRankSettin
 	case !(s.Tolerance >= 0):
 		return Ranks[K]{}, fmt.Errorf("the tolerance cannot be %v", s.Tolerance)
 	case s.Weighted:
-		if err := checkWeights(net, notNegative, "a weighted PageRank needs weights that are not negative"); err != nil {
+		if err := checkWeights(ctx, net, notNegative, "a weighted PageRank needs weights that are not negative"); err != nil {
 			return Ranks[K]{}, err
 		}
 	}
@@ -47,7 +47,7 @@ func PageRank[K og.ID](ctx context.Context, net *og.Network[K], s PageRankSettin
 	r, err := run(ctx, opts, fmt.Sprint("pagerank", s.Weighted), func(g og.Graph, settings ops.Rep[PageRankSettings]) ops.Rep[outcome] {
 		ranks, steps, converged := PageRankOf(g, damping.Get(settings), tolerance.Get(settings), mostSteps.Get(settings), s.Weighted)
 		return ops.MakePair(ranks.Slice(g), ops.MakePair(steps, converged))
-	}, net.CSR(), s)
+	}, net, s)
 	if err != nil {
 		return Ranks[K]{}, err
 	}

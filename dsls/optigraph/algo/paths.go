@@ -28,7 +28,7 @@ func BFSOf(g og.Graph, source og.Node) og.NodeProperty[int32] {
 func ShortestPaths[K og.ID](ctx context.Context, net *og.Network[K], source K, opts ...kiln.Option) (Result[K, float64], error) {
 	index, err := find(net, source)
 	if err == nil {
-		err = checkWeights(net, notNegative, "shortest paths need weights that are not negative")
+		err = checkWeights(ctx, net, notNegative, "shortest paths need weights that are not negative")
 	}
 	if err != nil {
 		return Result[K, float64]{}, err

@@ -10,7 +10,7 @@ import (
 
 // Triangles returns the number of sets of three nodes that are all joined. It ignores directions, loops and parallel edges.
 func Triangles[K og.ID](ctx context.Context, net *og.Network[K], opts ...kiln.Option) (int, error) {
-	return run(ctx, opts, "triangles", func(g og.Graph, _ integer) integer { return TrianglesOf(g) }, net.CSR(), 0)
+	return run(ctx, opts, "triangles", func(g og.Graph, _ integer) integer { return TrianglesOf(g) }, net, 0)
 }
 
 // earlier holds at one end of each edge but a loop. Hubs come first, so no node has many earlier neighbours.
