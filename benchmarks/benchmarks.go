@@ -16,8 +16,8 @@ import (
 
 type app struct {
 	name      string
-	tolerance float64 // relative, on checksums and on each float of the result
-	compile   func(context.Context, []kiln.Option) (*kiln.Program, binder, error)
+	tolerance float64                                                             // relative, on checksums and on each float of the result
+	compile   func(context.Context, []kiln.Option) (*kiln.Program, binder, error) // a query across ranks may have no program yet
 }
 
 // A binder gives a compiled app its inputs.
@@ -80,12 +80,16 @@ type Data struct {
 	Dir    string // holds them as APP_NAME.npy, where APP ends before any _, and TPC-H in tpch-sf1; if it is empty, they are generated
 	Shrink int    // generated inputs are this many times smaller than the standard ones
 
-	unchecked bool // so tables can be larger than the interpreter could query
+	// World, if it is not nil, spreads the inputs over its ranks. Run is then collective.
+	World *kiln.World
+
+	share     func(n int) (lo, hi int) // in place of that of the World
+	unchecked bool                     // so tables can be larger than the interpreter could query
 }
 
 // A Result is the timing of one app. Allocating the result is part of every time.
 type Result struct {
-	Target  string
+	Target  string // empty if the app compiles as it runs
 	Compile time.Duration
 	First   time.Duration // compiling, and the first call
 	Median  time.Duration // of Runs calls, after two to warm up
@@ -94,6 +98,11 @@ type Result struct {
 	Copying time.Duration // the mean that a call spends in copying to and from a worker process
 	Plain   time.Duration // the median for plain Go, on one thread; 0 for queries, which are checked against answers
 	Kernels []Kernel      // that GPUs ran in the timed calls
+
+	// Across ranks, each time is that of the slowest, and plain Go runs on one thread of each.
+	Steps      int64   // the collective steps of one call
+	BytesSent  int64   // in one call, by all ranks together
+	PeakMemory []int64 // resident bytes of each rank, until the check starts; 0 where the system does not tell
 
 	// Checksum is the sum of r[i] * (1 + i%101) over the result in row-major order, where the i of
 	// a group is its key. For a sort it is the sum of r[i] * (i+1), modulo 2^64.
@@ -109,10 +118,13 @@ type Kernel struct {
 	Bytes        int64 // the sizes of the arrays that it read or wrote
 }
 
-// kernelsSince returns a function that tells what GPUs have run for p from now on.
-func kernelsSince(p *kiln.Program) func() []Kernel {
-	before := p.DeviceStats().Kernels
-	return func() (kernels []Kernel) {
+// workSince returns a function that tells how long p has copied from now on, and what GPUs have run for it.
+func workSince(p *kiln.Program) func() (copying time.Duration, kernels []Kernel) {
+	if p == nil {
+		return func() (time.Duration, []Kernel) { return 0, nil }
+	}
+	copied, before := p.CopyTime(), p.DeviceStats().Kernels
+	return func() (_ time.Duration, kernels []Kernel) {
 		for i, k := range p.DeviceStats().Kernels {
 			if i < len(before) { // the list only grows
 				k.Runs, k.Time, k.Bytes = k.Runs-before[i].Runs, k.Time-before[i].Time, k.Bytes-before[i].Bytes
@@ -121,55 +133,78 @@ func kernelsSince(p *kiln.Program) func() []Kernel {
 				kernels = append(kernels, Kernel{k.Name, k.Lines[0].Short(), k.Device, k.Runs, k.Time, k.Bytes})
 			}
 		}
-		return kernels
+		return p.CopyTime() - copied, kernels
 	}
 }
 
 // Run compiles an app, checks it against plain Go, and times both.
 func Run(ctx context.Context, name string, data Data, opts ...kiln.Option) (r Result, err error) {
+	if data.World == nil {
+		return run(ctx, name, data, opts)
+	}
+	resetPeakMemory()
+	err = data.World.Together(ctx, "the app "+name, func(ctx context.Context) (err error) {
+		if opts, err = spread(name, data.World, opts); err == nil {
+			r, err = run(ctx, name, data, opts)
+		}
+		return err
+	})
+	return r, err
+}
+
+func run(ctx context.Context, name string, data Data, opts []kiln.Option) (r Result, err error) {
 	a, err := find(ctx, name, data)
 	if err != nil {
 		return r, err
 	}
+	in := newInputs(name, data)
+	in.ctx = ctx
 	start := time.Now()
 	p, bind, err := a.compile(ctx, opts)
 	if err != nil {
 		return r, err
 	}
-	defer func() { err = cmp.Or(err, p.Close()) }()
-	r = Result{Target: p.Target(), Compile: time.Since(start), Tolerance: a.tolerance}
+	if r = (Result{Compile: in.slowest(start), Tolerance: a.tolerance}); p != nil {
+		defer func() { err = cmp.Or(err, p.Close()) }()
+		r.Target = p.Target()
+	}
 
-	in := newInputs(name, data)
 	t := bind(in)
 	if in.err != nil {
 		return r, in.err
 	}
-	start = time.Now()
-	if _, err := t.kiln(); err != nil {
+	first, err := in.measure(1, 1, t.kiln)
+	if err != nil {
 		return r, err
 	}
-	r.First = r.Compile + time.Since(start)
+	r.First = r.Compile + first[0]
+	traffic := in.trafficSince()
 	got, err := t.kiln()
 	if err != nil {
 		return r, err
 	}
-	copied, kernels := p.CopyTime(), kernelsSince(p)
-	times, err := measure(5, 31, t.kiln)
+	r.Steps, r.BytesSent = traffic()
+	work := workSince(p)
+	times, err := in.measure(5, 31, t.kiln)
 	if err != nil {
 		return r, err
 	}
 	r.Median, r.Min, r.Runs = times[len(times)/2], times[0], len(times)
-	r.Copying, r.Kernels = (p.CopyTime()-copied)/time.Duration(r.Runs), kernels()
+	r.Copying, r.Kernels = work()
+	r.Copying /= time.Duration(r.Runs)
+	if in.world != nil {
+		r.PeakMemory = fromAll(in.team, peakMemory())
+	}
 
 	var want any
-	if times, err = measure(3, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {
+	if times, err = in.measure(3, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {
 		return r, err
 	}
 	if _, notGo := want.(answers); !notGo {
 		r.Plain = times[len(times)/2]
 	}
-	r.Checksum, err = check(got, want, a.tolerance)
-	return r, err
+	r.Checksum, err = in.holding(name).check(got, want, a.tolerance)
+	return r, cmp.Or(in.err, err)
 }
 
 // Repeat compiles an app, and calls it for about a second. It is for a profile, so it neither checks nor times.
@@ -179,7 +214,7 @@ func Repeat(ctx context.Context, name string, data Data, opts ...kiln.Option) er
 	if err != nil {
 		return err
 	}
-	_, err = measure(3, 20, t.kiln)
+	_, err = alone().measure(3, 20, t.kiln)
 	return cmp.Or(err, p.Close())
 }
 
@@ -201,16 +236,17 @@ func prepare(ctx context.Context, name string, data Data, opts []kiln.Option) (p
 }
 
 // measure returns the sorted times of calls of f, as many as fit a budget, within bounds.
-func measure(least, most int, f func() (any, error)) ([]time.Duration, error) {
+func (t *team) measure(least, most int, f func() (any, error)) ([]time.Duration, error) {
 	const budget = 1500 * time.Millisecond
 	var times []time.Duration
-	for begin := time.Now(); len(times) < least || len(times) < most && time.Since(begin) < budget; {
+	fromAll(t, true) // so that all start together
+	for spent := time.Duration(0); len(times) < least || len(times) < most && spent < budget; spent += times[len(times)-1] {
 		start := time.Now()
 		if _, err := f(); err != nil {
 			return nil, err
 		}
-		times = append(times, time.Since(start))
+		times = append(times, t.slowest(start))
 	}
 	slices.Sort(times)
-	return times, nil
+	return times, t.err
 }

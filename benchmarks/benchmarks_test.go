@@ -24,7 +24,7 @@ func compileAndCheck(t *testing.T, a app, opts ...kiln.Option) *kiln.Program {
 	trial := bind(newInputs(a.name, Data{Shrink: 101}))
 	got, err := trial.kiln()
 	if err == nil {
-		_, err = check(got, trial.plain(), a.tolerance)
+		_, err = alone().check(got, trial.plain(), a.tolerance)
 	}
 	if err != nil {
 		t.Error(err)
@@ -70,14 +70,14 @@ func TestAppsOnLLVM(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	if sum, err := check([]float32{1, 2}, []float32{1, 2.000001}, 1e-5); sum != "5" || err != nil {
+	if sum, err := alone().check([]float32{1, 2}, []float32{1, 2.000001}, 1e-5); sum != "5" || err != nil {
 		t.Errorf("got %v, %v; want 5", sum, err)
 	}
 	for _, pair := range [][2]any{
 		{1.0, 1.001}, {1.0, math.NaN()}, {math.Inf(1), 1.0}, {[]float64{1}, []float64{1, 1}}, {[][]int32{{1e9}}, [][]int32{{1e9 + 1}}},
 		{[]int64{1 << 60}, []int64{1<<60 + 1}}, {[]group{{First: 1}}, []group{{First: 2}}}, {[]group{{Second: 1}}, []group{{Second: 2}}},
 	} {
-		if _, err := check(pair[0], pair[1], 1e-5); err == nil {
+		if _, err := alone().check(pair[0], pair[1], 1e-5); err == nil {
 			t.Errorf("%v passes for %v", pair[0], pair[1])
 		}
 	}
@@ -137,7 +137,7 @@ func BenchmarkOddSizes(b *testing.B) {
 				}
 				run := bind(newInputs(a.name, Data{})).kiln
 				return func() float64 {
-					times, err := measure(3, 3, run)
+					times, err := alone().measure(3, 3, run)
 					if err != nil {
 						b.Fatal(err)
 					}

@@ -12,11 +12,12 @@ import (
 )
 
 // check compares every element of two results, and returns the checksum of the first.
-func check(got, want any, tolerance float64) (checksum json.Number, err error) {
+// Each rank has a part of both.
+func (t *team) check(got, want any, tolerance float64) (checksum json.Number, err error) {
 	var sum float64
 	switch got := got.(type) {
 	case []int64:
-		return checkOrder(got, want.([]int64))
+		return t.checkOrder(got, want.([]int64))
 	case []*table.Table:
 		return want.(answers).check(got)
 	case []group:
@@ -27,15 +28,22 @@ func check(got, want any, tolerance float64) (checksum json.Number, err error) {
 		if exact {
 			tolerance = 0
 		}
-		sum, err = checkCells(xs, ys, tolerance, func(i int) int { return i })
+		xs, first := recut(t, xs, len(ys))
+		if sum, err = checkCells(xs, ys, tolerance, func(i int) int { return first + i }); err == nil {
+			sum = t.sum(sum)
+		}
 	}
 	return json.Number(strconv.FormatFloat(sum, 'g', -1, 64)), err
 }
 
-func checkOrder(got, want []int64) (json.Number, error) {
-	var sum uint64
+func (t *team) checkOrder(got, want []int64) (json.Number, error) {
+	got, first := recut(t, got, len(want))
+	var own, sum uint64
 	for i, x := range got {
-		sum += uint64(x) * uint64(i+1)
+		own += uint64(x) * uint64(first+i+1)
+	}
+	for _, part := range fromAll(t, own) {
+		sum += part
 	}
 	return json.Number(strconv.FormatUint(sum, 10)), checkEqual("element", got, want)
 }

@@ -53,7 +53,7 @@ func runOnDevice(t *testing.T, name, target string) *kiln.Program {
 	trial := bind(newInputs(name, data))
 	got, err := trial.kiln()
 	if err == nil {
-		_, err = check(got, trial.plain(), a.tolerance)
+		_, err = alone().check(got, trial.plain(), a.tolerance)
 	}
 	if err != nil {
 		t.Fatal(err)

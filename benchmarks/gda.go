@@ -22,20 +22,20 @@ func gda(x matrix, y vector) (phi ops.Rep[float64], mu, sigma matrix) {
 	return ops.Div(y.Sum(), n), mu, sigma.Over(n)
 }
 
-func plainGDA(x dense, y []float64) []float64 {
-	d, n, ones := x.Cols, float64(x.Rows), floats.Sum(y)
+func plainGDA(t *team, x dense, y []float64) []float64 {
+	d, n, ones := x.Cols, t.sum(float64(x.Rows)), t.sum(floats.Sum(y))
 	mu, sigma, z := [2][]float64{make([]float64, d), make([]float64, d)}, make([]float64, d*d), make([]float64, d)
 	for i, label := range y {
 		floats.Add(mu[int(label)], x.Row(i))
 	}
-	floats.Scale(1/(n-ones), mu[0])
-	floats.Scale(1/ones, mu[1])
+	floats.ScaleTo(mu[0], 1/(n-ones), t.total(mu[0]))
+	floats.ScaleTo(mu[1], 1/ones, t.total(mu[1]))
 	for i, label := range y {
 		for j, zj := range floats.SubTo(z, x.Row(i), mu[int(label)]) {
 			floats.AddScaled(sigma[j*d:][:d], zj, z)
 		}
 	}
-	floats.Scale(1/n, sigma)
+	floats.ScaleTo(sigma, 1/n, t.total(sigma))
 	return slices.Concat([]float64{ones / n}, mu[0], mu[1], sigma)
 }
 
@@ -54,7 +54,7 @@ func gdaOf(d int) app {
 			x, y := in.twoClasses(d)
 			return trial{
 				func() (any, error) { return f.Call(ctx, x, y) },
-				func() any { return plainGDA(x, y) },
+				func() any { return plainGDA(in.team, x, y) },
 			}
 		}, nil
 	}}

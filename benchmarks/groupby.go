@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/ops"
@@ -27,11 +28,22 @@ func plainDenseSums(keys []int64, values []float64, n int) []float64 {
 	return sums
 }
 
-func plainSparseSums(keys []int64, values []float64) (groups []group) {
+func plainSparseSums(t *team, keys []int64, values []float64) []group {
 	sums := map[int64]float64{}
 	for i, key := range keys {
 		sums[key] += values[i]
 	}
+	if t.world != nil {
+		all := fromAll(t, groupsOf(sums))
+		clear(sums)
+		for _, g := range slices.Concat(all...) {
+			sums[g.First] += g.Second
+		}
+	}
+	return groupsOf(sums)
+}
+
+func groupsOf(sums map[int64]float64) (groups []group) {
 	for key, sum := range sums {
 		groups = append(groups, group{First: key, Second: sum})
 	}
@@ -52,7 +64,7 @@ func denseApp(size string, n int) app {
 			values := in.uniform("value", groupRows, 0, 1)
 			return trial{
 				func() (any, error) { return f.Call(ctx, keys, values, n) },
-				func() any { return plainDenseSums(keys, values, n) },
+				func() any { return in.total(plainDenseSums(keys, values, n)) },
 			}
 		}, nil
 	}}
@@ -65,12 +77,12 @@ func sparseApp(size string, n int) app {
 			return nil, nil, err
 		}
 		return f.Program, func(in *inputs) trial {
-			distinct := generate(in.distinct(n), func() int64 { return in.random.Int64N(1 << 62) })
+			distinct := generate(in.whole(), in.distinct(n), 1, func() int64 { return in.random.Int64N(1 << 62) })
 			keys := in.integers("key_"+size+"_sparse", groupRows, func() int64 { return distinct[in.random.IntN(len(distinct))] })
 			values := in.uniform("value", groupRows, 0, 1)
 			return trial{
 				func() (any, error) { return f.Call(ctx, keys, values) },
-				func() any { return plainSparseSums(keys, values) },
+				func() any { return plainSparseSums(in.team, keys, values) },
 			}
 		}, nil
 	}}

@@ -3,6 +3,7 @@ package benchmarks
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -19,18 +20,36 @@ import (
 	"github.com/kiln-dsl/kiln"
 )
 
-// inputs generates or reads the arrays of one app. It keeps the first error.
+// inputs generates or reads the arrays of one app, or this rank's rows of them.
 type inputs struct {
 	Data
+	*team
 	app    string
 	random *rand.Rand
-	err    error
 }
 
 func newInputs(app string, data Data) *inputs {
 	data.Shrink = max(data.Shrink, 1)
 	app, _, _ = strings.Cut(app, "_") // the forms of one app share their files
-	return &inputs{Data: data, app: app, random: rand.New(rand.NewPCG(2011, 0))}
+	if data.share == nil && data.World != nil {
+		data.share = data.World.Share
+	}
+	return &inputs{data, &team{ctx: context.Background(), world: data.World}, app, rand.New(rand.NewPCG(2011, 0))}
+}
+
+// whole returns the source of an input that every rank has all of.
+func (in *inputs) whole() *inputs {
+	all := *in
+	all.share = nil
+	return &all
+}
+
+// own returns which of n rows this rank has.
+func (in *inputs) own(n int) (lo, hi int) {
+	if in.share == nil {
+		return 0, n
+	}
+	return in.share(n)
 }
 
 func (in *inputs) uniform(name string, n int, lo, hi float64) []float64 {
@@ -38,21 +57,21 @@ func (in *inputs) uniform(name string, n int, lo, hi float64) []float64 {
 		xs, _ := read[float64](in, name, "<f8", 1)
 		return xs
 	}
-	return generate(n/in.Shrink, func() float64 { return lo + (hi-lo)*in.random.Float64() })
+	return generate(in, n/in.Shrink, 1, func() float64 { return lo + (hi-lo)*in.random.Float64() })
 }
 
 func (in *inputs) normalMatrix(name string, rows, width int, deviation float64) (cells []float32, _ int) {
 	if in.Dir != "" {
 		return read[float32](in, name, "<f4", 2)
 	}
-	return generate(rows/in.Shrink*width, func() float32 { return float32(deviation * in.random.NormFloat64()) }), width
+	return generate(in, rows/in.Shrink, width, func() float32 { return float32(deviation * in.random.NormFloat64()) }), width
 }
 
 func (in *inputs) uniformMatrix(name string, rows, width int) (cells []float64, _ int) {
 	if in.Dir != "" {
 		return read[float64](in, name, "<f8", 2)
 	}
-	return generate(rows/in.Shrink*width, in.random.Float64), width
+	return generate(in, rows/in.Shrink, width, in.random.Float64), width
 }
 
 // samples returns points of d dimensions.
@@ -78,7 +97,7 @@ func (in *inputs) integers(name string, n int, next func() int64) []int64 {
 		xs, _ := read[int64](in, name, "<i8", 1)
 		return xs
 	}
-	return generate(n/in.Shrink, next)
+	return generate(in, n/in.Shrink, 1, next)
 }
 
 // distinct shrinks a large number of keys along with the rows.
@@ -93,15 +112,19 @@ type cell interface {
 	float32 | float64 | int32 | int64
 }
 
-func generate[T cell](n int, next func() T) []T {
-	xs := kiln.Make[T](n)
-	for i := range xs {
-		xs[i] = next()
+// generate keeps this rank's rows. It draws the others too, so that the input is the same for any number of ranks.
+func generate[T cell](in *inputs, rows, width int, next func() T) []T {
+	lo, hi := in.own(rows)
+	xs := kiln.Make[T]((hi - lo) * width)
+	for i := -lo * width; i < (rows-lo)*width; i++ {
+		if x := next(); i >= 0 && i < len(xs) {
+			xs[i] = x
+		}
 	}
 	return xs
 }
 
-// read returns the cells of an array, and its last dimension.
+// read returns the cells of this rank's rows of an array, and its last dimension.
 func read[T cell](in *inputs, name, dtype string, rank int) (cells []T, width int) {
 	path := filepath.Join(in.Dir, in.app+"_"+name+".npy")
 	f, err := os.Open(path)
@@ -109,14 +132,14 @@ func read[T cell](in *inputs, name, dtype string, rank int) (cells []T, width in
 		in.err = cmp.Or(in.err, err)
 		return nil, 0
 	}
-	cells, width, err = readNPY[T](f, dtype, rank)
+	cells, width, err = readNPY[T](f, dtype, rank, in.own)
 	if err = errors.Join(err, f.Close()); err != nil {
 		in.err = cmp.Or(in.err, fmt.Errorf("%s: %w", path, err))
 	}
 	return cells, width
 }
 
-func readNPY[T cell](f *os.File, dtype string, rank int) (cells []T, width int, err error) {
+func readNPY[T cell](f *os.File, dtype string, rank int, own func(rows int) (lo, hi int)) (cells []T, width int, err error) {
 	header, start, err := readHeader(f)
 	if err != nil {
 		return nil, 0, fmt.Errorf("not a whole .npy file of version 1: %w", err)
@@ -137,7 +160,12 @@ func readNPY[T cell](f *os.File, dtype string, rank int) (cells []T, width int, 
 	if have := info.Size() - start; count*size != float64(have) || slices.Min(shape) < 0 {
 		return nil, 0, fmt.Errorf("the header promises shape %v, but %d bytes of data follow it", shape, have)
 	}
-	cells = kiln.Make[T](int(count))
+	lo, hi := own(shape[0])
+	perRow := int(count) / max(shape[0], 1)
+	if _, err := f.Seek(start+int64(lo*perRow)*int64(size), io.SeekStart); err != nil {
+		return nil, 0, err
+	}
+	cells = kiln.Make[T]((hi - lo) * perRow)
 	const batch = 1 << 16
 	buf := make([]byte, batch*int(size)) // just one, or the collector would still be busy during the timing
 	for part := range slices.Chunk(cells, batch) {

@@ -32,8 +32,10 @@ func jacobi(grid ops.Rep[[]float64], width ops.Rep[int]) ops.Rep[[]float64] {
 	return u.Get()
 }
 
-func plainJacobi(grid []float64, width int) []float64 {
-	u, next := slices.Clone(grid), slices.Clone(grid)
+// plainJacobi sweeps this rank's rows, along with all that are near enough to matter to them.
+func plainJacobi(t *team, grid []float64, width int) []float64 {
+	above, below := halo(t, grid, sweeps*width)
+	u, next := slices.Concat(above, grid, below), slices.Concat(above, grid, below)
 	for range sweeps {
 		for row := width; row+width < len(u); row += width {
 			for k := row + 1; k < row+width-1; k++ {
@@ -42,7 +44,7 @@ func plainJacobi(grid []float64, width int) []float64 {
 		}
 		u, next = next, u
 	}
-	return u
+	return u[len(above):][:len(grid)]
 }
 
 var jacobiApp = app{"jacobi", 1e-9, func(ctx context.Context, opts []kiln.Option) (*kiln.Program, binder, error) {
@@ -54,7 +56,7 @@ var jacobiApp = app{"jacobi", 1e-9, func(ctx context.Context, opts []kiln.Option
 		grid, width := in.uniformMatrix("u", 2048, 2048)
 		return trial{
 			func() (any, error) { return f.Call(ctx, grid, width) },
-			func() any { return plainJacobi(grid, width) },
+			func() any { return plainJacobi(in.team, grid, width) },
 		}
 	}, nil
 }}

@@ -26,8 +26,8 @@ func kmeans(x matrix, k ops.Rep[int]) matrix {
 	})
 }
 
-func plainKmeans(x dense, k int) []float64 {
-	centres := slices.Clone(x.Data[:k*x.Cols])
+func plainKmeans(t *team, x dense, k int) []float64 {
+	centres := slices.Concat(fromAll(t, x.Data[:min(k, x.Rows)*x.Cols])...)[:k*x.Cols]
 	for range lloydSteps {
 		sums, counts := make([]float64, len(centres)), make([]float64, k)
 		for row := range slices.Chunk(x.Data, x.Cols) {
@@ -46,7 +46,8 @@ func plainKmeans(x dense, k int) []float64 {
 				sums[nearest*x.Cols+j] += cell
 			}
 		}
-		for i, sum := range sums {
+		counts = t.total(counts)
+		for i, sum := range t.total(sums) {
 			centres[i] = sum / counts[i/x.Cols]
 		}
 	}
@@ -65,7 +66,7 @@ func kmeansOf(d, k int) app {
 			x := in.samples("x", d)
 			return trial{
 				func() (any, error) { centres, err := f.Call(ctx, x); return centres.Data, err },
-				func() any { return plainKmeans(x, k) },
+				func() any { return plainKmeans(in.team, x, k) },
 			}
 		}, nil
 	}}

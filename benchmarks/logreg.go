@@ -21,14 +21,14 @@ func logreg(x matrix, y vector) vector {
 	})
 }
 
-func plainLogreg(x dense, y []float64) []float64 {
-	theta := make([]float64, x.Cols)
+func plainLogreg(t *team, x dense, y []float64) []float64 {
+	theta, n := make([]float64, x.Cols), t.sum(float64(x.Rows))
 	for range descentSteps {
 		gradient := make([]float64, x.Cols)
 		for i, label := range y {
 			floats.AddScaled(gradient, 1/(1+math.Exp(-floats.Dot(x.Row(i), theta)))-label, x.Row(i))
 		}
-		floats.AddScaled(theta, -1/float64(x.Rows), gradient)
+		floats.AddScaled(theta, -1/n, t.total(gradient))
 	}
 	return theta
 }
@@ -45,7 +45,7 @@ func logregOf(d int) app {
 			x, y := in.twoClasses(d)
 			return trial{
 				func() (any, error) { return f.Call(ctx, x, y) },
-				func() any { return plainLogreg(x, y) },
+				func() any { return plainLogreg(in.team, x, y) },
 			}
 		}, nil
 	}}

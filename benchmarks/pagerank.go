@@ -20,16 +20,20 @@ func pagerank(g optigraph.Graph) ops.Rep[[]float64] {
 	return ranks.Slice(g)
 }
 
-func plainPagerank(c optigraph.CSR) []float64 {
+func plainPagerank(t *team, c optigraph.CSR) []float64 {
 	out, _ := c.Out()
 	starts, sources := c.In()
 	n := len(c.Numbers())
-	rank, share := slices.Repeat([]float64{1 / float64(n)}, n), make([]float64, n)
+	rank, share, degrees := slices.Repeat([]float64{1 / float64(n)}, n), make([]float64, n), make([]float64, n)
+	for v := range degrees {
+		degrees[v] = float64(out[v+1] - out[v])
+	}
+	degrees = t.total(degrees)
 	for range rankSteps {
 		stranded := 0.0
 		for v, r := range rank {
-			if degree := out[v+1] - out[v]; degree > 0 {
-				share[v] = r / float64(degree)
+			if degrees[v] > 0 {
+				share[v] = r / degrees[v]
 			} else {
 				stranded += r
 			}
@@ -39,6 +43,9 @@ func plainPagerank(c optigraph.CSR) []float64 {
 			for _, u := range sources[starts[v]:starts[v+1]] {
 				inflow += share[u]
 			}
+			rank[v] = inflow
+		}
+		for v, inflow := range t.total(rank) {
 			rank[v] = (1-damping+damping*stranded)/float64(n) + damping*inflow
 		}
 	}
@@ -60,33 +67,46 @@ var pagerankApp = app{"pagerank", 1e-9, func(ctx context.Context, opts []kiln.Op
 		return nil, nil, err
 	}
 	return f.Program, func(in *inputs) trial {
-		net, err := optigraph.Build(in.graph())
+		net, err := in.network()
 		if err != nil {
 			in.err = cmp.Or(in.err, err)
 			return trial{}
 		}
 		return trial{
 			func() (any, error) { return f.Call(ctx, net.CSR()) },
-			func() any { return plainPagerank(net.CSR()) },
+			func() any { return plainPagerank(in.team, net.CSR()) },
 		}
 	}, nil
 }}
 
-// graph returns a directed graph whose ids run from 0. A file has the sources of the edges into each node.
+func (in *inputs) network() (*optigraph.Network[int32], error) {
+	list := in.graph()
+	switch {
+	case in.err != nil:
+		return nil, in.err
+	case in.world == nil:
+		return optigraph.Build(list)
+	}
+	return optigraph.BuildAcross(in.ctx, in.world, list)
+}
+
+// graph returns this rank's edges of a directed graph whose ids run from 0. A file has the sources of the edges into each node.
 func (in *inputs) graph() optigraph.List[int32] {
 	list := optigraph.List[int32]{Directed: true, DropLoops: true}
 	if in.Dir == "" {
 		return in.rmat(list)
 	}
-	offsets, _ := read[int32](in, "offsets", "<i4", 1)
+	offsets, _ := read[int32](in.whole(), "offsets", "<i4", 1)
 	list.From, _ = read[int32](in, "sources", "<i4", 1)
-	if len(offsets) == 0 || offsets[0] != 0 || !slices.IsSorted(offsets) || int(offsets[len(offsets)-1]) != len(list.From) {
+	if edges := int(in.sum(float64(len(list.From)))); len(offsets) == 0 || offsets[0] != 0 || !slices.IsSorted(offsets) || int(offsets[len(offsets)-1]) != edges {
 		in.err = cmp.Or(in.err, errors.New("the offsets of the graph do not ascend from 0 to the number of sources"))
 		return optigraph.List[int32]{}
 	}
+	lo, hi := in.own(int(offsets[len(offsets)-1]))
+	list.To = make([]int32, 0, hi-lo)
 	for v := range int32(len(offsets) - 1) {
 		list.Nodes = append(list.Nodes, v)
-		for range offsets[v+1] - offsets[v] {
+		for range min(int(offsets[v+1]), hi) - max(int(offsets[v]), lo) {
 			list.To = append(list.To, v)
 		}
 	}
@@ -107,7 +127,12 @@ func (in *inputs) rmat(list optigraph.List[int32]) optigraph.List[int32] {
 		}
 		return 0
 	}
-	for range 16 << scale {
+	lo, hi := in.own(16 << scale)
+	list.From, list.To = make([]int32, 0, hi-lo), make([]int32, 0, hi-lo)
+	for range lo * scale { // those of the ranks before
+		in.random.Float64()
+	}
+	for range hi - lo {
 		from, to := 0, 0
 		for range scale {
 			r := in.random.Float64()

@@ -37,7 +37,7 @@ var pipelineApp = app{"pipeline", 1e-9, func(ctx context.Context, opts []kiln.Op
 		xs, ys := in.uniform("x", 20e6, 0, 1), in.uniform("y", 20e6, 0, 1)
 		return trial{
 			func() (any, error) { return f.Call(ctx, xs, ys) },
-			func() any { return plainPipeline(xs, ys) },
+			func() any { return in.sum(plainPipeline(xs, ys)) },
 		}
 	}, nil
 }}

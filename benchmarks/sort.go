@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/kiln-dsl/kiln"
@@ -10,8 +11,17 @@ import (
 
 func sorted(xs ops.Rep[[]int64]) ops.Rep[[]int64] { return ops.Sort(xs) }
 
-func plainSorted(xs []int64) []int64 {
-	ys := slices.Clone(xs)
+// plainSorted gives each rank an equal range of all integers.
+func plainSorted(t *team, xs []int64) []int64 {
+	parts := [][]int64{xs}
+	if t.world != nil {
+		parts = make([][]int64, t.world.Size())
+		for _, x := range xs {
+			rank, _ := bits.Mul64(uint64(x)^1<<63, uint64(len(parts)))
+			parts[rank] = append(parts[rank], x)
+		}
+	}
+	ys := exchange(t, parts)
 	slices.Sort(ys)
 	return ys
 }
@@ -25,7 +35,7 @@ var sortApp = app{"sort", 0, func(ctx context.Context, opts []kiln.Option) (*kil
 		xs := in.integers("x", 10e6, func() int64 { return int64(in.random.Uint64()) })
 		return trial{
 			func() (any, error) { return f.Call(ctx, xs) },
-			func() any { return plainSorted(xs) },
+			func() any { return plainSorted(in.team, xs) },
 		}
 	}, nil
 }}

@@ -39,12 +39,20 @@ func (q queryApp) load(ctx context.Context, data Data) (_ app, err error) {
 		if _, err := tpch.ReadAnswer(data.Dir, 1); err == nil {
 			dir = data.Dir
 		}
-		db, err = tpch.Read(ctx, dir)
+		if data.World != nil {
+			db, err = tpch.ReadShare(ctx, data.World, dir)
+		} else {
+			db, err = tpch.Read(ctx, dir)
+		}
 		want.of = func(number int) (tpch.Answer, error) { return tpch.ReadAnswer(dir, number) }
 	} else {
 		db, err = tpch.Generate(generatedScale / float64(max(data.Shrink, 1)))
+		whole := db // which is small, or the interpreter could not query it
+		if err == nil && data.World != nil {
+			db = whole.Share(data.World)
+		}
 		want.of = func(number int) (tpch.Answer, error) {
-			t, err := db.Query(number).Run(ctx, kiln.Target("interp"))
+			t, err := whole.Query(number).Run(ctx, kiln.Target("interp"))
 			if err != nil {
 				return nil, err
 			}

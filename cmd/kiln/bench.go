@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,8 +31,9 @@ const onlyIfNamed = "tpch_all"
 type bench struct {
 	data, target, peersFile string
 	threads                 int
-	json, full              bool
+	json, full, mpi         bool
 	peers                   map[string]record // the fastest for each workload
+	world                   *kiln.World       // or nil
 }
 
 func benchCommand() *cobra.Command {
@@ -40,7 +43,12 @@ func benchCommand() *cobra.Command {
 		Short: "Run, check and time the benchmark apps",
 		Long: "Run each app, check it against a plain Go loop, and time both.\nThe apps are " +
 			strings.Join(benchmarks.Names(), ", ") + ".\nWithout names, it runs all but " + onlyIfNamed + ", which is slow to compile.",
-		RunE: b.run,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if b.mpi {
+				return b.runAcross(cmd.Context(), names)
+			}
+			return b.run(cmd.Context(), names)
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy and Parquet files in `DIR`, instead of making them")
@@ -49,12 +57,13 @@ func benchCommand() *cobra.Command {
 	flags.IntVar(&b.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVar(&b.peersFile, "peers", "", "add ratios to the timings in `FILE`, which has one JSON object a line")
 	flags.BoolVar(&b.json, "json", false, "print one JSON object a line")
+	flags.BoolVar(&b.mpi, "mpi", false, "run across the ranks that mpiexec has started, each with its share of the inputs; rank 0 prints")
 	return cmd
 }
 
-func (b *bench) run(cmd *cobra.Command, names []string) (err error) {
+func (b *bench) run(ctx context.Context, names []string) (err error) {
 	if len(names) == 0 {
-		names = slices.DeleteFunc(benchmarks.Names(), func(name string) bool { return name == onlyIfNamed })
+		names = slices.DeleteFunc(benchmarks.Names(), func(name string) bool { return name == onlyIfNamed || b.mpi && !benchmarks.Spreads(name) })
 	}
 	for _, name := range names {
 		if err := benchmarks.Known(name); err != nil {
@@ -62,38 +71,43 @@ func (b *bench) run(cmd *cobra.Command, names []string) (err error) {
 		}
 	}
 	opts := []kiln.Option{kiln.Target(b.target), kiln.Threads(b.threads)}
-	target, err := workingTarget(cmd.Context(), opts...)
+	var target string
+	err = b.together(ctx, "preparing "+strings.Join(names, ", "), func(ctx context.Context) (err error) {
+		if target, err = workingTarget(ctx, opts...); err == nil && b.peersFile != "" {
+			b.peers, err = readPeers(b.peersFile)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	if b.peersFile != "" {
-		if b.peers, err = readPeers(b.peersFile); err != nil {
-			return err
-		}
-	}
 	data := inputs(b.data, b.full || b.peersFile != "", target)
+	data.World = b.world
 
 	var rows []record
 	for i, name := range names {
-		fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", i+1, len(names), name)
-		result, failure := benchmarks.Run(cmd.Context(), name, data, opts...)
+		if b.prints() {
+			fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", i+1, len(names), name)
+		}
+		result, failure := benchmarks.Run(ctx, name, data, opts...)
+		result.Target = cmp.Or(result.Target, target)
 		row := newRecord(name, result)
 		if failure == nil {
 			failure = b.compare(&row, result.Tolerance)
 		}
-		if failure == nil && b.json {
+		if failure == nil && b.json && b.prints() {
 			failure = json.NewEncoder(os.Stdout).Encode(row)
 		}
-		switch {
-		case cmd.Context().Err() != nil:
-			return cmd.Context().Err()
+		switch stopped := b.together(ctx, "going on", func(ctx context.Context) error { return ctx.Err() }); {
+		case stopped != nil:
+			return stopped
 		case failure != nil:
 			err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 		default:
 			rows = append(rows, row)
 		}
 	}
-	if !b.json && len(rows) > 0 {
+	if !b.json && len(rows) > 0 && b.prints() {
 		b.printTable(rows)
 		err = errors.Join(err, printKernels(target, rows))
 	}
@@ -120,7 +134,7 @@ func newRecord(name string, r benchmarks.Result) record {
 		Workload: name, Peer: "kiln", Seconds: seconds(r.Median), MinSeconds: seconds(r.Min),
 		FirstSeconds: seconds(r.First), Runs: r.Runs, Checksum: r.Checksum, Version: version,
 		Target: r.Target, CompileSeconds: seconds(r.Compile), CopySeconds: seconds(r.Copying), GoSeconds: seconds(r.Plain),
-		kernels: r.Kernels,
+		kernels: r.Kernels, spread: newSpread(r),
 	}
 }
 
@@ -153,6 +167,9 @@ func (b *bench) printTable(rows []record) {
 	if copies {
 		fmt.Printf(apart, "copying", "kernels", "speed-up")
 	}
+	if b.mpi {
+		fmt.Printf(spreadColumns, "ranks", "steps", "bytes sent", "peak MB of each")
+	}
 	if b.peers != nil {
 		fmt.Printf(peer, "peer", "its time", "speed-up")
 	}
@@ -164,6 +181,9 @@ func (b *bench) printTable(rows []record) {
 		fmt.Printf("\n"+own, r.Workload, r.Target, ms(r.CompileSeconds), ms(r.Seconds), plain, over(r.Seconds))
 		if kernels := r.Seconds - r.CopySeconds; copies {
 			fmt.Printf(apart, ms(r.CopySeconds), ms(kernels), over(kernels))
+		}
+		if b.mpi {
+			fmt.Printf(spreadColumns, r.Ranks, r.Steps, r.BytesSent, r.peaks())
 		}
 		if r.FastestPeer != "" {
 			fmt.Printf(peer, r.FastestPeer, ms(r.PeerSeconds), times(r.Ratio))

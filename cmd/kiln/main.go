@@ -3,7 +3,7 @@
 // Usage:
 //
 //	kiln run APP FILE... [--json]
-//	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--full] [--peers FILE] [--json]
+//	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--full] [--peers FILE] [--json] [--mpi]
 //	kiln explain NAME [--target T] [--summary] [--ir] [--code] [--device-code] [--json] [--dot] [--html] [-o FILE]
 //	kiln profile NAME [--data DIR] [--target T] [--threads N] [--full] [-o FILE]
 //	kiln report FILE [--html | --pprof | --trace] [--base FILE] [--source DIR] [-o FILE]
@@ -15,6 +15,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -36,7 +37,16 @@ func main() {
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "kiln:", strings.TrimPrefix(err.Error(), "kiln: "))
+		complain(err)
 		os.Exit(1)
+	}
+}
+
+// errReported stands for an error that the user has been told of.
+var errReported = errors.New("reported")
+
+func complain(err error) {
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "kiln:", strings.TrimPrefix(err.Error(), "kiln: "))
 	}
 }
