@@ -42,6 +42,9 @@ type movement struct {
 	mostBytes int64  // that a rank sends, beyond the headers
 }
 
+// always is a small bound that holds for uneven parts too.
+const always = 256
+
 // distributes compares f on three ranks, in every dealing, with the interpreter on one.
 func distributes[A, R any](t *testing.T, name string, f func(Rep[[]A]) Rep[R], xs []A, m movement) {
 	t.Run(name, func(t *testing.T) {
@@ -69,7 +72,7 @@ func distributes[A, R any](t *testing.T, name string, f func(Rep[[]A]) Rep[R], x
 					}
 					const header = 2 * 64
 					after := w.Traffic()
-					if sent := after.BytesSent - before.BytesSent - header*(after.Steps-before.Steps); i+k == 0 && sent > m.mostBytes && across.Target() != "interp" {
+					if sent := after.BytesSent - before.BytesSent - header*(after.Steps-before.Steps); i == 0 && (k == 0 || m.mostBytes == always) && sent > m.mostBytes && across.Target() != "interp" {
 						t.Errorf("rank %d sent %d bytes, want at most %d", w.Rank(), sent, m.mostBytes)
 					}
 				}
@@ -127,9 +130,9 @@ func TestAcrossRanks(t *testing.T) {
 	distributes(t, "rows that straddle ranks", func(xs Ints) Int { return digest(Map(Rows(xs, Const(width)), Sum)) }, xs, movement{"halo", 8 * width})
 	distributes(t, "columns", func(xs Ints) Ints {
 		return Tabulate(Const(4), func(j Int) Int {
-			return Sum(Tabulate(DivC(Len(xs), 4), func(i Int) Int { return At(xs, Add(MulC(i, 4), j)) }))
+			return Sum(Tabulate(DivC(Len(xs), 4), func(i Int) Int { return At(xs, Add(MulC(i, 4), Rem(j, Len(xs)))) }))
 		})
-	}, xs, movement{"reduction", 100})
+	}, xs, movement{"reduction", always})
 	distributes(t, "a ring", func(xs Ints) Int {
 		return digest(Tabulate(Len(xs), func(i Int) Int { return At(xs, Rem(AddC(i, 1), Len(xs))) }))
 	}, xs, movement{"looks up", 300})

@@ -77,7 +77,7 @@ func (s *sharing) lineOf(v *ir.Node, known map[*ir.Node]*line) (l *line) {
 		return &line{s.Int(1), zero}
 	case ranged.CountOf(v) != nil:
 		return &line{zero, zero}
-	case !slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpMin, ir.OpMax}, op):
+	case !slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpDiv, ir.OpRem, ir.OpMin, ir.OpMax}, op):
 		return nil
 	}
 	x, y := s.lineOf(v.Arg(0), known), s.lineOf(v.Arg(1), known)
@@ -86,6 +86,11 @@ func (s *sharing) lineOf(v *ir.Node, known map[*ir.Node]*line) (l *line) {
 		return nil
 	case op == ir.OpAdd || op == ir.OpSub:
 		return &line{s.G.Apply(op, x.slope, y.slope), s.G.Apply(op, x.offset, y.offset)}
+	case op == ir.OpDiv || op == ir.OpRem:
+		if isZero(x.slope) && isZero(y.slope) { // its check has kept it in the loop
+			return &line{zero, zero}
+		}
+		return nil
 	case isZero(x.slope):
 		x, y = y, x
 	}
