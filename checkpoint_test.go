@@ -16,7 +16,7 @@ func TestCheckpoints(t *testing.T) {
 			if got, found, err := kiln.LoadCheckpoint[[]int](t.Context(), w, dir); got != nil || found || err != nil {
 				t.Errorf("before a save: %v, %v, %v", got, found, err)
 			}
-			if err := kiln.SaveCheckpoint(t.Context(), w, dir, upTo(w.Rank()+2)); err != nil {
+			if err := kiln.SaveCheckpointParts(t.Context(), w, dir, upTo(w.Rank()+2)); err != nil {
 				return err
 			}
 			got, found, err := kiln.LoadCheckpoint[[]int](t.Context(), w, dir)

@@ -58,7 +58,7 @@ func saveWatched(t *testing.T, dir string, values []state, before func(rank int,
 	t.Helper()
 	return run(t, len(values), func(w *ranks.World) error {
 		d := &testDisk{func(op, path string) error { return before(w.Rank(), op, path) }}
-		return job{w, directory{d, dir}}.save(t.Context(), &values[w.Rank()])
+		return job{w, directory{d, dir}}.save(t.Context(), &values[w.Rank()], allEqual(values))
 	})
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/kiln-dsl/kiln/internal/ranks"
 )
 
-// Save replaces the checkpoint in dir with the values that the ranks point to.
-func Save(ctx context.Context, w *ranks.World, dir string, pointer any) error {
-	return job{w, directory{realDisk{}, dir}}.save(ctx, pointer)
+// Save replaces the checkpoint in dir with the values that the ranks point to. A whole one is equal on all.
+func Save(ctx context.Context, w *ranks.World, dir string, pointer any, whole bool) error {
+	return job{w, directory{realDisk{}, dir}}.save(ctx, pointer, whole)
 }
 
 // Load fills the value at pointer from the checkpoint in dir, if there is one. After an error it may hold anything.
@@ -69,7 +69,7 @@ func gather[T any](ctx context.Context, j job, v value, mine T) ([]T, error) {
 	})
 }
 
-func (j job) save(ctx context.Context, pointer any) error {
+func (j job) save(ctx context.Context, pointer any, whole bool) error {
 	begun := false
 	err := j.together(ctx, "saving a checkpoint", pointer, func(ctx context.Context, v value) (err error) {
 		var generation string
@@ -79,7 +79,7 @@ func (j job) save(ctx context.Context, pointer any) error {
 			}
 			begun = true
 		}
-		m, err := j.writeParts(ctx, v, generation)
+		m, err := j.writeParts(ctx, v, generation, whole)
 		if err != nil || j.Rank() != 0 {
 			return err
 		}
@@ -95,7 +95,7 @@ func (j job) save(ctx context.Context, pointer any) error {
 }
 
 // writeParts returns when every rank has stored its own, in the generation of rank 0.
-func (j job) writeParts(ctx context.Context, v value, generation string) (*manifest, error) {
+func (j job) writeParts(ctx context.Context, v value, generation string, whole bool) (*manifest, error) {
 	type offer struct {
 		Generation string
 		Part       part
@@ -108,11 +108,14 @@ func (j job) writeParts(ctx context.Context, v value, generation string) (*manif
 	if err != nil {
 		return nil, err
 	}
-	m := &manifest{Generation: offers[0].Generation, Type: shapeOf(v.typ), BigEndian: bigEndian}
+	m := &manifest{Generation: offers[0].Generation, Type: shapeOf(v.typ), BigEndian: bigEndian, Whole: whole}
 	for _, o := range offers {
 		m.Parts = append(m.Parts, o.Part)
 	}
-	if !slices.ContainsFunc(m.Parts, func(p part) bool { return p != mine }) {
+	if whole {
+		if other := slices.IndexFunc(m.Parts, func(p part) bool { return p != m.Parts[0] }); other >= 0 {
+			return nil, fmt.Errorf("rank %d has another state than rank 0; use SaveCheckpointParts if each has its own", other)
+		}
 		m.Parts = m.Parts[:1]
 	}
 

@@ -39,7 +39,7 @@ func TestEachSaveReplacesTheLast(t *testing.T) {
 	wantLoad(t, dir, []struct{}{{}})
 }
 
-func TestOnlyEqualValuesLoadOnOtherRanks(t *testing.T) {
+func TestOnlyWholeValuesLoadOnOtherRanks(t *testing.T) {
 	dir := t.TempDir()
 	check(t, save(t, dir, slices.Repeat(states(1, 1), 3)))
 	wantFiles(t, dir, 2)
@@ -50,8 +50,13 @@ func TestOnlyEqualValuesLoadOnOtherRanks(t *testing.T) {
 	wantLoad(t, dir, []int{5, 5, 6})
 	for _, n := range []int{1, 2, 4} {
 		_, err := load[int](t, dir, n)
-		wantError(t, err, dir, "the different values of 3 ranks", "start it on 3")
+		wantError(t, err, dir, "the parts of 3 ranks", "start it on 3")
 	}
+	check(t, run(t, 1, func(w *ranks.World) error { return Save(t.Context(), w, dir, new(5), false) }))
+	_, err := load[int](t, dir, 2)
+	wantError(t, err, "start it on 1")
+	wantError(t, run(t, 3, func(w *ranks.World) error { return Save(t.Context(), w, dir, new(w.Rank()/2), true) }), "rank 2 has another state")
+	wantLoad(t, dir, []int{5})
 }
 
 func TestTypesMatchByShape(t *testing.T) {
@@ -71,7 +76,7 @@ func TestTypesMatchByShape(t *testing.T) {
 	wantError(t, err, "is a struct{X int64; Y int64}")
 	wantError(t, save(t, dir, []map[int]int{nil, nil}), "map[int]int cannot be sent or saved")
 
-	err = run(t, 2, func(w *ranks.World) error { return Save(t.Context(), w, dir, []any{new(1), new(1.0)}[w.Rank()]) })
+	err = run(t, 2, func(w *ranks.World) error { return Save(t.Context(), w, dir, []any{new(1), new(1.0)}[w.Rank()], false) })
 	if !errors.Is(err, ranks.ErrOutOfStep) {
 		t.Errorf("with a type for each rank: %v", err)
 	}
@@ -165,7 +170,7 @@ func TestRanksMustShareTheDirectory(t *testing.T) {
 	full, _, _ := copyOfKept(t)
 	empty := t.TempDir()
 	for _, dirs := range [][]string{{full, empty}, {empty, full}} {
-		wantError(t, run(t, 2, func(w *ranks.World) error { return Save(t.Context(), w, dirs[w.Rank()], new(1)) }), "rank 1", "do not share")
+		wantError(t, run(t, 2, func(w *ranks.World) error { return Save(t.Context(), w, dirs[w.Rank()], new(1), true) }), "rank 1", "do not share")
 		wantError(t, run(t, 2, func(w *ranks.World) error {
 			_, err := Load(t.Context(), w, dirs[w.Rank()], new(state))
 			return err
@@ -201,7 +206,7 @@ func TestLargeValuesAreNotCopied(t *testing.T) {
 		}
 		return nil
 	}}
-	err := run(t, 1, func(w *ranks.World) error { return job{w, directory{d, dir}}.save(ctx, &large[0]) })
+	err := run(t, 1, func(w *ranks.World) error { return job{w, directory{d, dir}}.save(ctx, &large[0], true) })
 	if wantFiles(t, dir, 2); !errors.Is(err, context.Canceled) || writes != 1 {
 		t.Errorf("cancelled at its first write, it made %d and ended with %v", writes, err)
 	}

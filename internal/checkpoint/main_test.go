@@ -76,8 +76,10 @@ func states(step, n int) (all []state) {
 
 func save[T any](t *testing.T, dir string, values []T) error {
 	t.Helper()
-	return run(t, len(values), func(w *ranks.World) error { return Save(t.Context(), w, dir, &values[w.Rank()]) })
+	return run(t, len(values), func(w *ranks.World) error { return Save(t.Context(), w, dir, &values[w.Rank()], allEqual(values)) })
 }
+
+func allEqual[T any](values []T) bool { return reflect.DeepEqual(values[1:], values[:len(values)-1]) }
 
 var errNone = errors.New("there is no checkpoint")
 

@@ -26,7 +26,8 @@ type manifest struct {
 	Generation string `json:"generation"`
 	Type       string `json:"type"`
 	BigEndian  bool   `json:"bigEndian,omitempty"`
-	Parts      []part `json:"parts"` // by rank, or one for all
+	Whole      bool   `json:"whole,omitempty"`
+	Parts      []part `json:"parts"` // by rank, or one for all if it is whole
 }
 
 // A part is the encoding of one rank's value.
@@ -73,8 +74,8 @@ func (m *manifest) fits(t reflect.Type, ranks int) error {
 		return fmt.Errorf("it holds a %s, but a %v is a %s", m.Type, t, shapeOf(t))
 	case m.BigEndian != bigEndian:
 		return errors.New("it was saved on a machine of the other byte order")
-	case len(m.Parts) > 1 && len(m.Parts) != ranks:
-		return fmt.Errorf("it holds the different values of %d ranks, and this job has %d; start it on %[1]d", len(m.Parts), ranks)
+	case !m.Whole && len(m.Parts) != ranks:
+		return fmt.Errorf("it holds the parts of %d ranks, and this job has %d; start it on %[1]d", len(m.Parts), ranks)
 	}
 	return nil
 }

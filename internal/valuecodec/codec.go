@@ -4,6 +4,7 @@
 package valuecodec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -140,57 +141,5 @@ var ErrLength = errors.New("the data do not have the length that their type need
 
 // Decode fills the value at p from an encoding, with which it then shares nothing. An empty slice becomes nil.
 func (c *Codec) Decode(p unsafe.Pointer, data []byte) error {
-	if rest, ok := c.read(p, 1, data); !ok || len(rest) > 0 {
-		return ErrLength
-	}
-	return nil
-}
-
-func (c *Codec) read(first unsafe.Pointer, n int, data []byte) (rest []byte, ok bool) {
-	if c.dense() {
-		return take(first, n*c.least, data)
-	}
-	for i := range n {
-		for _, part := range c.parts {
-			if data, ok = part.read(unsafe.Add(first, i*int(c.typ.Size())+part.offset), data); !ok {
-				return nil, false
-			}
-		}
-	}
-	return data, true
-}
-
-func (part part) read(p unsafe.Pointer, data []byte) (rest []byte, ok bool) {
-	switch {
-	case part.kind == reflect.Invalid:
-		return take(p, part.size, data)
-	case part.kind == reflect.Array:
-		return part.elem.read(p, part.size, data)
-	case len(data) < 8:
-		return nil, false
-	}
-	n, data := int(binary.LittleEndian.Uint64(data)), data[8:]
-	if part.kind == reflect.String {
-		if n < 0 || n > len(data) {
-			return nil, false
-		}
-		*(*string)(p) = string(data[:n])
-		return data[n:], true
-	}
-	if least := part.elem.least; n < 0 || least > 0 && n > len(data)/least || least == 0 && part.elem.typ.Size() > 0 && n > len(data) {
-		return nil, false
-	}
-	s := reflect.NewAt(reflect.SliceOf(part.elem.typ), p).Elem()
-	if s.SetZero(); n == 0 {
-		return data, true
-	}
-	s.Set(reflect.MakeSlice(s.Type(), n, n))
-	return part.elem.read(s.UnsafePointer(), n, data)
-}
-
-func take(p unsafe.Pointer, size int, data []byte) (rest []byte, ok bool) {
-	if len(data) < size {
-		return nil, false
-	}
-	return data[copy(unsafe.Slice((*byte)(p), size), data):], true
+	return c.Read(p, bytes.NewReader(data), len(data))
 }
