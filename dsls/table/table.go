@@ -57,11 +57,13 @@ func (t *Table) Columns() []*Column { return slices.Clone(t.columns) }
 
 // Column returns the column with a name. Failing that, the error suggests the nearest name.
 func (t *Table) Column(name string) (*Column, error) {
-	i, err := Find(t.Fields(), name)
-	if err != nil {
-		return nil, err
+	for _, c := range t.columns {
+		if c.name == name {
+			return c, nil
+		}
 	}
-	return t.columns[i], nil
+	_, err := Find(t.Fields(), name)
+	return nil, err
 }
 
 // Fields describes the columns.

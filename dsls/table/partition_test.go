@@ -1,0 +1,30 @@
+package table_test
+
+import (
+	"testing"
+
+	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/dsls/table"
+)
+
+func TestShare(t *testing.T) {
+	nulls := []bool{false, false, false, true}
+	whole := must(table.New(
+		must(table.FromValues(table.Field{Name: "coded", Type: stringType}, []any{"b", "a", "b", nil})),
+		must(table.NewColumn("plain", table.Data{Type: stringType, Texts: table.NewTexts([]string{"w", "xx", "", "z"})})),
+		must(table.NewColumn("float", table.Data{Type: floatType, Values: []float64{1, 2, 3, 4}, Nulls: nulls})),
+	))
+	for _, ranks := range []int{1, 2, 3, 6} {
+		parts := make([]*table.Table, ranks)
+		must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
+			parts[w.Rank()] = whole.Share(w).Part().(*table.Table)
+			return nil
+		}))
+		if got := must(table.Concat(parts...)); got.String() != whole.String() {
+			t.Errorf("%d shares make\n%v", ranks, got)
+		}
+		if first := parts[0]; first.Len() != 4/ranks || ranks > 1 && first.Columns()[2].Data().Nulls != nil {
+			t.Errorf("the first of %d shares has %d rows, or flags for nulls that it lacks", ranks, first.Len())
+		}
+	}
+}
