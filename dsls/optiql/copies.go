@@ -28,6 +28,10 @@ func describe(in *plan.Input) string {
 	return fmt.Sprintf("the table %s, which is not partitioned", cmp.Or(in.Name, fmt.Sprintf("that has the column %q", in.Source.Fields()[0].Name)))
 }
 
+func (c *copies) addValue(of string, value any) {
+	c.digests = append(c.digests, digest{of, exchange.DigestOf(fmt.Sprintf("%#v", value))})
+}
+
 func (c *copies) addTable(in *plan.Input, t *table.Table, fields []table.Field) {
 	all := uint64(t.Len())
 	for _, column := range t.Columns() {

@@ -153,11 +153,11 @@ func (j *job) start(ctx context.Context, args Args, whole bool) (emit.Data, erro
 		return data, err
 	}
 	j.columns = copies.used
-	digests := append(copies.digests, digest{"whether it calls Run or RunPartitioned", exchange.DigestOf(fmt.Sprint(whole))})
+	copies.addValue("whether it calls Run or RunPartitioned", whole)
 	for _, name := range slices.Sorted(maps.Keys(data.Params)) {
-		digests = append(digests, digest{fmt.Sprintf("the parameter %q", name), exchange.DigestOf(fmt.Sprintf("%#v", data.Params[name]))})
+		copies.addValue(fmt.Sprintf("the parameter %q", name), data.Params[name])
 	}
-	if err := j.compare(ctx, digests); err != nil || j.distribution != nil {
+	if err := j.compare(ctx, copies.digests); err != nil || j.distribution != nil {
 		return data, err
 	}
 	q := j.main.query

@@ -128,7 +128,7 @@ func TestPartsAreEven(t *testing.T) {
 	rows := must(From(sequence(n, func(i int) any { return i })).With(x.Ge(n-9).As("late")).Run(t.Context(), interpreted))
 	for name, query := range map[string]func(Query) Query{
 		"sort":  func(q Query) Query { return q.OrderBy(Col("late").Desc()) },
-		"union": func(q Query) Query { return q.UnionAll(q) },
+		"union": func(q Query) Query { return q.UnionAll(q.Where(x.Ge(0))) },
 		"group": Query.Distinct,
 	} {
 		want, parts := must(query(From(rows)).Run(t.Context(), interpreted)), make([]*table.Table, 3)

@@ -122,7 +122,7 @@ func (s *stretch) report(ctx context.Context, convert bool) (report, []surveyed,
 	for col, c := range found.columns {
 		r.names, r.evidence = append(r.names, s.fields[col].Name), append(r.evidence, c.evidence)
 	}
-	if s.File.stretch != nil && s.from.Offset == 0 { // the rows that set the conventions may go on in the next stretch
+	if s.stretch != nil && s.from.Offset == 0 { // the rows that set the conventions may go on in the next stretch
 		whole := &File{input: &input{name: s.input.name, path: s.input.path}, opts: s.opts}
 		for p, err := range whole.readParts(ctx) {
 			if err != nil {

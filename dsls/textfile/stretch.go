@@ -179,7 +179,7 @@ func (s *stretch) narrow(starts []start, rank int) bool {
 		}
 	}
 	if s.last = end == s.Size; s.from.Offset > 0 || !s.last {
-		s.input.lo, s.input.hi, s.File.stretch = s.from.Offset, end, s
+		s.input.lo, s.input.hi, s.stretch = s.from.Offset, end, s
 	}
 	return s.from.Offset < end
 }
