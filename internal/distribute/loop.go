@@ -47,7 +47,7 @@ func (s *sharing) rewrite(n *ir.Node) bool {
 	if from, ok := s.Sources[n]; ok {
 		args := s.Values(n.Args())
 		if args[0] = from.Elements; from.Positions == nil {
-			args[1] = s.Sub(args[1], from.Base)
+			args[1] = s.Rebase(args[1], from.Base)
 		} else {
 			args[1] = s.Index(from.Positions, s.turn)
 		}

@@ -65,6 +65,15 @@ func (b Builder) CeilDiv(x, y *ir.Node) *ir.Node {
 	return b.Pick(b.Eq(x, b.Int(0)), x, b.Plus(b.Div(b.Plus(x, -1), y), 1))
 }
 
+// Rebase returns index-base. It subtracts from the earliest term of a sum, so that the start of a row
+// plus a counter keeps that form, which the vectoriser looks for.
+func (b Builder) Rebase(index, base *ir.Node) *ir.Node {
+	if index.Op() == ir.OpAdd {
+		return b.Add(b.Rebase(index.Arg(0), base), index.Arg(1))
+	}
+	return b.Sub(index, base)
+}
+
 // Index reads a slice. The read stays in the current block, whose condition may be what makes it safe.
 func (b Builder) Index(xs, i *ir.Node) *ir.Node {
 	if i.Home() != b.G.Current() {
