@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -77,6 +78,7 @@ func peakMemory() int64 {
 
 // resetPeakMemory keeps one app's peak from counting for the next, if the system lets it.
 func resetPeakMemory() {
+	runtime.GC() // what has a cleanup outlasts one collection
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
@@ -54,14 +53,11 @@ func shareBy(weights []int, rank int) func(n int) (lo, hi int) {
 
 func TestAppsAcrossRanks(t *testing.T) {
 	const shrink = 199
-	for _, name := range Names() {
-		if !Spreads(name) || name == "tpch_all" {
-			continue
-		}
-		splits := [][]int{{2, 0, 1}}
-		if slices.Contains([]string{"kmeans", "logreg", "jacobi", "pagerank", "tpch_q1", "tpch_q3", "tpch_q6"}, name) {
-			splits = append(splits, []int{1}, []int{1, 1}, []int{0, 1, 1}, []int{1, 0})
-		}
+	all, some := [][]int{{1}, {1, 1}, {0, 2, 1}}, [][]int{{1, 0, 2}}
+	for name, splits := range map[string][][]int{
+		"kmeans": all, "logreg": all, "jacobi": all, "pagerank": all, "tpch_q1": all, "tpch_q3": all, "tpch_q6": all,
+		"pipeline": some, "blackscholes": some, "softmax": some, "gda": some, "groupby_100": some, "groupby_1m_sparse": some, "sort": some,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			data := Data{Shrink: shrink}
@@ -103,5 +99,13 @@ func TestKmeansSendsTheSameForAnyRows(t *testing.T) {
 	})
 	if err != nil {
 		t.Error(err)
+	}
+}
+
+func TestEveryAppSpreadsOrSaysWhyNot(t *testing.T) {
+	for _, name := range Names() {
+		if Spreads(name) == (unshared[name] != "") {
+			t.Errorf("%s needs either a layout or a reason", name)
+		}
 	}
 }

@@ -92,7 +92,7 @@ func TestBadWeightAcrossRanks(t *testing.T) {
 	whole := must(og.Build(og.List[int64]{From: []int64{1, 2, 3}, To: []int64{2, 3, 1}, Weights: []float64{1, math.Pi, -1}, Directed: true}))
 	must(0, kiln.Simulate(3, func(w *kiln.World) error {
 		if _, err := algo.PageRank(ctx, spread(w, whole), algo.PageRankSettings{Weighted: true}); err == nil || !strings.Contains(err.Error(), "from 3 to 1 has the weight -1") {
-			return errors.Join(errors.New("the edge is not named"), err)
+			t.Errorf("rank %d got %v", w.Rank(), err)
 		}
 		return nil
 	}))
