@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"reflect"
 	"slices"
 	"sync"
@@ -101,20 +100,19 @@ func (d Data) count() (rows int, _ error) {
 
 // checkRange is for the kinds whose layouts can hold more than their values.
 func (c *Column) checkRange() error {
-	var least, most *big.Int
+	var least, most Int128
 	switch _, wide := c.data.Values.([]Int128); {
 	case wide:
-		most = new(big.Int).Sub(decimalLimit, big.NewInt(1))
-		least = new(big.Int).Neg(most)
+		least, most = leastDecimal, mostDecimal
 	case c.data.Type.Kind == DateKind:
-		least, most = big.NewInt(math.MinInt32), big.NewInt(math.MaxInt32)
+		least, most = widened(math.MinInt32), widened(math.MaxInt32)
 	case c.isCoded():
-		least, most = new(big.Int), big.NewInt(int64(c.data.Texts.Len()-1))
+		most = widened(int64(c.data.Texts.Len() - 1))
 	default:
 		return nil
 	}
-	if s := c.stats(); s.Nulls < c.rows && (s.Min.Big().Cmp(least) < 0 || s.Max.Big().Cmp(most) > 0) {
-		return fmt.Errorf("holds integers from %v to %v, where only %v to %v have a meaning", s.Min.Big(), s.Max.Big(), least, most)
+	if s := c.stats(); s.Nulls < c.rows && (s.Min.less(least) || most.less(s.Max)) {
+		return fmt.Errorf("holds integers from %v to %v, where only %v to %v have a meaning", s.Min.Big(), s.Max.Big(), least.Big(), most.Big())
 	}
 	return nil
 }

@@ -15,6 +15,9 @@ import (
 // mostCodes is the size of the largest dictionary that Concat makes.
 const mostCodes = math.MaxInt16
 
+// fewRows are copied sooner than another core wakes.
+const fewRows = 1 << 10
+
 // Concat returns the rows of one or more tables that have the same fields, one after the other.
 //
 // The result is a compact copy, which queries read faster: integers take the fewest bytes that
@@ -23,9 +26,9 @@ func Concat(tables ...*Table) (*Table, error) {
 	if len(tables) == 0 {
 		return nil, errors.New("there are no tables to put together")
 	}
-	fields := tables[0].Fields()
+	fields, rows := tables[0].Fields(), 0
 	for _, t := range tables {
-		if !slices.Equal(t.Fields(), fields) {
+		if rows += t.Len(); !slices.Equal(t.Fields(), fields) {
 			return nil, fmt.Errorf("one table has the columns %v, and another %v", fields, t.Fields())
 		}
 	}
@@ -33,11 +36,15 @@ func Concat(tables ...*Table) (*Table, error) {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for k := range columns {
+		parts := make([]*Column, len(tables))
+		for i, t := range tables {
+			parts[i] = t.columns[k]
+		}
+		if rows < fewRows {
+			columns[k] = concat(parts)
+			continue
+		}
 		workers.Go(func() error {
-			parts := make([]*Column, len(tables))
-			for i, t := range tables {
-				parts[i] = t.columns[k]
-			}
 			columns[k] = concat(parts)
 			return nil
 		})

@@ -12,7 +12,11 @@ import (
 // MaxDigits is how many digits a decimal may have, before and after its point together.
 const MaxDigits = 38
 
-var decimalLimit = bigint.PowerOfTen(MaxDigits)
+var (
+	decimalLimit = bigint.PowerOfTen(MaxDigits)
+	mostDecimal  = int128Of(new(big.Int).Sub(decimalLimit, big.NewInt(1)))
+	leastDecimal = int128Of(new(big.Int).Sub(big.NewInt(1), decimalLimit))
+)
 
 // An Int128 is an integer in two's complement, laid out as in Arrow.
 type Int128 struct {
