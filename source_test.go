@@ -1,6 +1,7 @@
 package kiln_test
 
 import (
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -18,8 +19,28 @@ import (
 const module = "github.com/kiln-dsl/kiln"
 
 var loadModule = sync.OnceValue(func() []*packages.Package {
-	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedTypes}, "./...", "context", "fmt", "io", "math", "os", "testing", "gonum.org/v1/gonum/mat"))
+	return must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports}, "./..."))
 })
+
+// fromSource returns settings that find types without compiling anything, which takes a small part of
+// the time. Only the files that whole accepts keep the bodies of their functions.
+func fromSource(whole func(file string) bool, env ...string) *packages.Config {
+	return &packages.Config{
+		Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedTypes | packages.NeedTypesSizes,
+		Env:  slices.Concat(os.Environ(), env, []string{"CGO_ENABLED=0"}),
+		ParseFile: func(files *token.FileSet, name string, source []byte) (*ast.File, error) {
+			file, err := parser.ParseFile(files, name, source, parser.SkipObjectResolution)
+			if err == nil && !whole(name) {
+				for _, d := range file.Decls {
+					if f, ok := d.(*ast.FuncDecl); ok {
+						f.Body = nil
+					}
+				}
+			}
+			return file, err
+		},
+	}
+}
 
 func TestImports(t *testing.T) {
 	t.Parallel()
@@ -98,25 +119,39 @@ func TestWorkerImportsLittle(t *testing.T) {
 	}
 }
 
-type moduleImporter struct{}
+// snippetImports are the packages that the source given to typeCheck may use. OptiQL is named ql.
+var snippetImports = func() []string {
+	paths := []string{"context", "fmt", "io", "math", "os", "testing", "gonum.org/v1/gonum/mat"}
+	for _, folder := range []string{
+		"", "/kilntest", "/lms", "/ops", "/profiler", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/optiql", "/dsls/serial", "/dsls/table",
+		"/dsls/optigraph", "/dsls/optigraph/algo", "/dsls/optigraph/graphfile", "/dsls/optimesh", "/dsls/optimesh/physics", "/dsls/optimesh/meshfile",
+	} {
+		paths = append(paths, module+folder)
+	}
+	return paths
+}()
 
-func (moduleImporter) Import(path string) (*types.Package, error) {
-	all := loadModule()
+var loadSnippetImports = sync.OnceValue(func() []*packages.Package {
+	return must(packages.Load(fromSource(func(string) bool { return false }), snippetImports...))
+})
+
+type snippetImporter struct{}
+
+func (snippetImporter) Import(path string) (*types.Package, error) {
+	all := loadSnippetImports()
 	return all[slices.IndexFunc(all, func(p *packages.Package) bool { return p.PkgPath == path })].Types, nil
 }
 
 // typeCheck returns the first error in some declarations, other than an unused import.
 func typeCheck(declarations string) (first error) {
-	source := `package p; import ("context"; "fmt"; "io"; "math"; "os"; "testing"; "gonum.org/v1/gonum/mat"; ql "` + module + `/dsls/optiql")` + "\n"
-	for _, folder := range []string{
-		"", "/kilntest", "/lms", "/ops", "/profiler", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/serial", "/dsls/table",
-		"/dsls/optigraph", "/dsls/optigraph/algo", "/dsls/optigraph/graphfile", "/dsls/optimesh", "/dsls/optimesh/physics", "/dsls/optimesh/meshfile",
-	} {
-		source += `import "` + module + folder + `"` + "\n"
+	source := "package p\n"
+	for _, path := range snippetImports {
+		name := map[string]string{module + "/dsls/optiql": "ql"}[path]
+		source += fmt.Sprintf("import %s %q\n", name, path)
 	}
 	files := token.NewFileSet()
 	file := must(parser.ParseFile(files, "p.go", source+declarations, 0))
-	config := types.Config{Importer: moduleImporter{}, Error: func(err error) {
+	config := types.Config{Importer: snippetImporter{}, Error: func(err error) {
 		if first == nil && !regexp.MustCompile("imported (as ql )?and not used").MatchString(err.Error()) {
 			first = err
 		}
