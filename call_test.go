@@ -80,7 +80,9 @@ func TestResultsAreNeverTouchedAgain(t *testing.T) {
 	results := tabulate(40, func(k int) [][]int { return must(f.Call(ctx, rows(0), k)) })
 	runtime.GC()
 	for k, result := range results {
-		want(t, rows(k))(result, nil)
+		if !slices.EqualFunc(result, rows(k), slices.Equal) { // want would take seconds under this collector
+			t.Errorf("result %d has changed", k)
+		}
 	}
 }
 

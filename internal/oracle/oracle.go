@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -60,7 +61,10 @@ var alike = []cmp.Option{
 }
 
 // Alike reports whether values have the same bits, but for those of NaNs. An empty slice is like nil.
-func Alike(a, b []any) bool { return reflect.DeepEqual(a, b) || cmp.Equal(a, b, alike...) }
+func Alike(a, b []any) bool {
+	printsAlike := func(x, y any) bool { return fmt.Sprintf("%T %#[1]v", x) == fmt.Sprintf("%T %#[1]v", y) } // far quicker than cmp
+	return reflect.DeepEqual(a, b) || slices.EqualFunc(a, b, printsAlike) || cmp.Equal(a, b, alike...)
+}
 
 // ErrNoTrap says that the original has panicked and the twin has not, which is right only if the value was unused.
 var ErrNoTrap = errors.New("the twin has no error")
