@@ -101,7 +101,8 @@ func (g *Go) list(ctx context.Context, dir string, settings ...string) (*archive
 		return nil, err
 	}
 	const format = "{{if .Export}}archive {{.ImportPath}} {{.Export}}{{end}}"
-	output, err := g.run(ctx, dir, settings, g.Path, "-C", "module", "list", "-trimpath", "-export", "-deps", "-f", format, "./...", "math", "sync/atomic")
+	output, err := g.run(ctx, dir, settings, g.Path, "-C", "module", "list", "-trimpath", "-gcflags=all=-dwarf=false", // which the linker would drop
+		"-export", "-deps", "-f", format, "./...", "math", "sync/atomic")
 	a := &archives{tools: tools[strings.LastIndexByte(tools, '\n')+1:], files: map[string]string{}}
 	for line := range strings.SplitSeq(output, "\n") {
 		if words := strings.SplitN(line, " ", 3); len(words) == 3 && words[0] == "archive" { // else it is a warning
