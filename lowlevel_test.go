@@ -20,7 +20,7 @@ import (
 // checkLanes compares vectors with the same operations on their numbers.
 func checkLanes[T Number](t *testing.T, lanes int, xs []T, extra func(v, w Vec[T]) Vec[T], scalar func(x, y Rep[T]) Rep[T]) {
 	t.Helper()
-	f := kilntest.Compile1(t, func(xs Rep[[]T]) Rep[[2][]T] {
+	f := kilntest.Compile1(kilntest.Thorough(t), func(xs Rep[[]T]) Rep[[2][]T] {
 		out, n := NewBuffer[T](Const(4*lanes)), Const(lanes)
 		v, w := LoadVec(xs, Const(0), lanes), LoadVec(xs, Const(1), lanes)
 		for k, y := range []Vec[T]{v.Add(w).Mul(v).Sub(w.Neg()), v.Min(w).Abs().Max(v), w.Gt(v).Or(v.Ne(w)).And(v.Ge(w)).Select(v, w), extra(v, w)} {

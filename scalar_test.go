@@ -74,7 +74,7 @@ func checkOperations[T Number](t *testing.T, values []T, operations []operation[
 		}
 	}
 
-	got, err := kilntest.Compile2(t, func(as, bs Rep[[]T]) Rep[[]T] {
+	got, err := kilntest.Compile2(kilntest.Thorough(t), func(as, bs Rep[[]T]) Rep[[]T] {
 		if testenv.Device() != "" { // PoCL takes a minute over a kernel with so many inner loops
 			return Tabulate(Const(len(operations)*n*n), func(i Int) Rep[T] {
 				j := Rem(i, Const(n*n))
@@ -98,7 +98,7 @@ func checkOperations[T Number](t *testing.T, values []T, operations []operation[
 	})
 	compare("constants", got, err)
 
-	got, err = kilntest.Compile1(t, func(xs Rep[[]T]) Rep[[]T] {
+	got, err = kilntest.Compile1(kilntest.Thorough(t), func(xs Rep[[]T]) Rep[[]T] {
 		out := NewBuffer[T](Const(len(operations) * n * n))
 		For(Const(n), func(i Int) {
 			for k, op := range operations {
@@ -171,7 +171,7 @@ func TestScalars(t *testing.T) {
 // checkConvert takes values and what they must become.
 func checkConvert[U, T Number](t *testing.T, from []T, to []U) {
 	t.Helper()
-	want(t, slices.Concat(slices.Repeat(to, 40), to))(kilntest.Compile1(t, func(xs Rep[[]T]) Rep[[]U] {
+	want(t, slices.Concat(slices.Repeat(to, 40), to))(kilntest.Compile1(kilntest.Thorough(t), func(xs Rep[[]T]) Rep[[]U] {
 		out := Thaw(Map(xs, Convert[U, T]))
 		for i, x := range from {
 			out.Set(Const(40*len(from)+i), Convert[U](Const(x)))

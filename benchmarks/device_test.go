@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"testing"
 
@@ -21,11 +22,14 @@ func TestAppsOnDevices(t *testing.T) {
 	// These have kernels for the CPU alone: gda's first pass, the rows of a picture, and the four rows of an answer.
 	onCPU := map[string]int{"gda": 1, "mandelbrot": 1, "tpch_q1": 3}
 	testenv.EachDevice(t, func(t *testing.T, target string) {
-		for name, size := range sizes {
+		for i, name := range slices.Sorted(maps.Keys(sizes)) {
+			if testenv.Sampled() && testenv.Device() == "" && target != []string{"cuda", "opencl"}[i%2] {
+				continue // the two differ in the printer and the driver, and package gputest runs each pattern on both
+			}
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				p := runOnDevice(t, name, target)
-				stats := p.DeviceStats()
+				stats, size := p.DeviceStats(), sizes[name]
 				if moved := (stats.UploadBytes + stats.DownloadBytes) >> 10; moved < size || moved > size+size/10+2 || stats.Retreats > 0 {
 					t.Errorf("want %d KiB moved and no retreat, got %+v", size, stats)
 				}

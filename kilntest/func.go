@@ -1,7 +1,6 @@
 package kilntest
 
 import (
-	"context"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
@@ -16,7 +15,7 @@ func Compile1[SA lms.Staged[SA, A], SR lms.Staged[SR, R], A, R any](
 	t testing.TB, f func(SA) SR, opts ...kiln.Option,
 ) Func1[A, R] {
 	t.Helper()
-	return Func1[A, R]{compile[func(context.Context, A) (R, error)](t, f, opts)}
+	return Func1[A, R]{compile(t, f, opts)}
 }
 
 // Call runs every variant, fails the test if they disagree, and returns the interpreter's result.
@@ -33,7 +32,7 @@ func Compile2[SA lms.Staged[SA, A], SB lms.Staged[SB, B], SR lms.Staged[SR, R], 
 	t testing.TB, f func(SA, SB) SR, opts ...kiln.Option,
 ) Func2[A, B, R] {
 	t.Helper()
-	return Func2[A, B, R]{compile[func(context.Context, A, B) (R, error)](t, f, opts)}
+	return Func2[A, B, R]{compile(t, f, opts)}
 }
 
 // Call runs every variant, fails the test if they disagree, and returns the interpreter's result.
@@ -50,7 +49,7 @@ func Compile3[SA lms.Staged[SA, A], SB lms.Staged[SB, B], SC lms.Staged[SC, C], 
 	t testing.TB, f func(SA, SB, SC) SR, opts ...kiln.Option,
 ) Func3[A, B, C, R] {
 	t.Helper()
-	return Func3[A, B, C, R]{compile[func(context.Context, A, B, C) (R, error)](t, f, opts)}
+	return Func3[A, B, C, R]{compile(t, f, opts)}
 }
 
 // Call runs every variant, fails the test if they disagree, and returns the interpreter's result.
@@ -67,7 +66,7 @@ func Compile4[SA lms.Staged[SA, A], SB lms.Staged[SB, B], SC lms.Staged[SC, C], 
 	t testing.TB, f func(SA, SB, SC, SD) SR, opts ...kiln.Option,
 ) Func4[A, B, C, D, R] {
 	t.Helper()
-	return Func4[A, B, C, D, R]{compile[func(context.Context, A, B, C, D) (R, error)](t, f, opts)}
+	return Func4[A, B, C, D, R]{compile(t, f, opts)}
 }
 
 // Call runs every variant, fails the test if they disagree, and returns the interpreter's result.

@@ -9,6 +9,7 @@
 // Variants agree if their results, their output and what they write to buffers are the same, or
 // if all of them fail. So a function under test should have no trap in a value that it does not
 // use, since such a trap may vanish. With go test -short, only the interpreter and the usual native code are compared.
+// With KILN_TEST_WAYS=sample, so is one of the three other ways, which the test's name and the function's size pick.
 //
 // With KILN_TEST_DEVICE set to cuda or opencl, the interpreter is compared with that target alone, and
 // a test also fails if a loop that the device can run was left to the CPU. It may also be set to llvm,
@@ -50,35 +51,15 @@ type variant struct {
 	succeeded bool // in some call
 }
 
-// A test is skipped if a way is unavailable, unless that is optional.
-type way struct {
-	name     string
-	opts     []kiln.Option
-	optional bool
-	slow     bool // -short leaves it out
-}
-
-var ways = []way{
-	{name: "the interpreter", opts: []kiln.Option{kiln.Target("interp")}},
-	{name: "c on 1 thread", opts: []kiln.Option{kiln.Target("c"), kiln.Threads(1)}},
-	{name: "c on 3 threads", opts: []kiln.Option{kiln.Target("c"), kiln.Threads(3)}},
-	{name: "c without fusion", opts: []kiln.Option{kiln.Target("c"), kiln.NoFusion()}, slow: true},
-	{name: "c without vectors", opts: []kiln.Option{kiln.Target("c"), kiln.NoVectors()}, slow: true},
-	{name: "go on 3 threads", opts: []kiln.Option{kiln.Target("go"), kiln.Threads(3)}, optional: true, slow: true},
-}
-
-func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
+func compile(t testing.TB, staged any, opts []kiln.Option) *Variants {
 	t.Helper()
-	vs, chosen := &Variants{t: t}, ways
-	device := os.Getenv("KILN_TEST_DEVICE")
-	if device != "" {
-		chosen = []way{ways[0], {name: device, opts: []kiln.Option{kiln.Target(device)}}}
+	reference, err := compileVariant(t, staged, opts, interpreter)
+	if err != nil {
+		t.Fatalf("compiling for %s: %v", interpreter.name, err)
 	}
-	for _, way := range chosen {
-		if way.slow && testing.Short() {
-			continue
-		}
-		v, err := compileVariant[F](t, staged, opts, way)
+	vs, device := &Variants{t: t, all: []*variant{reference}}, os.Getenv("KILN_TEST_DEVICE")
+	for _, way := range otherWays(t, device, reference.program) {
+		v, err := compileVariant(t, staged, opts, way)
 		switch unavailable := errors.Is(err, kiln.ErrUnavailable); {
 		case unavailable && way.optional:
 			t.Logf("leaving out %s: %v", way.name, err)
@@ -92,7 +73,7 @@ func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
 	}
 	vs.native = func() (*variant, error) { return vs.all[1], nil }
 	if device != "" {
-		vs.native = sync.OnceValues(func() (*variant, error) { return compileVariant[F](t, staged, opts, ways[1]) })
+		vs.native = sync.OnceValues(func() (*variant, error) { return compileVariant(t, staged, opts, usualWays[0]) })
 	}
 	if device != "" && device != "llvm" {
 		t.Cleanup(func() { vs.all[1].wantDeviceUsed(t) })
@@ -100,10 +81,10 @@ func compile[F any](t testing.TB, staged any, opts []kiln.Option) *Variants {
 	return vs
 }
 
-func compileVariant[F any](t testing.TB, staged any, opts []kiln.Option, way way) (*variant, error) {
+func compileVariant(t testing.TB, staged any, opts []kiln.Option, way way) (*variant, error) {
 	v := &variant{name: way.name}
 	own := []kiln.Option{kiln.Verify(), kiln.Output(&v.output), kiln.Handle(&v.program)}
-	fn, err := kiln.Compile[F](t.Context(), staged, slices.Concat(opts, way.opts, own)...)
+	fn, err := kiln.Compile[any](t.Context(), staged, slices.Concat(opts, way.opts, own)...)
 	if err != nil {
 		return nil, err
 	}
@@ -182,12 +163,20 @@ func (vs *Variants) run(v *variant, args []any, private bool) outcome {
 
 func call[R any](vs *Variants, args ...any) (R, error) {
 	vs.t.Helper()
+	got, err := vs.compare(args)
+	result, _ := got.(R) // fails only for a nil interface
+	return result, err
+}
+
+// compare runs every variant, and returns what the interpreter gave.
+func (vs *Variants) compare(args []any) (any, error) {
+	vs.t.Helper()
 	var others []outcome
 	for _, v := range vs.all[1:] {
 		others = append(others, vs.run(v, args, true))
 	}
 	want := vs.run(vs.all[0], args, false) // last, since it may write to the caller's buffers
-	result, _ := want.Result.(R)           // fails only for a nil interface
+	result := want.Result
 	want.Result = vs.canonical(want.Result)
 	for i, got := range others {
 		got.Result = vs.canonical(got.Result)

@@ -2,6 +2,8 @@ package kilntest_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,5 +94,42 @@ func TestAnyOrder(t *testing.T) {
 	f.AnyOrder = false
 	if _, err := f.Call([]int{2, 1}); r.failures == "" || err != nil {
 		t.Errorf("another order passes, with the error %v", err)
+	}
+}
+
+func TestSampling(t *testing.T) {
+	if testing.Short() || testenv.Device() != "" {
+		t.Skip("there are no slow ways to sample")
+	}
+	// Each variant stages the function anew, so all disagree with the interpreter, and are named.
+	compared := func(t testing.TB, wrap func(testing.TB) testing.TB, size int) string {
+		r, stagings := &recorder{TB: t}, 0
+		_, _ = kilntest.Compile1(wrap(r), func(x Rep[int]) Rep[int] {
+			for range size {
+				x = Neg(x)
+			}
+			stagings++
+			return AddC(x, stagings)
+		}).Call(0)
+		return regexp.MustCompile(" disagrees.*\n").ReplaceAllString(r.failures, ";")
+	}
+	const usual = "c on 1 thread;c on 3 threads;"
+	slow, plain := []string{"c without fusion;", "c without vectors;", "go on 3 threads;"}, func(t testing.TB) testing.TB { return t }
+	all := usual + strings.Join(slow, "")
+
+	t.Setenv("KILN_TEST_WAYS", "")
+	if got := compared(t, plain, 0); got != all {
+		t.Errorf("by default the ways are %s", got)
+	}
+	t.Setenv("KILN_TEST_WAYS", "sample")
+	if got := compared(t, kilntest.Thorough, 0); got != all {
+		t.Errorf("the ways of a thorough test are %s", got)
+	}
+	var picked []string
+	for size := range slow {
+		picked = append(picked, strings.TrimPrefix(compared(t, plain, size), usual))
+	}
+	if slices.Sort(picked); !slices.Equal(picked, slow) {
+		t.Errorf("beside the usual ways, three functions got %q", picked)
 	}
 }

@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"cmp"
 	"log"
 	"os"
 	"os/exec"
@@ -20,6 +21,7 @@ var (
 
 // Main runs the tests with an empty cache and none of the user's settings but CC and KILN_LOG.
 // They see no CUDA device, unless KILN_TEST_DEVICE is cuda, or is stand-in, which installs package fakecuda.
+// They are [Sampled], and so is package kilntest, unless KILN_TEST_WAYS is all.
 func Main(m *testing.M) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "kiln-test-"); err != nil {
@@ -28,6 +30,7 @@ func Main(m *testing.M) {
 	settings := map[string]string{
 		"KILN_CACHE": scratch, "POCL_CACHE_DIR": scratch, "KILN_TEST_DEVICE": Device(),
 		"KILN_TARGET": "", "KILN_THREADS": "", "KILN_MEMORY_LIMIT": "", "KILN_DEVICES": "", "KILN_PROFILE": "",
+		"KILN_TEST_WAYS": cmp.Or(os.Getenv("KILN_TEST_WAYS"), "sample"),
 	}
 	switch device {
 	case "cuda":
@@ -48,6 +51,9 @@ func Main(m *testing.M) {
 		log.Fatal(err)
 	}
 }
+
+// Sampled reports whether a test may share its cases among like variants, rather than run each on all.
+func Sampled() bool { return os.Getenv("KILN_TEST_WAYS") == "sample" }
 
 // Device returns the target that the tests should compare with the interpreter in place of the usual ones, or "".
 func Device() string {
