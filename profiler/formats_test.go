@@ -80,7 +80,8 @@ func TestEveryFormatNamesTheHotLine(t *testing.T) {
 		testenv.Need(t, "go")
 		path := filepath.Join(t.TempDir(), "run.pprof")
 		check(t, os.WriteFile(path, []byte(written(t, p.WritePprof)), 0o600))
-		listing := must(exec.CommandContext(t.Context(), "go", "tool", "pprof", "-list", "damped", path).CombinedOutput())
+		// Go builds the tool on demand, and only go run heeds GOFLAGS, and so finds the standard library compiled.
+		listing := must(exec.CommandContext(t.Context(), "go", "run", "cmd/pprof", "-list", "damped", path).CombinedOutput())
 		if !regexp.MustCompile(fmt.Sprintf(`\ds +[\d.]+\w*s +%d:.*// hot|\dms +[\d.]+ms +%[1]d:.*// hot`, lineOf("hot"))).Match(listing) {
 			t.Errorf("the hot line has no time in:\n%s", listing)
 		}

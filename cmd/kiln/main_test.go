@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 		ts.Check(os.WriteFile(ts.MkAbs("go.mod"), fmt.Appendf(nil, "%s\nrequire %s v0.0.0\n\nreplace %[2]s => %q\n", own, module, root), 0o600))
 		ts.Check(os.WriteFile(ts.MkAbs("go.sum"), []byte(ts.ReadFile(root+"/go.sum")), 0o600))
 		ts.Setenv("GOMODCACHE", goEnv[1])
+		ts.Setenv("GOFLAGS", os.Getenv("GOFLAGS")) // or all would be compiled again
 		ts.Setenv("GOPROXY", "off")
 		ts.Setenv("CGO_ENABLED", "0")
 	}}

@@ -42,7 +42,8 @@ func TestAsASeparateModule(t *testing.T) {
 		}
 	}
 	cmd := exec.CommandContext(t.Context(), "go", "run", "./demo")
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS=", "GOWORK="+filepath.Join(dir, "go.work"))
+	flags := os.Getenv("GOFLAGS") + " -mod=readonly" // as a workspace needs; the rest decide what is compiled already
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS="+flags, "GOWORK="+filepath.Join(dir, "go.work"))
 	output, err := cmd.CombinedOutput()
 	got := regexp.MustCompile(`\S*/main\.go`).ReplaceAllString(string(output), "main.go")
 	if want := "```\n" + got + "```"; err != nil || got == "" || !strings.Contains(read(t, "../../docs/writing-a-dsl.md"), want) {
