@@ -75,12 +75,15 @@ func openShare(ctx context.Context, w *kiln.World, paths, names []string) ([]tab
 
 // deal returns this rank's spans, and the first file, which sets the columns.
 func deal(ctx context.Context, w *kiln.World, paths, names []string) ([]fileset.Span, *File, error) {
-	spans, err := fileset.Deal(ctx, w, paths, append([]string{}, names...))
+	sizes, err := fileset.Sizes(ctx, w, paths, append([]string{}, names...))
 	if err != nil {
 		return nil, nil, err
 	}
+	for i, size := range sizes {
+		sizes[i] = max(size, 1) // so that some rank opens an empty file, and refuses it
+	}
 	first, err := Open(paths[0])
-	return spans, first, err
+	return fileset.Deal(w, sizes), first, err
 }
 
 // openSpans checks that each file has the same fields as the first, of those that matter.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
 )
 
 // ReadShare returns this rank's rows of the matrix that some files make, one above the other. Each is as for
@@ -15,7 +16,7 @@ import (
 // It is collective, and every rank must name the same files. Of a plain .npy file a rank reads only
 // its rows. Any other file that has some of them it reads through.
 func ReadShare(ctx context.Context, w *kiln.World, paths ...string) (m Matrix, err error) {
-	err = w.Together(ctx, fmt.Sprintf("reading a matrix from %d files", len(paths)), func(ctx context.Context) error {
+	err = w.Together(ctx, "reading a matrix", func(ctx context.Context) error {
 		shapes, err := readShapes(ctx, w, paths)
 		if err == nil {
 			m, err = readShare(ctx, w, paths, shapes)
@@ -32,8 +33,8 @@ var errOnlyShape = errors.New("only the shape is wanted")
 
 // readShapes shares the reading of the headers among the ranks, and checks that they fit each other.
 func readShapes(ctx context.Context, w *kiln.World, paths []string) ([]shape, error) {
-	if len(paths) == 0 {
-		return nil, errors.New("no file is named")
+	if _, err := fileset.Sizes(ctx, w, paths, nil); err != nil {
+		return nil, err
 	}
 	var mine []shape
 	lo, hi := w.Share(len(paths))

@@ -92,3 +92,13 @@ func TestSharesFailTogether(t *testing.T) {
 		t.Errorf("a missing file gave %v", errs)
 	}
 }
+
+func TestRanksMustNameTheSameFiles(t *testing.T) {
+	paths := save(t, counting("False", 4, 2), counting("True", 4, 2))
+	if err := kiln.Simulate(2, func(w *kiln.World) error {
+		_, err := ReadShare(t.Context(), w, paths[w.Rank()])
+		return err
+	}); !errors.Is(err, kiln.ErrOutOfStep) {
+		t.Errorf("got %v", err)
+	}
+}

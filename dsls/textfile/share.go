@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/kiln-dsl/kiln"
@@ -12,7 +11,8 @@ import (
 
 // ReadShare is [ReadFile] for a job: the table is the rows of one or more regular files end to end, and
 // each rank reads about an even share of their bytes. It is collective. The types are inferred from all
-// rows of all files. A file that is compressed, or in UTF-16, is read whole by one rank.
+// rows of all files, which must not differ in a column's decimal mark or order of day and month. A file
+// of no bytes is skipped. One that is compressed, or in UTF-16, is read whole by one rank.
 func ReadShare(ctx context.Context, w *kiln.World, paths []string, opts Options) (*table.Partitioned, error) {
 	var part *table.Table
 	err := w.Together(ctx, "reading text files", func(ctx context.Context) error {
@@ -103,7 +103,7 @@ func surveyShare(ctx context.Context, w *kiln.World, paths []string, opts Option
 		return nil, err
 	}
 	all := &survey{File: &File{input: &input{name: paths[0]}, opts: opts}}
-	if err := all.combine(paths, slices.Concat(reports...)); err != nil {
+	if err := all.combine(membersOf(paths, slices.Concat(reports...))); err != nil {
 		return nil, err
 	}
 	s.fields = all.fields
@@ -133,57 +133,6 @@ func (s *stretch) report(ctx context.Context, convert bool) (report, []surveyed,
 		}
 	}
 	return r, found.columns, nil
-}
-
-// combine settles the fields from the reports of all stretches, in order.
-func (s *survey) combine(paths []string, reports []report) error {
-	if err := s.compareFiles(paths, reports); err != nil {
-		return err
-	}
-	columns := map[string]int{}
-	for _, r := range reports {
-		for i, name := range r.names {
-			if _, known := columns[name]; !known {
-				columns[name], s.fields, s.columns = len(s.fields), append(s.fields, table.Field{Name: name}), append(s.columns, surveyed{})
-			}
-			later := r.evidence[i].below(s.rows)
-			s.columns[columns[name]].merge(&later)
-		}
-		s.rows += r.rows
-	}
-	if s.conventions.quotesAreText && len(s.fields) > maxKeys {
-		return s.errorOf(fmt.Errorf("the objects exceed the limit of %d different keys", maxKeys))
-	}
-	for col := range s.columns {
-		s.columns[col].reading = s.choose(col, &s.columns[col].evidence)
-	}
-	return s.settle()
-}
-
-// compareFiles checks that the files make one table, and settles its conventions.
-func (s *survey) compareFiles(paths []string, reports []report) error {
-	var files []report
-	for _, r := range reports {
-		if last := len(files) - 1; last < 0 || files[last].file != r.file {
-			files = append(files, r)
-		} else if len(r.names) > len(files[last].names) {
-			files[last].names = r.names
-		}
-	}
-	shows := func(r report) bool { return r.conventions.mark != 0 && !r.conventions.markIsAssumed }
-	first, shown := files[0], files[max(slices.IndexFunc(files, shows), 0)]
-	for _, f := range files {
-		switch isJSON := f.conventions.quotesAreText; {
-		case isJSON != first.conventions.quotesAreText:
-			return fmt.Errorf("only one of %s and %s is JSON Lines", paths[first.file], paths[f.file])
-		case !isJSON && !slices.Equal(f.names, first.names):
-			return fmt.Errorf("%s has the columns %q, but %s has %q", paths[f.file], f.names, paths[first.file], first.names)
-		case shows(f) && f.conventions.mark != shown.conventions.mark:
-			return fmt.Errorf("the decimal mark is %q in %s, but %q in %s", f.conventions.mark, paths[f.file], shown.conventions.mark, paths[shown.file])
-		}
-	}
-	s.conventions = shown.conventions
-	return nil
 }
 
 // adopt has the stretch read as all the files are. It returns its columns in their order, and hopeful

@@ -160,11 +160,21 @@ func TestSetsOfFiles(t *testing.T) {
 	}{
 		{[]string{"n,s\n1,a\n", zip("n,s\n2.5,b\n"), "n,s\n", "n;s\n3;c\n"}, "n decimal(1): 1.0|2.5|3.0 / s string: a|b|c"},
 		{[]string{`{"a":1}`, `{"b":"x","a":2}`}, "a int: 1|2 / b string: ∅|x"},
-		{[]string{"n;s\n1.234;a\n", "n;s\n0,5;b\n"}, "n decimal(1): 1234.0|0.5 / s string: a|b"},
+		{[]string{"n;s\n1.234;a\n", "n;s\n0,5;b\n"}, `the decimal mark of "n" is not shown in`},
+		{[]string{"n,s\n1.250,a\n", "n;s\n0,5;b\n"}, `the decimal mark of "n" is a point in`},
+		{[]string{"n,s\n\"1,250\",a\n", "n,s\n0.5,b\n"}, `the decimal mark of "n" is not shown in`},
+		{[]string{"n,s\n1.250,a\n", "n;s\n1.250;b\n"}, `the decimal mark of "n" is a point in`},
+		{[]string{"n;s\n7;a\n", "n,s\n1.250,b\n"}, "n decimal(3): 7.000|1.250"},
+		{[]string{"n,x\n1.250,1\n", "n;x\n7;0,5\n"}, "n decimal(3): 1.250|7.000 / x decimal(1): 1.0|0.5"},
+		{[]string{"n,s\n1.250,a\n", "n;s\n0,5;b\n", "n,s\n2,c\nnone,c\n3,c\n"}, "n string: 1.250|0,5|2|none|3"},
+		{[]string{"d,s\n03/04/2020,a\n", "d,s\n13/04/2020,b\n"}, `the order of day and month of "d" is not shown in`},
+		{[]string{"d,s\n04/13/2020,a\n", "d,s\n13/04/2020,b\n"}, `is month first in`},
+		{[]string{"d,s\n2020-04-03,a\n", "d,s\n13/04/2020,b\n"}, "d date: 2020-04-03|2020-04-13"},
 		{[]string{"n,s\n1,a\n", "n,t\n1,a\n"}, `has the columns ["n" "t"], but`},
 		{[]string{"n,s\n1,a\n", `{"n":1,"s":"a"}`}, "is JSON Lines"},
-		{[]string{"n;x\n1.234;0,5\n", "n;x\n1;0.5\n"}, "the decimal mark is '.' in"},
-		{[]string{"n,s\n1,a\n", ""}, "the file is empty"},
+		{[]string{"n;x\n1.234;0,5\n", "n;x\n1;0.5\n"}, `the decimal mark of "x" is a comma in`},
+		{[]string{"", "n,s\n1,a\n", "", "n,s\n2,b\n", ""}, "n int: 1|2 / s string: a|b"},
+		{[]string{"", ""}, "every file is empty"},
 		{nil, "no file is named"},
 	} {
 		var paths []string
@@ -190,7 +200,7 @@ func TestSetsOfFiles(t *testing.T) {
 
 func TestRanksMustSeeTheSameFiles(t *testing.T) {
 	path, longer := save(t, "f.csv", "n\n1\n"), save(t, "f.csv", "n\n12\n")
-	for other, want := range map[string]error{longer: kiln.ErrOutOfStep, path + ".missing": fs.ErrNotExist} {
+	for other, want := range map[string]error{longer: kiln.ErrOutOfStep, save(t, "f.csv", "n\n2\n"): kiln.ErrOutOfStep, path + ".missing": fs.ErrNotExist} {
 		must(0, kiln.Simulate(2, func(w *kiln.World) error {
 			if _, err := ReadShare(t.Context(), w, []string{[]string{path, other}[w.Rank()]}, Options{}); !errors.Is(err, want) {
 				t.Errorf("rank %d: got %v, want %v", w.Rank(), err, want)

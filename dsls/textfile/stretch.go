@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/csv"
@@ -43,10 +44,14 @@ type start struct {
 // divide moves the ends of this rank's share of the bytes to the ends of rows. A file that can be read
 // only from its start goes to the rank that has its middle.
 func divide(ctx context.Context, w *kiln.World, paths []string, opts Options) ([]*stretch, error) {
-	spans, err := fileset.Deal(ctx, w, paths, opts)
+	sizes, err := fileset.Sizes(ctx, w, paths, opts)
 	if err != nil {
 		return nil, err
 	}
+	if slices.Max(sizes) == 0 {
+		return nil, &csv.Error{File: paths[0], Err: errors.New("there is no table: every file is empty")}
+	}
+	spans := fileset.Deal(w, sizes)
 	stretches := make([]*stretch, len(spans))
 	var mine []trace
 	for i, span := range spans {

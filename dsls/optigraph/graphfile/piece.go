@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
@@ -46,6 +47,25 @@ func (g gap) locate(err error) error {
 	return err
 }
 
+// Scripts are the kinds of characters beyond ASCII that some lines have. Each rank guesses an encoding by them.
+type scripts uint8
+
+const (
+	inUTF8 scripts = 1 << iota
+	notUTF8
+)
+
+// observe adds those of some whole lines, unless s is nil.
+func (s *scripts) observe(lines []byte) {
+	switch {
+	case s == nil:
+	case !utf8.Valid(lines):
+		*s |= notUTF8
+	case *s&inUTF8 == 0 && utf8.RuneCount(lines) < len(lines):
+		*s |= inUTF8
+	}
+}
+
 // A cutter reads through the text of a file.
 type cutter struct {
 	*bufio.Reader
@@ -78,7 +98,7 @@ func cutPiece(ctx context.Context, path string, lo, hi, size int, opts Options) 
 	}
 	defer func() { err = errors.Join(err, c.file.Close()) }()
 	if c.file.Stored != size {
-		return p, fmt.Errorf("%s has %d bytes here, but %d for the rank that looked first", path, c.file.Stored, size)
+		return p, fmt.Errorf("%s has changed from %d bytes to %d", path, size, c.file.Stored)
 	}
 	first := lo == 0
 	if c.decoded {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sort"
 	"strconv"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/csv"
-	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
+	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
 	"github.com/kiln-dsl/kiln/dsls/optigraph"
 )
 
@@ -24,15 +23,16 @@ var errNotEdgeList = errors.New("only an edge list can be read in shares; write 
 // It is collective, and every rank must name the same files and options. Each parses an equal share
 // of the bytes, and the top of the files that those are in.
 func ReadShare(ctx context.Context, w *kiln.World, paths []string, opts Options) (g *Graph, err error) {
-	err = w.Together(ctx, fmt.Sprintf("reading a graph from %d files", len(paths)), func(ctx context.Context) error {
-		if len(paths) == 0 {
-			return errors.New("no file is named")
+	err = w.Together(ctx, "reading a graph", func(ctx context.Context) error {
+		sizes, err := fileset.Sizes(ctx, w, paths, opts)
+		if err != nil {
+			return err
 		}
 		d, err := newDraft(paths[0], opts)
 		if err != nil {
 			return err
 		}
-		pieces, err := cutShare(ctx, w, paths, opts)
+		pieces, err := cutShare(ctx, w, paths, fileset.Deal(w, sizes), opts)
 		if err == nil {
 			err = d.readPieces(ctx, w, pieces)
 		}
@@ -47,55 +47,25 @@ func ReadShare(ctx context.Context, w *kiln.World, paths []string, opts Options)
 	return g, nil
 }
 
-// sizesOf shares the look at the files among the ranks.
-func sizesOf(ctx context.Context, w *kiln.World, paths []string, opts Options) ([]int, error) {
-	var mine []int
-	lo, hi := w.Share(len(paths))
-	for _, path := range paths[lo:hi] {
-		info, err := os.Stat(path)
+func cutShare(ctx context.Context, w *kiln.World, paths []string, spans []fileset.Span, opts Options) ([]piece, error) {
+	for _, path := range paths {
 		switch {
-		case err != nil:
-			return nil, err
-		case !info.Mode().IsRegular():
-			return nil, fmt.Errorf("%s: %w", path, plaintext.ErrIrregular)
 		case opts.Adjacency || adjacencyName.MatchString(path) || marketName.MatchString(path) && opts.CSV.Skip <= 0:
 			return nil, fmt.Errorf("%s: %w", path, errNotEdgeList)
 		case opts.CSV.Footer > 0:
 			return nil, fmt.Errorf("%s: a footer could lie in the shares of several ranks; remove it, or make it a comment", path)
 		}
-		mine = append(mine, int(info.Size()))
-	}
-	all, err := kiln.AllGather(ctx, w, mine)
-	return slices.Concat(all...), err
-}
-
-func cutShare(ctx context.Context, w *kiln.World, paths []string, opts Options) ([]piece, error) {
-	sizes, err := sizesOf(ctx, w, paths, opts)
-	if err != nil {
-		return nil, err
-	}
-	total := 0
-	for _, size := range sizes {
-		total += size
 	}
 	var (
 		pieces []piece
 		last   struct{ File, Lines int } // only a rank's last piece can be followed by another rank's
 	)
-	firstFile := -1
-	lo, hi := w.Share(total)
-	for i, size := range sizes {
-		if from, to := max(lo, 0), min(hi, size); from < to {
-			p, err := cutPiece(ctx, paths[i], from, to, size, opts)
-			if err != nil {
-				return nil, err
-			}
-			if len(pieces) == 0 {
-				firstFile = i
-			}
-			pieces, last.File, last.Lines = append(pieces, p), i, p.lines
+	for _, s := range spans {
+		p, err := cutPiece(ctx, paths[s.File], int(s.Lo), int(s.Hi), int(s.Size), opts)
+		if err != nil {
+			return nil, err
 		}
-		lo, hi = lo-size, hi-size
+		pieces, last.File, last.Lines = append(pieces, p), s.File, p.lines
 	}
 	lasts, err := kiln.AllGather(ctx, w, last)
 	if err != nil || len(pieces) == 0 {
@@ -103,7 +73,7 @@ func cutShare(ctx context.Context, w *kiln.World, paths []string, opts Options) 
 	}
 	pieces[0].missing = -pieces[0].borrowed
 	for _, above := range lasts[:w.Rank()] {
-		if above.File == firstFile {
+		if above.File == spans[0].File {
 			pieces[0].missing += above.Lines
 		}
 	}
@@ -115,6 +85,7 @@ type findings struct {
 	Path                                         string
 	HasEdges, Weighted, Undirected, Text, Spaced bool
 	Decimal                                      byte // that the weights were read with; 0 if it made no difference
+	Scripts                                      scripts
 	Notes                                        []string
 }
 
@@ -154,7 +125,7 @@ func (d *draft) readPiece(ctx context.Context, p piece) (*text, findings, error)
 		part.opts.CSV.Footer = csv.None
 	}
 	t := newText(p.path, bytes.NewReader(p.text), maxEdgeLine, part.opts)
-	t.gap = p.gap
+	t.gap, t.scripts = p.gap, new(scripts)
 	rows, err := part.readEdges(ctx, t)
 	if p.borrowed > 0 || !p.ends {
 		t.edges = remark{} // it counts those of all pieces
@@ -165,7 +136,7 @@ func (d *draft) readPiece(ctx context.Context, p piece) (*text, findings, error)
 	if err != nil {
 		return nil, findings{}, err
 	}
-	f := findings{p.path, len(part.ids[sources]) > 0, part.weights != nil, part.opts.Direction == Undirected, part.isText(), part.spaced, 0, part.notes}
+	f := findings{p.path, len(part.ids[sources]) > 0, part.weights != nil, part.opts.Direction == Undirected, part.isText(), part.spaced, 0, *t.scripts, part.notes}
 	if !f.HasEdges {
 		return t, f, nil
 	}
@@ -224,12 +195,15 @@ func (r *roster) absorb(other roster) {
 // agree takes in the findings of all ranks.
 func (d *draft) agree(all []findings) error {
 	var first *findings
-	marks := map[string]byte{}
+	marks, seen := map[string]byte{}, map[string]scripts{}
 	for i, f := range all {
 		for _, note := range f.Notes {
 			if !slices.Contains(d.notes, note) {
 				d.notes = append(d.notes, note)
 			}
+		}
+		if seen[f.Path] |= f.Scripts; seen[f.Path] == inUTF8|notUTF8 {
+			return fmt.Errorf("%s: the file has both UTF-8 and bytes that are not; set the encoding option", f.Path)
 		}
 		if f.Undirected {
 			d.opts.Direction = Undirected

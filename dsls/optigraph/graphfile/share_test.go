@@ -2,6 +2,7 @@ package graphfile_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,6 +71,7 @@ func TestSharesReadAsTheWhole(t *testing.T) {
 		"vertices":        {"1 2\n", graphfile.Options{Vertices: tempFile(t, "v", "1\n2\n3\n")}},
 		"unlisted":        {"1 2\n", graphfile.Options{Vertices: tempFile(t, "v", "1\n3\n")}},
 		"one padded id":   {text: late("007 1 1")},
+		"Windows-1252":    {text: "# café\n" + words + "caf\xe9,n2,1\n" + words + "# café\n"},
 		"a short line":    {text: late("1")},
 		"a bad weight":    {text: late("1 2 inf")},
 		"a NUL":           {text: late("1 2 \x00")},
@@ -101,7 +103,7 @@ func TestSharesOfSeveralFiles(t *testing.T) {
 }
 
 func TestSharesThatAreRefused(t *testing.T) {
-	plain := longList("%d %d %d\n")
+	plain, words := longList("%d %d %d\n"), longList("n%d n%d %d\n")
 	for cause, c := range map[string]struct {
 		first, second string
 		opts          graphfile.Options
@@ -113,11 +115,27 @@ func TestSharesThatAreRefused(t *testing.T) {
 		"only an edge list":        {first: "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"},
 		"a footer could lie":       {opts: graphfile.Options{CSV: csv.Options{Footer: 1}}},
 		"the same decimal mark":    {first: plain + "1 2 1.234\n" + plain + plain + "1 2 0,5\n"},
+		"both UTF-8 and":           {first: words + "caf\xe9 n2 1\n" + words + words + "café n2 1\n"},
 		"unexpected EOF":           {first: zipped(plain)[:9000]},
 	} {
 		got, _ := readShares(t, 3, c.opts, tempFile(t, "first", c.first), tempFile(t, "second", cmp.Or(c.second, "\n")))
 		if !strings.Contains(got, cause) {
 			t.Errorf("got %.200s; want %s", got, cause)
+		}
+	}
+}
+
+func TestRanksMustNameTheSameFilesAndOptions(t *testing.T) {
+	a, b := tempFile(t, "part", "1 2\n"), tempFile(t, "part", "3 4\n")
+	for _, other := range []struct {
+		path string
+		opts graphfile.Options
+	}{{path: b}, {a, graphfile.Options{From: "2", To: "1"}}} {
+		if err := kiln.Simulate(2, func(w *kiln.World) error {
+			_, err := graphfile.ReadShare(t.Context(), w, []string{a, other.path}[w.Rank():][:1], []graphfile.Options{{}, other.opts}[w.Rank()])
+			return err
+		}); !errors.Is(err, kiln.ErrOutOfStep) {
+			t.Errorf("with %+v on one rank, got %v", other, err)
 		}
 	}
 }

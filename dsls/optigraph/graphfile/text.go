@@ -53,7 +53,10 @@ type text struct {
 	err     error // for when unread runs out
 	hasData bool
 	remarks
-	gap // if this is one rank's piece of a file
+
+	// If this is one rank's piece of a file:
+	gap
+	scripts *scripts // of the data so far
 }
 
 func newText(name string, r io.Reader, limit int, opts Options) *text {
@@ -113,6 +116,7 @@ func (t *text) next() ([]byte, error) {
 	}
 	if t.hasData && t.line >= t.skip && !containsAny(block, t.markers+"}") {
 		t.line += bytes.Count(block, lineEnd)
+		t.scripts.observe(block)
 		return block, nil
 	}
 	cleaned := make([]byte, 0, len(block))
@@ -120,6 +124,7 @@ func (t *text) next() ([]byte, error) {
 		t.line++
 		cleaned = append(append(cleaned, t.clean(strings.TrimSuffix(line, "\n"))...), '\n')
 	}
+	t.scripts.observe(cleaned)
 	return cleaned, nil
 }
 
