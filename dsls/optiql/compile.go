@@ -39,6 +39,9 @@ func (q Query) Compile(ctx context.Context, opts ...kiln.Option) (*Compiled, err
 	if err == nil && slices.ContainsFunc(b.inputs, func(in *plan.Input) bool { return in.Source == nil }) {
 		err = errors.New("optiql: a query over FromRep is part of a staged function; use Collect")
 	}
+	if err == nil && kiln.WorldOf(opts...) != nil {
+		err = errors.New("optiql: a query takes no option Across; it runs across ranks if it reads a partitioned table, as from table.Partition")
+	}
 	if b.world != nil {
 		return compileTogether(ctx, b, bound, err, opts)
 	}

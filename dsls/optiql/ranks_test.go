@@ -238,3 +238,20 @@ func TestArgumentsArePartitionedAsCompiled(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestAcrossIsRefused(t *testing.T) {
+	own := must(table.FromRows([]struct{ X int }{{1}}))
+	for _, partitioned := range []bool{false, true} {
+		err := onRanks(t, func(w *kiln.World) error {
+			q := From(own)
+			if partitioned {
+				q = From(table.Partition(w, own))
+			}
+			_, err := q.Run(t.Context(), kiln.Across(w), interpreted)
+			return err
+		})
+		if err == nil || !strings.Contains(err.Error(), "table.Partition") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

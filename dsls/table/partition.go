@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"reflect"
 
@@ -56,4 +57,13 @@ func (p *Partitioned) Fields() []Field { return p.part.Fields() }
 // Batches yields this rank's rows.
 func (p *Partitioned) Batches(ctx context.Context, columns []string) iter.Seq2[*Table, error] {
 	return p.part.Batches(ctx, columns)
+}
+
+// String names this rank, and shows its rows if they are in memory, or else the fields. It is not collective.
+func (p *Partitioned) String() string {
+	heading := fmt.Sprintf("the part of rank %d of %d", p.world.Rank(), p.world.Size())
+	if t, ok := p.part.(*Table); ok {
+		return heading + ":\n" + t.String()
+	}
+	return fmt.Sprintf("%s, in batches: %v\n", heading, p.Fields())
 }

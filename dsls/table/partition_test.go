@@ -1,6 +1,8 @@
 package table_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
@@ -27,4 +29,17 @@ func TestShare(t *testing.T) {
 			t.Errorf("the first of %d shares has %d rows, or flags for nulls that it lacks", ranks, first.Len())
 		}
 	}
+}
+
+func TestPartitionedString(t *testing.T) {
+	whole := must(table.FromRows([]struct{ N int }{{1}, {2}}))
+	must(0, kiln.Simulate(2, func(w *kiln.World) error {
+		if got, want := whole.Share(w).String(), fmt.Sprintf("the part of rank %d of 2:\nN\n%d\n", w.Rank(), w.Rank()+1); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if got := table.Partition(w, struct{ table.Source }{whole}).String(); !strings.Contains(got, "in batches: [") {
+			t.Errorf("got %q", got)
+		}
+		return nil
+	}))
 }

@@ -24,7 +24,7 @@ type Gaussians struct {
 
 // Fit learns the class y[i] of each row i.
 func (s GaussianBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Gaussians, error) {
-	all, err := join(ctx, opts, &x, len(y))
+	all, err := join(ctx, opts, s, &x, len(y))
 	if err := cmp.Or(err, checkSetting("Smoothing", s.Smoothing)); err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ type MultinomialBayes struct {
 
 // Fit learns the class y[i] of each row i. A negative count is an error.
 func (s MultinomialBayes) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Classifier, error) {
-	all, err := join(ctx, opts, &x, len(y), func() error {
+	all, err := join(ctx, opts, s, &x, len(y), func() error {
 		return findCell(x, func(count float64) bool { return count < 0 }, "a count, which is not negative")
 	})
 	if err := cmp.Or(err, checkSetting("Smoothing", s.Smoothing)); err != nil {

@@ -31,9 +31,10 @@ type descent struct {
 // A loss returns its sum over the rows, and the slopes of that along the weights and the intercepts.
 type loss func(weights, intercepts []float64) (sum float64, byWeights, byIntercepts []float64, err error)
 
-func newDescent(ctx context.Context, opts []kiln.Option, x Matrix, y []int, c float64, most int, progress Progress) (*descent, error) {
-	all, err := join(ctx, opts, &x, len(y))
-	if err := cmp.Or(err, checkSetting("C", c), checkSetting("MaxSteps", most)); err != nil {
+// newDescent takes the settings of an SVM too, which are the same.
+func newDescent(ctx context.Context, opts []kiln.Option, x Matrix, y []int, s Logistic) (*descent, error) {
+	all, err := join(ctx, opts, s, &x, len(y))
+	if err := cmp.Or(err, checkSetting("C", s.C), checkSetting("MaxSteps", s.MaxSteps)); err != nil {
 		return nil, err
 	}
 	classes, codes, err := all.encode(y)
@@ -41,7 +42,7 @@ func newDescent(ctx context.Context, opts []kiln.Option, x Matrix, y []int, c fl
 		return nil, err
 	}
 	mean, units, err := moments(ctx, opts, x)
-	d := &descent{newClassifier(classes, x.Cols), x, all.rows, codes, mean, units, 1 / (cmp.Or(c, 1) * float64(all.rows)), cmp.Or(most, 1000), 0, progress}
+	d := &descent{newClassifier(classes, x.Cols), x, all.rows, codes, mean, units, 1 / (cmp.Or(s.C, 1) * float64(all.rows)), cmp.Or(s.MaxSteps, 1000), 0, s.Progress}
 	for j, spread := range units {
 		units[j] = 1 / math.Sqrt(cmp.Or(spread+d.penalty, 1))
 	}

@@ -19,7 +19,7 @@ type GDA struct {
 
 // Fit learns the class y[i] of each row i.
 func (s GDA) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Classifier, error) {
-	all, err := join(ctx, opts, &x, len(y))
+	all, err := join(ctx, opts, s, &x, len(y))
 	if err := cmp.Or(err, checkSetting("Shrinkage", s.Shrinkage)); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func nearest(x, centres matrix) (labels ops.Rep[[]int], distances vector) {
 
 // Fit clusters the rows of x.
 func (s KMeans) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Clusters, error) {
-	all, err := join(ctx, opts, &x, x.Rows)
+	all, err := join(ctx, opts, s, &x, x.Rows)
 	if err := cmp.Or(err, s.check(all.rows, x.Cols)); err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func newCloser(ctx context.Context, x Matrix, opts []kiln.Option) (closer, error
 func infinities(n int) []float64 { return slices.Repeat([]float64{math.Inf(1)}, n) }
 
 // seed draws a few rows for each centre, by their squared distance from those so far, and keeps the best.
-func (s KMeans) seed(all team, x Matrix, closer closer) (Matrix, error) {
+func (s KMeans) seed(all learners, x Matrix, closer closer) (Matrix, error) {
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	centres := Matrix{Rows: s.K, Cols: x.Cols, Stride: x.Cols, Data: make([]float64, s.K*x.Cols)}
 	first, err := all.row(x, random.IntN(all.rows))
@@ -156,7 +156,7 @@ func (s KMeans) seed(all team, x Matrix, closer closer) (Matrix, error) {
 }
 
 // refill gives each empty cluster a new mean. It keeps its old centre if every row is on one already.
-func refill(all team, x, old, means Matrix, sizes []float64, closer closer) error {
+func refill(all learners, x, old, means Matrix, sizes []float64, closer closer) error {
 	if !slices.Contains(sizes, 0) {
 		return nil
 	}

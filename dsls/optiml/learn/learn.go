@@ -39,6 +39,7 @@ type (
 )
 
 // Progress is told the number of each step of a fit, from 1 on, and the loss that it has reached.
+// Across ranks, each calls its own.
 type Progress func(step int, loss float64)
 
 func (p Progress) report(step int, loss float64) {
@@ -232,7 +233,7 @@ func clone(x Matrix) Matrix {
 // distinct returns the labels in order, without repeats.
 func distinct(y []int) []int { return slices.Clone(slices.Compact(slices.Sorted(slices.Values(y)))) }
 
-// decode is the inverse of team.encode. It works in place.
+// decode is the inverse of learners.encode. It works in place.
 func decode(classes, codes []int) []int {
 	for i, code := range codes {
 		codes[i] = classes[code]

@@ -27,7 +27,7 @@ type SVM struct {
 
 // Fit learns the class y[i] of each row i.
 func (s Logistic) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Classifier, error) {
-	d, err := newDescent(ctx, opts, x, y, s.C, s.MaxSteps, s.Progress)
+	d, err := newDescent(ctx, opts, x, y, s)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s Logistic) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Optio
 
 // Fit learns the class y[i] of each row i.
 func (s SVM) Fit(ctx context.Context, x Matrix, y []int, opts ...kiln.Option) (*Classifier, error) {
-	d, err := newDescent(ctx, opts, x, y, s.C, s.MaxSteps, s.Progress)
+	d, err := newDescent(ctx, opts, x, y, Logistic(s))
 	if err != nil {
 		return nil, err
 	}

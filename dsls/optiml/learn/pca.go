@@ -28,7 +28,7 @@ type Components struct {
 
 // Fit finds the components of the rows of x.
 func (s PCA) Fit(ctx context.Context, x Matrix, opts ...kiln.Option) (*Components, error) {
-	all, err := join(ctx, opts, &x, x.Rows)
+	all, err := join(ctx, opts, s, &x, x.Rows)
 	d, most := x.Cols, min(all.rows, x.Cols)
 	switch {
 	case err != nil:

@@ -94,3 +94,25 @@ func TestFitsFailTogether(t *testing.T) {
 		}
 	}
 }
+
+func TestRanksMustHaveTheSameSettings(t *testing.T) {
+	ctx := t.Context()
+	for setting, f := range map[string]fitter{
+		"Seed": func(x learn.Matrix, _ []int, o ...kiln.Option) (any, error) {
+			return learn.KMeans{K: 2, Seed: uint64(x.Rows)}.Fit(ctx, x, o...)
+		},
+		"C": func(x learn.Matrix, y []int, o ...kiln.Option) (any, error) {
+			return learn.SVM{C: float64(x.Rows)}.Fit(ctx, x, y, o...)
+		},
+		"K": func(x learn.Matrix, _ []int, o ...kiln.Option) (any, error) {
+			return learn.PCA{K: x.Rows}.Fit(ctx, x, o...)
+		},
+	} {
+		_, errs := across(f, of(1, 2, 3, 4, 5, 7), []int{0, 1, 0})
+		for _, err := range errs {
+			if !errors.Is(err, kiln.ErrOutOfStep) || !strings.HasSuffix(err.Error(), "rank 1 differs from rank 0 in the setting "+setting) {
+				t.Errorf("got %v; want the setting %s named", err, setting)
+			}
+		}
+	}
+}
