@@ -31,6 +31,19 @@ func newStepRecorder(t ranks.Transport) *stepRecorder {
 // meterKey is that of the Meter in the context of a profiled call.
 type meterKey struct{}
 
+// siteKey is that of the Site of the innermost Together, which stands in for a step that is too deep in a library.
+type siteKey struct{}
+
+func withSite(ctx context.Context) context.Context {
+	if len(openRecorders()) == 0 {
+		return ctx
+	}
+	site := ir.Caller()
+	outer, _ := ctx.Value(siteKey{}).(*ir.Site)
+	site.Inside(outer, nil)
+	return context.WithValue(ctx, siteKey{}, site)
+}
+
 func (s *stepRecorder) observe(ctx context.Context, e ranks.Event) {
 	open := openRecorders()
 	if len(open) == 0 {
@@ -38,6 +51,9 @@ func (s *stepRecorder) observe(ctx context.Context, e ranks.Event) {
 	}
 	if e.Pos == (ir.Pos{}) {
 		e.Pos = s.callersLine()
+	}
+	if site, ok := ctx.Value(siteKey{}).(*ir.Site); ok && e.Pos == (ir.Pos{}) {
+		e.Pos = site.Pos()
 	}
 	if e.Quiet {
 		e.Waited = e.Took

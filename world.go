@@ -1,10 +1,12 @@
 package kiln
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/kiln-dsl/kiln/internal/ranks"
@@ -33,7 +35,8 @@ func newWorld(t ranks.Transport) *World {
 const maxSimulated = 1024
 
 // Simulate runs f as each of n ranks, which are goroutines of this process, and needs no MPI. It is
-// for tests. It closes the Worlds, and returns the error of the lowest rank that has one.
+// for tests. It closes the Worlds, and returns the error of the lowest rank that has one. It prefers
+// any other to [ErrOutOfStep], which is all that the rest can tell of a rank that has returned early.
 func Simulate(n int, f func(*World) error) error {
 	if n < 1 || n > maxSimulated {
 		return fmt.Errorf("kiln: cannot simulate %d ranks, but only from 1 to %d", n, maxSimulated)
@@ -48,12 +51,10 @@ func Simulate(n int, f func(*World) error) error {
 		})
 	}
 	running.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil && !errors.Is(err, ErrOutOfStep) }); i >= 0 {
+		return errs[i]
 	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 // Rank returns the number of this rank, from zero. It is not collective.
@@ -74,9 +75,10 @@ func (w *World) Share(n int) (lo, hi int) {
 
 // Together runs f on every rank, and makes one rank's failure that of all. If f fails or ctx ends on
 // one, the context of f ends on the others, and so do their collective steps. Those must use that context.
-// The name says what f does, for errors and profiles, and must be the same on all ranks.
+// The name says what f does, for errors and profiles, and must be the same on all ranks. If it starts with
+// "compiling", a profile does not take waits in it for a sign of uneven work.
 func (w *World) Together(ctx context.Context, name string, f func(ctx context.Context) error) error {
-	return w.ranks.Together(ctx, name, f)
+	return w.ranks.Together(withSite(ctx), name, f)
 }
 
 // Traffic is what a rank has communicated. A byte counts once for each rank that gets it, however MPI routes it.

@@ -38,7 +38,8 @@ type collective struct {
 	Line   int    `json:"line"`   // or -1
 	cost
 
-	rank int
+	rank      int
+	compiling bool // so it waited for a compiler, which the next run will not need
 }
 
 func (c *collective) name() string {
@@ -71,7 +72,7 @@ func (a *analysis) addCollectives() {
 
 	for _, run := range a.run.Collectives {
 		spent := cost{float64(run.Runs), float64(run.Time), float64(run.Waited), float64(run.Sent), float64(run.Received)}
-		key := collective{Kind: run.Kind, Line: -1, rank: numbers[[2]int{run.Ranks, run.Rank}]}
+		key := collective{Kind: run.Kind, Line: -1, rank: numbers[[2]int{run.Ranks, run.Rank}], compiling: strings.HasPrefix(run.Within, "compiling")}
 		if !strings.HasSuffix(run.Kind, " "+run.Within) {
 			key.Within = run.Within
 		}
@@ -116,7 +117,7 @@ func (a *analysis) examineRank(r *rank) []finding {
 	var long, short, all cost
 	var longest, commonest, heaviest *collective
 	for _, c := range r.Steps {
-		if strings.HasSuffix(c.name(), " compiling") { // the others waited for a C compiler, which the next run will not need
+		if c.compiling {
 			continue
 		}
 		if c.Waiting > delay*c.Runs {

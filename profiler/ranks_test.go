@@ -16,6 +16,8 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/dsls/optiql"
+	"github.com/kiln-dsl/kiln/dsls/textfile"
 	"github.com/kiln-dsl/kiln/internal/recording"
 	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ir"
@@ -65,6 +67,28 @@ func TestStepsLeadToTheirLines(t *testing.T) { // which is not parallel, since e
 		}
 	}
 	wantText(t, written(t, p.WriteTable), "rank 0 of 2", "rank 1 of 2", "all-gather in mixing", fmt.Sprint("ranks_test.go:", lineOf("gathers")))
+}
+
+func TestStepsOfDSLsLeadToTheUsersLines(t *testing.T) { // which is not parallel either
+	path := sourceFile(t, "f.csv", "k,x", "a,1", "b,2")
+	p := must(Open(recordIn(t, func(kiln.Option) {
+		check(t, kiln.Simulate(2, func(w *kiln.World) error {
+			rows := must(textfile.ReadShare(t.Context(), w, []string{path}, textfile.Options{})) // reads a share
+			q := optiql.From(rows).GroupBy("k").Agg(optiql.Col("x").Sum())
+			_, err := q.Run(t.Context(), kiln.Target("interp")) // queries
+			return errors.Join(err, w.Close())
+		}))
+	})))
+	a := p.analyse()
+	for _, r := range a.Ranks {
+		for _, c := range r.Steps {
+			if where := a.where(c.lines()); !strings.HasPrefix(where, "ranks_test.go:") {
+				t.Errorf("%s is at %s", c.name(), where)
+			}
+		}
+		stepAt(t, a, r, "all-gather in reading text files", "reads a share")
+		stepAt(t, a, r, "the end of compiling a fragment of a query", "queries")
+	}
 }
 
 func TestKernelsLeaveOutCommunication(t *testing.T) { // which is not parallel either
@@ -163,10 +187,12 @@ func TestAdviceOnCommunication(t *testing.T) {
 			t.Errorf("the findings are %v", p.analyse().Ranks[0].Findings)
 		}
 	}
-	compiling := unbalanced(t)
-	compiling.run.Collectives[1].Within = "compiling"
-	if fs := compiling.analyse().Ranks[0].Findings; fs != nil {
-		t.Errorf("after waiting for a compiler, the findings are %v", fs)
+	for within, findings := range map[string]int{"compiling": 0, "compiling a query": 0, "work after compiling": 1} {
+		p := unbalanced(t)
+		p.run.Collectives[1].Within = within
+		if fs := p.analyse().Ranks[0].Findings; len(fs) != findings {
+			t.Errorf("after waiting in %s, the findings are %v", within, fs)
+		}
 	}
 	if fs := madeUpRank(t, 2, recording.Cost{Time: 40 * ms, Waited: 20 * ms}).analyse().Ranks[0].Findings; fs != nil {
 		t.Errorf("with little communication, the findings are %v", fs)

@@ -126,6 +126,14 @@ func (t table) name(k *kernel) string {
 	return k.Name
 }
 
+// numbered tells apart functions of one name, as those of a DSL may be.
+func (t table) numbered(p *program) string {
+	if len(t.Programs) > 1 {
+		return fmt.Sprintf("%d %s", slices.Index(t.Programs, p)+1, p.Name)
+	}
+	return p.Name
+}
+
 func orDash(x float64, format func(float64) string) string {
 	if x == 0 {
 		return "-"
@@ -213,7 +221,7 @@ func (t table) findings() {
 	}
 	for _, p := range t.Programs {
 		if p.Time > worthWords*t.Time {
-			t.explain(p.Name+":", p.Findings)
+			t.explain(fmt.Sprintf("%s, compiled at %s:", t.numbered(p), t.label(t.Lines[p.Line])), p.Findings)
 		}
 	}
 }
@@ -242,15 +250,12 @@ func (t table) ranks() {
 func (t table) programs() {
 	programs := slowest(t.Programs, func(p *program) float64 { return p.Time + 1 })
 	section(t, programs, "FUNCTION|COMPILED AT|TARGET|CALLS|TIME|OUTSIDE KERNELS|STAGING|PASSES|BUILDING|CACHE HITS", func(p *program) []string {
-		name, staging := p.Name, 0.0
-		if len(t.Programs) > 1 {
-			name = fmt.Sprintf("%d %s", slices.Index(t.Programs, p)+1, name)
-		}
+		staging := 0.0
 		if len(p.Phases) > 0 {
 			staging = float64(p.Phases[0].End - p.Phases[0].Start)
 		}
 		return []string{
-			name, t.label(t.Lines[p.Line]), p.Target, count(p.Calls), duration(p.Time), duration(p.Outside),
+			t.numbered(p), t.label(t.Lines[p.Line]), p.Target, count(p.Calls), duration(p.Time), duration(p.Outside),
 			duration(staging), duration(p.Compile - p.BuildTime - staging), duration(p.BuildTime), count(p.CacheHits) + " of " + count(p.Builds),
 		}
 	})

@@ -8,8 +8,12 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
+	"github.com/kiln-dsl/kiln/dsls/internal/pieces"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/lms"
 )
+
+func init() { lms.Library() }
 
 // ReadShare is [ReadFile] for a job: the table is the rows of one or more files end to end, and each
 // rank reads about an even share of their row groups or record batches. It is collective.
@@ -27,7 +31,7 @@ func ReadShare(ctx context.Context, w *kiln.World, paths []string, columns ...st
 				return inFile(f.path, err)
 			}
 		}
-		part, err = fileset.Join(fields, tables)
+		part, err = pieces.Join(fields, tables)
 		return err
 	})
 	if err != nil {
@@ -46,7 +50,7 @@ func OpenShare(ctx context.Context, w *kiln.World, paths []string) (*table.Parti
 			return err
 		}
 		files, err := openSpans(paths, spans, first, func(f *File) ([]table.Field, error) { return f.Fields(), nil })
-		part = fileset.Chain(first.Fields(), mapped(files, func(f *File) table.Source { return f }))
+		part = pieces.Chain(first.Fields(), mapped(files, func(f *File) table.Source { return f }))
 		return err
 	})
 	if err != nil {

@@ -8,7 +8,10 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
+	"github.com/kiln-dsl/kiln/lms"
 )
+
+func init() { lms.Library() }
 
 // ReadShare returns this rank's rows of the matrix that some files make, one above the other. Each is as for
 // [ReadFile]. The rows are dealt by [kiln.World.Share], so a matrix and a vector of the same length are cut alike.

@@ -18,7 +18,7 @@ import (
 // that of Build: nodes and edges have the same order. The limits are those of the whole graph.
 func BuildAcross[K ID](ctx context.Context, w *kiln.World, list List[K]) (n *Network[K], err error) {
 	err = w.Together(ctx, "building a graph", func(ctx context.Context) (err error) {
-		n, err = buildAcross(team{ctx, w}, list)
+		n, err = buildAcross(builders{ctx, w}, list)
 		return err
 	})
 	if err != nil {
@@ -49,18 +49,18 @@ func (c CSR) Partition(ctx context.Context, w *kiln.World) (CSR, error) {
 	})
 }
 
-func buildAcross[K ID](t team, list List[K]) (*Network[K], error) {
-	first, listed, err := settle(t, &list)
+func buildAcross[K ID](b builders, list List[K]) (*Network[K], error) {
+	first, listed, err := settle(b, &list)
 	if err != nil {
 		return nil, err
 	}
-	ids, from, to, err := indexAcross(t, list)
+	ids, from, to, err := indexAcross(b, list)
 	if err != nil {
 		return nil, err
 	}
-	n := &Network[K]{ids: ids, world: t.World, csr: CSR{directed: list.Directed, listed: listed}}
+	n := &Network[K]{ids: ids, world: b.World, csr: CSR{directed: list.Directed, listed: listed}}
 	c := &n.csr
-	degrees, err := t.sum(rowStarts(len(ids), from, to))
+	degrees, err := b.sum(rowStarts(len(ids), from, to))
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func buildAcross[K ID](t team, list List[K]) (*Network[K], error) {
 	for i := range mine.numbers {
 		mine.numbers[i] = int32(first + i)
 	}
-	_, sources, err := mine.deal(t, len(ids))
+	_, sources, err := mine.deal(b, len(ids))
 	if err != nil {
 		return nil, err
 	}
@@ -83,17 +83,17 @@ func buildAcross[K ID](t team, list List[K]) (*Network[K], error) {
 	for e, entry := range c.entries {
 		c.entries[e] = mine.numbers[entry]
 	}
-	if starts, err = t.sum(starts); err != nil {
+	if starts, err = b.sum(starts); err != nil {
 		return nil, err
 	}
-	if err := c.connectAcross(t, starts, sources); err != nil {
+	if err := c.connectAcross(b, starts, sources); err != nil {
 		return nil, err
 	}
-	return n, n.total(t)
+	return n, n.total(b)
 }
 
 // settle checks that the lists fit each other. It returns the place of this rank's first entry, and the number of all.
-func settle[K ID](t team, list *List[K]) (first, listed int, _ error) {
+func settle[K ID](b builders, list *List[K]) (first, listed int, _ error) {
 	if err := list.check(); err != nil {
 		return 0, 0, err
 	}
@@ -107,12 +107,12 @@ func settle[K ID](t team, list *List[K]) (first, listed int, _ error) {
 		Weighted bool
 	}
 	mine := summary{settings{list.Directed, list.DropLoops, list.Duplicates}, len(list.From), list.Weights != nil}
-	all, err := kiln.AllGather(t.ctx, t.World, mine)
+	all, err := kiln.AllGather(b.ctx, b.World, mine)
 	if err != nil {
 		return 0, 0, err
 	}
 	for rank, s := range all {
-		if rank == t.Rank() {
+		if rank == b.Rank() {
 			first = listed
 		}
 		listed += s.Entries
@@ -132,9 +132,9 @@ func settle[K ID](t team, list *List[K]) (first, listed int, _ error) {
 }
 
 // indexAcross is index among the ids of all ranks.
-func indexAcross[K ID](t team, list List[K]) (ids []K, from, to []int32, err error) {
+func indexAcross[K ID](b builders, list List[K]) (ids []K, from, to []int32, err error) {
 	own, from, to := index(list)
-	if ids, err = union(t, own); err != nil {
+	if ids, err = union(b, own); err != nil {
 		return nil, nil, nil, err
 	}
 	if err := checkNodes(len(ids)); err != nil {
@@ -153,12 +153,12 @@ func indexAcross[K ID](t team, list List[K]) (ids []K, from, to []int32, err err
 }
 
 // total replaces what n knows of this rank's edges with what holds for all.
-func (n *Network[K]) total(t team) error {
+func (n *Network[K]) total(b builders) error {
 	type tally struct {
 		Edges, Loops, Duplicates int
 		LeastWeight              float64
 	}
-	all, err := kiln.AllGather(t.ctx, t.World, tally{n.edges, n.loops, n.duplicates, n.csr.leastWeight})
+	all, err := kiln.AllGather(b.ctx, b.World, tally{n.edges, n.loops, n.duplicates, n.csr.leastWeight})
 	sum := tally{LeastWeight: math.Inf(1)}
 	for _, x := range all {
 		sum.Edges, sum.Loops, sum.Duplicates = sum.Edges+x.Edges, sum.Loops+x.Loops, sum.Duplicates+x.Duplicates
@@ -172,7 +172,7 @@ func (n *Network[K]) total(t team) error {
 }
 
 // connectAcross is connect for a rank that has the edges from some nodes.
-func (c *CSR) connectAcross(t team, starts []int32, sources nodeRange) (err error) {
+func (c *CSR) connectAcross(b builders, starts []int32, sources nodeRange) (err error) {
 	first, size := starts[sources.lo], len(c.sources)
 	if !c.directed {
 		size *= 2
@@ -187,16 +187,16 @@ func (c *CSR) connectAcross(t team, starts []int32, sources nodeRange) (err erro
 			s.weights = append(s.weights, c.weights[e])
 		}
 	})
-	inStarts, targets, err := s.deal(t, len(c.numbers))
+	inStarts, targets, err := s.deal(b, len(c.numbers))
 	if err != nil {
 		return err
 	}
-	c.in = s.fill(inStarts, targets).share(t, targets)
-	c.part = part{t.Rank(), t.Size(), first, inStarts[targets.lo]}
+	c.in = s.fill(inStarts, targets).share(b, targets)
+	c.part = part{b.Rank(), b.Size(), first, inStarts[targets.lo]}
 	if c.directed {
-		c.out, c.back = rows{starts: starts, neighbours: c.targets, weights: c.weights}.cut().share(t, sources), c.in
+		c.out, c.back = rows{starts: starts, neighbours: c.targets, weights: c.weights}.cut().share(b, sources), c.in
 	} else {
-		c.out, c.back, c.part.firstOut = c.in, rows{starts: make([]int32, len(starts))}.cut().share(t, targets), c.part.firstIn
+		c.out, c.back, c.part.firstOut = c.in, rows{starts: make([]int32, len(starts))}.cut().share(b, targets), c.part.firstIn
 	}
 	return nil
 }
@@ -205,10 +205,10 @@ func (c *CSR) connectAcross(t team, starts []int32, sources nodeRange) (err erro
 type nodeRange struct{ lo, hi int }
 
 // share keeps the cuts that end the pieces of some nodes. The first rank also has the one that starts all.
-func (r rows) share(t team, nodes nodeRange) rows {
+func (r rows) share(b builders, nodes nodeRange) rows {
 	hubs := len(r.firstPieces) - 1
 	piece := func(v int) int { return int(r.firstPieces[min(v, hubs)]) + max(v-hubs, 0) }
-	r.cuts = r.cuts[piece(nodes.lo)+min(t.Rank(), 1) : piece(nodes.hi)+1]
+	r.cuts = r.cuts[piece(nodes.lo)+min(b.Rank(), 1) : piece(nodes.hi)+1]
 	return r
 }
 
@@ -223,22 +223,22 @@ const nodeCost = 8
 
 // deal gives each rank a range of the n nodes, with about as much to traverse as any other, and replaces s with
 // the slots of those, in their old order. It also returns the starts of the rows of all nodes.
-func (s *slots) deal(t team, n int) (starts []int32, mine nodeRange, err error) {
-	if starts, err = t.sum(rowStarts(n, s.nodes)); err != nil {
+func (s *slots) deal(b builders, n int) (starts []int32, mine nodeRange, err error) {
+	if starts, err = b.sum(rowStarts(n, s.nodes)); err != nil {
 		return nil, mine, err
 	}
 	cost := func(v int) int { return int(starts[v]) + nodeCost*v }
 	owners := make([]int32, n)
-	for rank, lo := 0, 0; rank < t.Size(); rank++ {
-		hi := sort.Search(n, func(v int) bool { return cost(v)*t.Size() >= cost(n)*(rank+1) })
-		if rank == t.Rank() {
+	for rank, lo := 0, 0; rank < b.Size(); rank++ {
+		hi := sort.Search(n, func(v int) bool { return cost(v)*b.Size() >= cost(n)*(rank+1) })
+		if rank == b.Rank() {
 			mine = nodeRange{lo, hi}
 		}
 		for ; lo < hi; lo++ {
 			owners[lo] = int32(rank)
 		}
 	}
-	r := route{t, make([]int32, len(s.nodes)), make([]int, t.Size())}
+	r := route{b, make([]int32, len(s.nodes)), make([]int, b.Size())}
 	for i, v := range s.nodes {
 		r.ranks[i] = owners[v]
 		r.counts[owners[v]]++

@@ -7,31 +7,31 @@ import (
 	"github.com/kiln-dsl/kiln"
 )
 
-// A team is the ranks that build a graph. No rank gets a whole array from each of the others, since there may be many.
-type team struct {
+// Builders are the ranks that build a graph. No rank gets a whole array from each of the others, since there may be many.
+type builders struct {
 	ctx context.Context
 	*kiln.World
 }
 
 // combine has each rank merge one range of the arrays of all, and returns the results end to end.
 // Range r starts at bound(r).
-func combine[T any](t team, xs []T, bound func(rank int) int, merge func(ranges [][]T) []T) ([]T, error) {
-	ranges := make([][]T, t.Size())
-	for rank, hi := t.Size()-1, len(xs); rank >= 0; rank-- {
+func combine[T any](b builders, xs []T, bound func(rank int) int, merge func(ranges [][]T) []T) ([]T, error) {
+	ranges := make([][]T, b.Size())
+	for rank, hi := b.Size()-1, len(xs); rank >= 0; rank-- {
 		lo := bound(rank)
 		ranges[rank], hi = xs[lo:hi], lo
 	}
-	ranges, err := kiln.AllToAll(t.ctx, t.World, ranges)
+	ranges, err := kiln.AllToAll(b.ctx, b.World, ranges)
 	if err != nil {
 		return nil, err
 	}
-	ranges, err = kiln.AllGather(t.ctx, t.World, merge(ranges))
+	ranges, err = kiln.AllGather(b.ctx, b.World, merge(ranges))
 	return slices.Concat(ranges...), err
 }
 
 // sum adds up arrays of one length. It may write to this rank's.
-func (t team) sum(xs []int32) ([]int32, error) {
-	return combine(t, xs, func(rank int) int { return len(xs) * rank / t.Size() }, func(ranges [][]int32) []int32 {
+func (b builders) sum(xs []int32) ([]int32, error) {
+	return combine(b, xs, func(rank int) int { return len(xs) * rank / b.Size() }, func(ranges [][]int32) []int32 {
 		for _, other := range ranges[1:] {
 			for i, x := range other {
 				ranges[0][i] += x
@@ -42,19 +42,19 @@ func (t team) sum(xs []int32) ([]int32, error) {
 }
 
 // union merges ascending sets.
-func union[K ID](t team, set []K) ([]K, error) {
+func union[K ID](b builders, set []K) ([]K, error) {
 	var mine []K
-	for rank := 0; rank < t.Size() && len(set) > 0; rank++ {
-		mine = append(mine, set[len(set)*rank/t.Size()])
+	for rank := 0; rank < b.Size() && len(set) > 0; rank++ {
+		mine = append(mine, set[len(set)*rank/b.Size()])
 	}
-	all, err := kiln.AllGather(t.ctx, t.World, mine)
+	all, err := kiln.AllGather(b.ctx, b.World, mine)
 	samples := slices.Concat(all...)
 	if err != nil || len(samples) == 0 {
 		return nil, err
 	}
 	slices.Sort(samples)
-	return combine(t, set, func(rank int) int {
-		i, _ := slices.BinarySearch(set, samples[len(samples)*rank/t.Size()])
+	return combine(b, set, func(rank int) int {
+		i, _ := slices.BinarySearch(set, samples[len(samples)*rank/b.Size()])
 		return i
 	}, func(ranges [][]K) []K {
 		ids := slices.Concat(ranges...)
@@ -65,7 +65,7 @@ func union[K ID](t team, set []K) ([]K, error) {
 
 // A route says which rank each row of some columns goes to.
 type route struct {
-	team
+	builders
 	ranks  []int32 // by row
 	counts []int   // by rank
 }

@@ -24,7 +24,8 @@ type job struct {
 	// The World lets only one goroutine run at a time.
 	columns      map[*table.Column]uint64 // the digests of the latest run
 	distribution *plan.Distribution       // nil until the ranks have told each other their statistics
-	routes       map[route][]*plan.Exchange
+	routes       map[bool]*route          // with no answers yet, by whether the result goes to all ranks
+	reached      map[waypoint]bool        // by an earlier run
 
 	mutex  sync.Mutex
 	codes  map[waypoint]*code
@@ -32,15 +33,17 @@ type job struct {
 	closed bool
 }
 
-// A route is one way through the exchanges of a query.
+// A route is one way through the exchanges of a query, of which some ask whether their rows are few.
 type route struct {
-	whole bool   // the result goes to all ranks
-	few   string // the answers so far, as "y" and "n"
+	whole     bool             // the result goes to all ranks
+	few       []bool           // the answers so far
+	exchanges []*plan.Exchange // which begin with those
+	next      map[bool]*route  // by the next answer
 }
 
 // A waypoint is an exchange, and the route to it.
 type waypoint struct {
-	route
+	*route
 	index int
 }
 
@@ -68,7 +71,7 @@ func partOf(source table.Source) (table.Source, *kiln.World, error) {
 
 // compileTogether also takes this rank's mistake in the query, if it has one, to tell the others.
 func compileTogether(ctx context.Context, b *binder, bound *plan.Query, mistake error, opts []kiln.Option) (*Compiled, error) {
-	j := &job{world: b.world, routes: map[route][]*plan.Exchange{}, codes: map[waypoint]*code{}}
+	j := &job{world: b.world, routes: map[bool]*route{}, reached: map[waypoint]bool{}, codes: map[waypoint]*code{}}
 	err := j.world.Together(ctx, "compiling a query", func(ctx context.Context) error {
 		if mistake != nil {
 			return mistake
@@ -101,8 +104,9 @@ func (j *job) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	exchanges = j.along(route{whole: true})
-	code, err := j.codeAt(waypoint{route{whole: true}, 0}, exchanges[0])
+	first := j.outset(true)
+	exchanges = first.exchanges
+	code, err := j.codeAt(first)
 	if j.foresee(exchanges, code); err == nil && j.runs(exchanges[0]) {
 		_, err = code.fitting(ctx, data)
 	}
@@ -168,28 +172,54 @@ func (j *job) start(ctx context.Context, args Args, whole bool) (emit.Data, erro
 	return data, err
 }
 
-// along returns the exchanges that begin with a route.
-func (j *job) along(r route) []*plan.Exchange {
-	if j.routes[r] == nil {
-		few := make([]bool, len(r.few))
-		for i := range few {
-			few[i] = r.few[i] == 'y'
-		}
-		j.routes[r], _ = j.distribution.Exchanges(few, r.whole) // few rows are refused nothing that many are not
+// outset returns the first waypoint of a run.
+func (j *job) outset(whole bool) waypoint {
+	if j.routes[whole] == nil {
+		j.routes[whole] = j.newRoute(whole, nil)
 	}
-	return j.routes[r]
+	return waypoint{j.routes[whole], 0}
 }
 
-func (j *job) codeAt(at waypoint, x *plan.Exchange) (*code, error) {
+// after returns the route that has one more answer.
+func (j *job) after(r *route, few bool) *route {
+	if r.next[few] == nil {
+		r.next[few] = j.newRoute(r.whole, append(slices.Clip(r.few), few))
+	}
+	return r.next[few]
+}
+
+func (j *job) newRoute(whole bool, few []bool) *route {
+	exchanges, _ := j.distribution.Exchanges(few, whole) // few rows are refused nothing that many are not
+	return &route{whole, few, exchanges, map[bool]*route{}}
+}
+
+func (j *job) codeAt(at waypoint) (*code, error) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.closed {
 		return nil, kiln.ErrClosed
 	}
 	if j.codes[at] == nil {
-		j.codes[at] = newCode(x.Query, j.main.opts)
+		j.codes[at] = newCode(at.exchanges[at.index].Query, j.main.opts)
 	}
 	return j.codes[at], nil
+}
+
+// reach returns the code of a fragment. The first time, the ranks compile it and wait for each other,
+// so that a profile does not blame that wait on the exchange.
+func (j *job) reach(ctx context.Context, at waypoint, data emit.Data) (*code, error) {
+	code, err := j.codeAt(at)
+	if err != nil || j.reached[at] {
+		return code, err
+	}
+	err = j.world.Together(ctx, "compiling a fragment of a query", func(ctx context.Context) (err error) {
+		if j.runs(at.exchanges[at.index]) {
+			_, err = code.fitting(ctx, data)
+		}
+		return err
+	})
+	j.reached[at] = err == nil
+	return code, err
 }
 
 func (j *job) runs(x *plan.Exchange) bool { return !x.OnFirst || j.world.Rank() == 0 }
@@ -203,9 +233,9 @@ func (j *job) run(ctx context.Context, args Args, whole bool) (result *table.Tab
 		}
 		var steps []step
 		var rows *exchange.Rows
-		for at := (waypoint{route: route{whole: whole}}); at.index < len(j.along(at.route)); at.index++ {
-			x, previous := j.along(at.route)[at.index], rows
-			code, err := j.codeAt(at, x)
+		for at := j.outset(whole); at.index < len(at.exchanges); at.index++ {
+			x, previous := at.exchanges[at.index], rows
+			code, err := j.reach(ctx, at, data)
 			if err != nil {
 				return err
 			}
@@ -219,7 +249,7 @@ func (j *job) run(ctx context.Context, args Args, whole bool) (result *table.Tab
 				steps[len(steps)-1].method = previous.Method
 			}
 			if steps = append(steps, step{x, code, rows.Method}); x.Move.Asks() {
-				at.few += map[bool]string{true: "y", false: "n"}[rows.Few]
+				at.route = j.after(at.route, rows.Few)
 			}
 		}
 		result = rows.Table

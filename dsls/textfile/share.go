@@ -5,9 +5,12 @@ import (
 	"slices"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
+	"github.com/kiln-dsl/kiln/dsls/internal/pieces"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/lms"
 )
+
+func init() { lms.Library() }
 
 // ReadShare is [ReadFile] for a job: the table is the rows of one or more regular files end to end, and
 // each rank reads about an even share of their bytes. It is collective. The types are inferred from all
@@ -28,7 +31,7 @@ func ReadShare(ctx context.Context, w *kiln.World, paths []string, opts Options)
 		if err := lowestError(ctx, w, err); err != nil {
 			return err
 		}
-		part, err = fileset.Join(s.fields, tables)
+		part, err = pieces.Join(s.fields, tables)
 		return err
 	})
 	if err != nil {
@@ -49,7 +52,7 @@ func OpenShare(ctx context.Context, w *kiln.World, paths []string, opts Options)
 		for _, stretch := range s.stretches {
 			files = append(files, stretch.File)
 		}
-		part = fileset.Chain(s.fields, files)
+		part = pieces.Chain(s.fields, files)
 		return nil
 	})
 	if err != nil {

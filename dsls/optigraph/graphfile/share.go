@@ -15,7 +15,10 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
 	"github.com/kiln-dsl/kiln/dsls/optigraph"
+	"github.com/kiln-dsl/kiln/lms"
 )
+
+func init() { lms.Library() }
 
 var errNotEdgeList = errors.New("only an edge list can be read in shares; write one edge on each line")
 

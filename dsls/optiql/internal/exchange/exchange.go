@@ -9,7 +9,10 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/lms"
 )
+
+func init() { lms.Library() }
 
 // Sizes, in bytes of all ranks' rows, at which the method changes. Tests lower them.
 var (

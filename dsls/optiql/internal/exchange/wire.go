@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kiln-dsl/kiln/dsls/internal/pieces"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
@@ -123,10 +124,10 @@ func (p piece) bytes() (n int) {
 }
 
 // unpack returns the rows of all pieces, in order.
-func unpack(fields []table.Field, pieces []piece) (_ *table.Table, err error) {
-	pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.rows == 0 })
-	tables := make([]*table.Table, len(pieces))
-	for i, p := range pieces {
+func unpack(fields []table.Field, received []piece) (_ *table.Table, err error) {
+	received = slices.DeleteFunc(received, func(p piece) bool { return p.rows == 0 })
+	tables := make([]*table.Table, len(received))
+	for i, p := range received {
 		columns := make([]*table.Column, len(fields))
 		for k, c := range p.columns {
 			d := table.Data{Type: fields[k].Type, Values: c.values.slice(), Texts: table.Texts{Bytes: c.text, Offsets: c.offsets.slice()}, Nulls: c.nulls}
@@ -138,11 +139,5 @@ func unpack(fields []table.Field, pieces []piece) (_ *table.Table, err error) {
 			return nil, err
 		}
 	}
-	switch len(tables) {
-	case 0:
-		return table.Empty(fields)
-	case 1:
-		return tables[0], nil
-	}
-	return table.Concat(tables...)
+	return pieces.Join(fields, tables)
 }
