@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
+	"github.com/kiln-dsl/kiln/dsls/internal/rowcut"
 )
 
 // A stretch is the rows of a file that fall to this rank.
@@ -23,22 +24,22 @@ type stretch struct {
 	// If other ranks have bytes of the file:
 	format    format
 	divisible bool
-	divider   *csv.Divider // of delimited text
-	from      csv.Cut
+	divider   rowcut.Divider[csv.Part] // of delimited text
+	from      rowcut.Cut
 	last      bool
 }
 
 // A trace is what the ranks after one must know of its bytes of a file.
 type trace struct {
 	file      int
-	delimited csv.Trace
+	delimited rowcut.Trace
 	lines     int // of JSON
 }
 
 // A start is where a rank's rows of a file begin.
 type start struct {
 	file int
-	cut  csv.Cut
+	cut  rowcut.Cut
 }
 
 // divide moves the ends of this rank's share of the bytes to the ends of rows. A file that can be read
@@ -75,7 +76,7 @@ func divide(ctx context.Context, w *kiln.World, paths []string, opts Options) ([
 	if len(spans) > 0 && spans[0].Lo > 0 {
 		s := stretches[0]
 		own.file = s.Span.File
-		if own.cut, err = using(s, func(file *io.SectionReader) (csv.Cut, error) { return s.cut(ctx, file, traces[:w.Rank()]) }); err != nil {
+		if own.cut, err = using(s, func(file *io.SectionReader) (rowcut.Cut, error) { return s.cut(ctx, file, traces[:w.Rank()]) }); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +116,7 @@ func (s *stretch) trace(ctx context.Context, file *io.SectionReader) (t trace, e
 		t.lines, err = countLines(ctx, io.NewSectionReader(file, s.Lo, s.Hi-s.Lo))
 		return t, err
 	}
-	s.divider, err = csv.NewDivider(ctx, s.input.name, file, s.format.csv)
+	s.divider, err = rowcut.New[csv.Part](ctx, s.input.name, file, s.format.csv)
 	if s.divisible = err == nil; s.divisible && s.Hi < s.Size {
 		t.delimited, err = s.divider.Trace(ctx, file, s.Lo, s.Hi)
 	} else if errors.Is(err, errors.ErrUnsupported) {
@@ -138,8 +139,8 @@ func countLines(ctx context.Context, r io.Reader) (lines int, _ error) {
 }
 
 // cut returns the start of a row soon after the bytes that the lower ranks have traced.
-func (s *stretch) cut(ctx context.Context, file *io.SectionReader, lower [][]trace) (csv.Cut, error) {
-	var before []csv.Trace
+func (s *stretch) cut(ctx context.Context, file *io.SectionReader, lower [][]trace) (rowcut.Cut, error) {
+	var before []rowcut.Trace
 	lines := 0
 	for _, traces := range lower {
 		for _, t := range traces {
@@ -150,13 +151,13 @@ func (s *stretch) cut(ctx context.Context, file *io.SectionReader, lower [][]tra
 	}
 	switch {
 	case !s.divisible && s.Lo <= s.Size/2:
-		return csv.Cut{}, nil
+		return rowcut.Cut{}, nil
 	case !s.divisible:
-		return csv.Cut{Offset: s.Size}, nil
+		return rowcut.Cut{Offset: s.Size}, nil
 	case !s.format.isJSON:
 		return s.divider.Cut(ctx, file, before)
 	}
-	cut := csv.Cut{Offset: s.Lo, Lines: lines + 1}
+	cut := rowcut.Cut{Offset: s.Lo, Lines: lines + 1}
 	for rest := bufio.NewReader(io.NewSectionReader(file, s.Lo, s.Size-s.Lo)); ctx.Err() == nil; {
 		line, err := rest.ReadSlice('\n')
 		if cut.Offset += int64(len(line)); err == nil || errors.Is(err, io.EOF) {
