@@ -214,6 +214,7 @@ func TestFindings(t *testing.T) {
 	}
 	fresh := record(t, scaleAndShift, waves(1<<20), 1)
 	fresh.analyse().hotKernels()[0].counts[recording.Time] = 4e6
+	fresh.analyse().Programs[0].run.Total.Counts[recording.Time] = 5e6 // or a busy machine makes the kernel negligible
 	at := func(comment string) string { return fmt.Sprint("formats_test.go:", lineOf(comment)) }
 	for expected, p := range map[string]*Profile{
 		"The loops at " + at("totals") + " and " + at("divides") + " were not fused: the second needs the finished result":  record(t, apart, waves(200_000), 1),
