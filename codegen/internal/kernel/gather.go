@@ -87,7 +87,7 @@ func (t *translator) around(n *ir.Node) *ir.Block {
 // beneath returns what is left of an index without the steps that [translator.follow] can take.
 func (t *translator) beneath(index, loop *ir.Node) *ir.Node {
 	for t.Inside(index, loop) {
-		switch scales := index.Op() == ir.OpAdd || index.Op() == ir.OpMul; {
+		switch scales := index.Op() == ir.OpAdd || index.Op() == ir.OpSub || index.Op() == ir.OpMul; {
 		case isCheck(index), isResize(index), scales && !t.Inside(index.Arg(1), loop):
 			index = index.Arg(0)
 		default:

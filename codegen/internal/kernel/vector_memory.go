@@ -78,7 +78,7 @@ func (v *vectorizer) lookAhead(read *ir.Node) {
 	distance := 4096
 	trips, known := v.plan.loop.Arg(0).KnownInt()
 	switch start := rowStart(read, v.plan.loop); {
-	case known && trips <= shortRow && start != nil && advances(start, 5):
+	case known && trips <= shortRow && start != nil && advances(start, 6):
 	case v.plan.gathers > 0 && v.plan.streams >= manyStreams:
 		distance = elementsAhead * read.Type().Size()
 	default:
@@ -94,7 +94,7 @@ func advances(n *ir.Node, depth int) bool {
 	switch n.Op() {
 	case ir.OpAdd, ir.OpMul:
 		return depth > 0 && (advances(n.Arg(0), depth-1) || advances(n.Arg(1), depth-1))
-	case ir.OpAfter, ir.OpGuard, ir.OpPin:
+	case ir.OpSub, ir.OpAfter, ir.OpGuard, ir.OpPin:
 		return advances(n.Arg(0), depth)
 	}
 	return n.Op() == ir.OpParam && n.Imm() == 0 && n.Home().Owner() != nil
