@@ -63,7 +63,7 @@ var alike = []cmp.Option{
 // Alike reports whether values have the same bits, but for those of NaNs. An empty slice is like nil.
 func Alike(a, b []any) bool {
 	printsAlike := func(x, y any) bool { return fmt.Sprintf("%T %#[1]v", x) == fmt.Sprintf("%T %#[1]v", y) } // far quicker than cmp
-	return reflect.DeepEqual(a, b) || slices.EqualFunc(a, b, printsAlike) || cmp.Equal(a, b, alike...)
+	return slices.EqualFunc(a, b, printsAlike) || cmp.Equal(a, b, alike...)
 }
 
 // ErrNoTrap says that the original has panicked and the twin has not, which is right only if the value was unused.
