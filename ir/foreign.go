@@ -36,7 +36,7 @@ func (n *Node) calleeTraits() (t traits) {
 	switch n.op {
 	case OpExternal:
 		switch e := n.External(); {
-		case e.Joint == Unordered:
+		case e.Joint == JointPure:
 			t = joint
 		case e.Of == nil || !e.Of.Pure:
 			t = prints

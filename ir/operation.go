@@ -62,14 +62,14 @@ type Joint uint8
 
 // The kinds of call.
 const (
-	Alone     Joint = iota
-	Unordered       // it has no effect, but it never moves into a branch, which only some ranks might take
-	Ordered         // it keeps its order, as output does
+	NotJoint     Joint = iota
+	JointPure          // it has no effect, but it never moves into a branch, which only some ranks might take
+	JointOrdered       // it keeps its order, as output does
 )
 
 // identity lets e be part of the key of a node.
 func (e *External) identity() uint64 {
-	if e.Joint == Unordered {
+	if e.Joint == JointPure {
 		return uint64(uintptr(unsafe.Pointer(e)))
 	}
 	return e.Of.identity()
