@@ -11,6 +11,7 @@ import (
 	"github.com/kiln-dsl/kiln/fusion"
 	"github.com/kiln-dsl/kiln/internal/distribute"
 	"github.com/kiln-dsl/kiln/internal/prelude"
+	"github.com/kiln-dsl/kiln/internal/tile"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -39,6 +40,7 @@ func (c *config) passes() []pass {
 		{name: "split", run: func(g *ir.Graph) (*ir.Graph, error) { return fusion.Split(g), nil }},
 		{name: "hoist-columns", run: perFunction(fusion.Hoist)},
 		{name: "fuse-columns", run: perFunction(fusion.Fuse), skip: !c.fuse},
+		{name: "tile", run: perFunction(func(g *ir.Graph) *ir.Graph { return tile.Run(g, c.Threads) }), skip: !c.fuse || machine.Devices},
 		{name: "sequence", run: perFunction(distribute.Sequence), skip: !c.across.asked},
 		{name: "expand", run: perFunction(func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) })},
 	}
