@@ -36,7 +36,8 @@ func TestAppsAreRightAndFused(t *testing.T) {
 	// For each loop, whether it is vectorised.
 	shapes := map[string][]bool{
 		"pipeline": {true}, "blackscholes": {true}, "softmax": {false, true, true, true}, "mandelbrot": {false, true},
-		"jacobi": {false, true}, "pagerank": {true, false, false, true, true, true}, "logreg": {true, true, true, true, true},
+		"jacobi":   {false, true, false, true}, // tiled through time, and not
+		"pagerank": {true, false, false, true, true, true}, "logreg": {true, true, true, true, true},
 		"kmeans": {false, true, true, false, true, true, false, true}, // one pass over the rows, between two over the centres
 		"gda":    {true, true, false, true, false, true, false, false, false, false, true, true},
 		"gemm":   {false, false, true, false, false, true, false, true},

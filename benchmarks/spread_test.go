@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
 // once calls an app and checks it. It returns the checksum, and the bytes that the call sends.
@@ -58,6 +59,9 @@ func TestAppsAcrossRanks(t *testing.T) {
 		"kmeans": all, "logreg": all, "jacobi": all, "pagerank": all, "tpch_q1": all, "tpch_q3": all, "tpch_q6": all,
 		"pipeline": some, "blackscholes": some, "softmax": some, "gda": some, "groupby_100": some, "groupby_1m_sparse": some, "sort": some,
 	} {
+		if testenv.Sampled() && len(splits) == 1 && name != "gda" && name != "groupby_100" {
+			continue // the root package tests their patterns across ranks
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			data := Data{Shrink: shrink}
