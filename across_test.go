@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
@@ -52,7 +53,7 @@ func distributes[A, R any](t *testing.T, name string, f func(Rep[[]A]) Rep[R], x
 		alone := must(kiln.Compile1(t.Context(), f, kiln.Target("interp")))
 		inputs := [][]A{xs, xs[:len(xs)/100], nil}
 		onRanks(t, 3, func(w *kiln.World) {
-			across, err := kiln.Compile1(t.Context(), f, kiln.Across(w, 0), kiln.Verify())
+			across, err := kiln.Compile1(t.Context(), f, kiln.Across(w, 0), kiln.Verify(), kiln.Target(testenv.Device()))
 			if err != nil {
 				t.Error(err)
 				return
