@@ -73,7 +73,7 @@ func (t *tiling) run(threads int) {
 	t.start = args[1:]
 	// The first step's scalars may trap, so they are computed only if there is one.
 	shape := t.G.If(t.Le(t.Int(leastDepth), count),
-		func([]*ir.Node) []*ir.Node { return t.measure(threads) },
+		func([]*ir.Node) []*ir.Node { return t.measure(count, threads) },
 		func([]*ir.Node) []*ir.Node { return []*ir.Node{zero, zero, zero, zero} })
 	t.n, t.width, t.height, t.mostSteps = shape[0], shape[1], shape[2], shape[3]
 	t.cells = t.Mul(t.n, t.width)
@@ -115,7 +115,7 @@ func (t *tiling) needs(lo, hi *ir.Node) (_, _ *ir.Node) {
 }
 
 // measure returns the shape of the loop, and that of a band. Its steps are none if tiling does not suit.
-func (t *tiling) measure(threads int) []*ir.Node {
+func (t *tiling) measure(count *ir.Node, threads int) []*ir.Node {
 	const huge = 1 << 31 // two sizes below this have a product that does not wrap round
 	zero, one := t.Int(0), t.Int(1)
 	t.scalars(zero)
@@ -137,16 +137,24 @@ func (t *tiling) measure(threads int) []*ir.Node {
 	}
 	suits = t.And(suits, t.Le(t.Int(Usual.Grid/cellBytes), t.cells))
 
-	// Some iterations stand for all. If others reach further, their bands are only slower.
-	radius := t.G.For(t.Int(3), []*ir.Node{one}, func(p []*ir.Node) []*ir.Node {
-		i := t.Div(t.Mul(p[0], t.Plus(t.n, -1)), t.Int(2))
-		lo, hi := t.needs(i, t.Plus(i, 1))
-		return []*ir.Node{t.Max(p[1], t.Max(t.Sub(i, lo), t.Sub(t.Plus(hi, -1), i)))}
-	})[0]
+	radius := t.radius(t.Pick(suits, count, zero))
 	workers := t.Index(t.G.Data(reflect.ValueOf([]int{threads})), zero) // data, so that one library serves every count
 	height := t.Max(t.Min(t.Div(t.Int(Usual.Band/cellBytes), t.Max(t.width, one)), t.Div(t.n, workers)), one)
 	steps := t.Min(t.Plus(t.Div(t.Div(height, radius), t.Int(bandPerEdge)), 1), t.Int(mostDepth))
 	return []*ir.Node{t.n, t.width, height, t.Pick(suits, steps, zero)}
+}
+
+// radius returns how many iterations away any of some steps reads. The first, middle and last iterations
+// stand for all: if others reach further, their bands are only slower.
+func (t *tiling) radius(steps *ir.Node) *ir.Node {
+	return t.G.For(steps, []*ir.Node{t.Int(1)}, func(step []*ir.Node) []*ir.Node {
+		t.scalars(step[0])
+		return t.G.For(t.Int(3), step[1:], func(p []*ir.Node) []*ir.Node {
+			i := t.Div(t.Mul(p[0], t.Plus(t.n, -1)), t.Int(2))
+			lo, hi := t.needs(i, t.Plus(i, 1))
+			return []*ir.Node{t.Max(p[1], t.Max(t.Sub(i, lo), t.Sub(t.Plus(hi, -1), i)))}
+		})
+	})[0]
 }
 
 // rounds takes all the steps, a few at a time, and returns the last state.

@@ -74,6 +74,10 @@ var rules = map[string]rule{
 	"a reach that grows": func(grid, _ Ints, _, step Int) Ints {
 		return Tabulate(Len(grid), func(i Int) Int { return mix(orZero(grid, Add(i, square(step))), orZero(grid, Sub(i, step))) })
 	},
+	"a reach that leaps": func(grid, _ Ints, _, step Int) Ints {
+		far := MulC(step, 100)
+		return Tabulate(Len(grid), func(i Int) Int { return mix(At(grid, i), orZero(grid, Sub(i, far))) })
+	},
 	"a ring": func(grid, _ Ints, _, _ Int) Ints {
 		return Tabulate(Len(grid), func(i Int) Int { return mix(At(grid, i), At(grid, Rem(AddC(i, 1), Len(grid)))) })
 	},
@@ -124,7 +128,7 @@ func TestWhenTheTiledFormRuns(t *testing.T) {
 		t.Skip("devices have no tiled form")
 	}
 	const width, size = 4, 200_000
-	for name, tiled := range map[string]bool{"clamped rows": true, "a reach that grows": true, "a ring": false} {
+	for name, tiled := range map[string]bool{"clamped rows": true, "a reach that grows": true, "a reach that leaps": false, "a ring": false} {
 		f, err := kiln.Compile3(t.Context(), repeated(rules[name]), kiln.Threads(3), kiln.MemoryLimit(size*8*3/2))
 		if err != nil {
 			t.Fatal(err)
