@@ -169,7 +169,9 @@ func (c *config) load(ctx context.Context, src *source, staged stage.Program, d 
 	if err != nil {
 		return nil, err
 	}
-	c.across.steps = communications(g)
+	if c.across.asked {
+		c.across.steps = communications(g)
+	}
 	code := c.generate(g, d.program())
 	d.phase("generate", g)
 	d.record()

@@ -24,6 +24,9 @@ const (
 
 // Run gives each sweep of a split graph a tiled form, which the sizes of a call may choose.
 func Run(g *ir.Graph, threads int) *ir.Graph {
+	if g.IsFunction() || !g.Has(ir.OpFor) {
+		return g
+	}
 	s := ir.ScheduleEarly(g)
 	sweeps := map[*ir.Node]*sweep{}
 	var search func(b *ir.Block)
@@ -41,7 +44,8 @@ func Run(g *ir.Graph, threads int) *ir.Graph {
 			}
 		}
 	}
-	if search(g.Root()); len(sweeps) == 0 || g.IsFunction() {
+	search(g.Root())
+	if len(sweeps) == 0 {
 		return g
 	}
 	c := ir.NewCopier(s, ir.NewGraph())
