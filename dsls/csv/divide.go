@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 	"github.com/kiln-dsl/kiln/dsls/internal/rowcut"
 )
 
@@ -66,7 +67,7 @@ func readAt(file io.ReaderAt, offset int64, n int) ([]byte, error) {
 }
 
 func (d *divider) splitter(ctx context.Context, r io.Reader, step int) *splitter {
-	w := window{source: interruptible{ctx, r}, encoding: d.opts.Encoding, step: step, limit: windowLimit}
+	w := window{source: plaintext.Interruptible(ctx, r), encoding: d.opts.Encoding, step: step, limit: windowLimit}
 	return &splitter{window: w, layout: d.layout, file: d.name, opts: d.opts, top: d.top}
 }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // otherFormats are those that get mistaken for CSV, by their first bytes.
@@ -46,13 +48,13 @@ const gzipMagic = "\x1f\x8b"
 func decompress(ctx context.Context, r io.Reader) (_ io.Reader, zipped bool, _ error) {
 	buffered := bufio.NewReader(r)
 	if magic, _ := buffered.Peek(2); string(magic) != gzipMagic { // an error comes again with the next read
-		return interruptible{ctx, buffered}, false, nil
+		return plaintext.Interruptible(ctx, buffered), false, nil
 	}
 	unzipped, err := gzip.NewReader(buffered)
 	if err != nil {
 		return nil, true, fmt.Errorf("cannot decompress: %w", err)
 	}
-	return interruptible{ctx, unzipped}, true, nil
+	return plaintext.Interruptible(ctx, unzipped), true, nil
 }
 
 // checkFormat refuses a file by its first bytes.
@@ -83,17 +85,4 @@ func readAll(r io.Reader, size int) ([]byte, error) {
 	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	_, err := buf.ReadFrom(r)
 	return buf.Bytes(), err
-}
-
-// An interruptible reads in pieces until its context is done.
-type interruptible struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.r.Read(p[:min(len(p), 1<<24)])
 }

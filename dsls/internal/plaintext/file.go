@@ -67,7 +67,7 @@ func Discard(r io.Reader, n int) (discarded int, err error) {
 	return discarded, err
 }
 
-// Interruptible returns a reader that reads r until its context is done.
+// Interruptible returns a reader that reads r in pieces until its context is done.
 func Interruptible(ctx context.Context, r io.Reader) io.Reader { return interruptible{ctx, r} }
 
 type interruptible struct {
@@ -79,5 +79,5 @@ func (i interruptible) Read(p []byte) (int, error) {
 	if err := i.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return i.r.Read(p)
+	return i.r.Read(p[:min(len(p), 1<<24)])
 }
