@@ -39,11 +39,7 @@ func (q queryApp) load(ctx context.Context, data Data) (_ app, err error) {
 		if _, err := tpch.ReadAnswer(data.Dir, 1); err == nil {
 			dir = data.Dir
 		}
-		if data.World != nil {
-			db, err = tpch.ReadShare(ctx, data.World, dir)
-		} else {
-			db, err = tpch.Read(ctx, dir)
-		}
+		db, err = tpch.ReadShare(ctx, data.World, dir)
 		want.of = func(number int) (tpch.Answer, error) { return tpch.ReadAnswer(dir, number) }
 	} else {
 		db, err = tpch.Generate(generatedScale / float64(max(data.Shrink, 1)))

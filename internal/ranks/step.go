@@ -29,7 +29,7 @@ type Event struct {
 	Sent, Received int64         // bytes, each counted once for each rank that gets it
 }
 
-// A Channel is the transport during one step. Its first use must be Barrier, Numbers, AllGather or AllToAll.
+// A Channel is the transport during one step. Its first use must be Barrier, Numbers, AllGatherParts or AllToAll.
 type Channel struct {
 	scope
 	ctx   context.Context
@@ -125,22 +125,17 @@ func SiteOf(texts ...string) uint64 {
 	return h.Sum64()
 }
 
-// AllGather returns the bytes of all ranks end to end, and the size of each part.
-func (c *Channel) AllGather(mine []byte) (all []byte, sizes []int, err error) {
+// AllGatherParts returns the bytes of each rank.
+func (c *Channel) AllGatherParts(mine []byte) ([][]byte, error) {
 	numbers, err := c.Numbers(int64(len(mine)))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	var sizes []int
 	for _, n := range numbers {
 		sizes = append(sizes, int(n[0]))
 	}
-	all, err = c.gather(mine, sizes)
-	return all, sizes, err
-}
-
-// AllGatherParts is AllGather with the parts apart.
-func (c *Channel) AllGatherParts(mine []byte) ([][]byte, error) {
-	all, sizes, err := c.AllGather(mine)
+	all, err := c.gather(mine, sizes)
 	if err != nil {
 		return nil, err
 	}
