@@ -29,7 +29,7 @@ type dataset struct {
 const maxDenseCells = 1 << 28
 
 func readDataset(cmd *cobra.Command, path string, opts csv.Options) (*dataset, error) {
-	m, err := matfile.ReadFile(path)
+	m, err := matfile.ReadFile(cmd.Context(), path)
 	if errors.Is(err, matfile.ErrFormat) {
 		t, err := csv.ReadFile(cmd.Context(), path, opts)
 		if err != nil {

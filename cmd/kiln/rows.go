@@ -36,7 +36,7 @@ func rowsCommand() *cobra.Command {
 			return errors.Join(printSource(cmd.Context(), out, source, *columns, *asJSON), out.Flush())
 		}
 		var l listing
-		switch m, err := matfile.ReadFile(args[0]); {
+		switch m, err := matfile.ReadFile(cmd.Context(), args[0]); {
 		case errors.Is(err, matfile.ErrFormat):
 			t, err := csv.ReadFile(cmd.Context(), args[0], opts)
 			if err != nil {

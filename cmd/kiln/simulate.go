@@ -202,10 +202,10 @@ func (r *meshRun) summary(initialMass float64) (s report, _ error) {
 // save writes the last state.
 func (r *meshRun) save(drawn int) (err error) {
 	if hasExtension(r.vtk, ".vtu") {
-		err = meshfile.WriteVTK(r.vtk, r.mesh, r.fields()...)
+		err = meshfile.WriteVTKFile(r.vtk, r.mesh, r.fields()...)
 	}
 	if r.png != "" {
-		err = errors.Join(err, meshfile.WritePNG(r.png, r.mesh, r.fields()[drawn]))
+		err = errors.Join(err, meshfile.WritePNGFile(r.png, r.mesh, r.fields()[drawn]))
 	}
 	return err
 }

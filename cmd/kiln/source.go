@@ -22,7 +22,7 @@ var typedText = regexp.MustCompile(`(?i)\.(tbl|jsonl|ndjson|json)(\.gz)?$`)
 // openTable returns a file as typed columns. Unless anyText is set, it returns nil for one that may be CSV.
 // If no columns are chosen, it says which ones cannot be read.
 func openTable(cmd *cobra.Command, path string, opts csv.Options, anyText bool, chosen []string) (table.Source, error) {
-	switch f, err := arrowfile.Open(path); {
+	switch f, err := arrowfile.Open(cmd.Context(), path, arrowfile.Options{}); {
 	case err == nil:
 		for _, omitted := range f.Omitted() {
 			if len(chosen) == 0 {

@@ -170,7 +170,7 @@ func TestChangingDictionaries(t *testing.T) {
 		batches = append(batches, batchOf(dictionaryOf(values, fmt.Sprintf("[%d, 0]", values.Len()-1))))
 	}
 	for _, deltas := range []bool{false, true} {
-		got := must(arrowfile.ReadFile(t.Context(), save(t, asArrowStream(ipc.WithDictionaryDeltas(deltas))(batches...))))
+		got := must(arrowfile.ReadFile(t.Context(), save(t, asArrowStream(ipc.WithDictionaryDeltas(deltas))(batches...)), arrowfile.Options{}))
 		if got := strings.Join(cells(got.Columns()[0]), ""); got != "yxzxpq" {
 			t.Errorf("deltas %t: got %s", deltas, got)
 		}
@@ -196,7 +196,7 @@ func TestLossIsAnError(t *testing.T) {
 		wantError(t, err, `"a"`, "row index 4", test.want)
 		for _, encode := range test.formats {
 			path := save(t, encode(batches...))
-			_, err := arrowfile.ReadFile(t.Context(), path)
+			_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 			wantError(t, err, path, `"a"`, "row index 4", test.want)
 		}
 	}

@@ -25,7 +25,7 @@ func TestTruncation(t *testing.T) {
 		path := save(t, content)
 		for size := len(content) - 1; size >= 8; size -= 1 + size%8 + size/8%2*8 {
 			check(os.Truncate(path, int64(size)))
-			_, err := arrowfile.ReadFile(t.Context(), path)
+			_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 			if wantError(t, err, path, "cut short"); errors.Is(err, arrowfile.ErrFormat) || t.Failed() {
 				t.Fatalf("%s of %d bytes: %v", name, size, err)
 			}
@@ -57,7 +57,7 @@ func corrupt(t *testing.T, content []byte, times int) {
 		}
 		check(os.WriteFile(path, damaged, 0o600))
 		bytes := allocatedBy(func() {
-			got, err := arrowfile.ReadFile(t.Context(), path)
+			got, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 			if err != nil {
 				wantError(t, err, path)
 				return
@@ -95,7 +95,7 @@ func TestLyingFooters(t *testing.T) {
 		lie(meta)
 		footer := must(meta.Serialize(t.Context()))
 		path := save(t, slices.Concat(pages, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte("PAR1")))
-		_, err := arrowfile.ReadFile(t.Context(), path)
+		_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 		wantError(t, err, path, want)
 	}
 }

@@ -43,7 +43,7 @@ func TestPublishedFiles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(dir, name)
 			for _, want := range file.Columns {
-				got, err := arrowfile.ReadFile(t.Context(), path, want.Name)
+				got, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{want.Name}})
 				if strings.Contains(want.Type, "<") {
 					wantError(t, err, path, fmt.Sprintf("%q is nested", want.Name))
 					continue
@@ -121,7 +121,7 @@ func magnitude(v any) float64 {
 
 func TestPublishedDeltas(t *testing.T) {
 	stem := testenv.Data(t, "parquet/delta_encoding_optional_column")
-	got := must(arrowfile.ReadFile(t.Context(), stem+".parquet"))
+	got := must(arrowfile.ReadFile(t.Context(), stem+".parquet", arrowfile.Options{}))
 	want := must(csv.NewReader(bytes.NewReader(must(os.ReadFile(stem + "_expect.csv")))).ReadAll())[1:]
 	if got.Len() != len(want) || len(got.Fields()) != len(want[0]) {
 		t.Fatalf("got %d rows of %v, want %d of %d columns", got.Len(), got.Fields(), len(want), len(want[0]))
@@ -138,7 +138,7 @@ func TestPublishedDeltas(t *testing.T) {
 func TestChecksums(t *testing.T) {
 	content := must(os.ReadFile(testenv.Data(t, "parquet/rle-dict-snappy-checksum.parquet")))
 	content[bytes.Index(content, []byte("c95e263a"))]++
-	_, err := arrowfile.ReadFile(t.Context(), save(t, content))
+	_, err := arrowfile.ReadFile(t.Context(), save(t, content), arrowfile.Options{})
 	wantError(t, err, "binary_field", "checksum")
 }
 

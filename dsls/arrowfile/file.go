@@ -20,39 +20,31 @@ import (
 // one that begins as either, but is damaged.
 var ErrFormat = errors.New("not a Parquet or Arrow file")
 
-// DefaultBatchRows is what a [File.BatchRows] of zero stands for.
-const DefaultBatchRows = 1 << 20
-
-// ReadFile returns the named columns of a Parquet or Arrow IPC file or stream, or all of them if
-// none is named. The table is compact, as [table.Concat] makes it.
-func ReadFile(ctx context.Context, path string, columns ...string) (*table.Table, error) {
-	t, err := try(func() (*table.Table, error) { return readFile(ctx, path, share{}, columns) })
-	return t, inFile(path, err)
+// Options say what to read of a file. The zero value reads all of it.
+type Options struct {
+	// Columns are the names of the columns to read, in order. With none, all are read.
+	Columns []string
+	// BatchRows is the most rows in one batch of a [File]. Zero means about a million.
+	BatchRows int
 }
 
-func readFile(ctx context.Context, path string, s share, names []string) (*table.Table, error) {
-	in, err := open(path)
+const defaultBatchRows = 1 << 20
+
+// ReadFile returns the table in a Parquet or Arrow IPC file or stream, compact as [table.Concat] makes it.
+func ReadFile(ctx context.Context, path string, opts Options) (*table.Table, error) {
+	in, err := open(ctx, path, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer in.close()
-	if err := in.narrow(s); err != nil {
-		return nil, err
-	}
-	picked, err := in.pick(names)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	return in.readAll(ctx, picked)
+	return in.load(ctx)
 }
 
 // A File is a Parquet or Arrow IPC file or stream as a [table.Source]. It holds no descriptor
 // between calls, so it needs no closing, and its methods may be called concurrently.
 type File struct {
-	// BatchRows is the most rows in a batch. If it is not positive, DefaultBatchRows applies.
-	BatchRows int
-
 	path    string
+	opts    Options
 	columns []column
 	share   share
 }
@@ -60,13 +52,13 @@ type File struct {
 var _ table.Source = (*File)(nil)
 
 // Open reads the description of a file's columns, and none of its rows.
-func Open(path string) (*File, error) {
-	in, err := open(path)
+func Open(ctx context.Context, path string, opts Options) (*File, error) {
+	in, err := open(ctx, path, opts)
 	if err != nil {
-		return nil, inFile(path, err)
+		return nil, err
 	}
 	defer in.close()
-	return &File{path: path, columns: in.columns}, nil
+	return in.File, nil
 }
 
 // Fields describes the columns that can be read.
@@ -80,7 +72,7 @@ type Omission struct {
 	Reason string // what follows the name in a sentence, such as "is nested"
 }
 
-// Omitted returns the columns that [File.Fields] leaves out.
+// Omitted returns the columns that [File.Fields] leaves out because they cannot be read.
 func (f *File) Omitted() (omitted []Omission) {
 	for _, c := range f.columns {
 		if c.isRefused() {
@@ -91,22 +83,22 @@ func (f *File) Omitted() (omitted []Omission) {
 }
 
 // Batches yields the rows of the named columns in compact tables, none of them empty, and reads no
-// other columns. Batches are shorter than BatchRows where the rows are very wide. An error ends the
-// sequence.
+// other columns. Batches are shorter than [Options.BatchRows] where the rows are very wide. An error
+// ends the sequence.
 func (f *File) Batches(ctx context.Context, columns []string) iter.Seq2[*table.Table, error] {
 	return func(yield func(*table.Table, error) bool) {
-		if err := f.scan(ctx, columns, yield); err != nil {
-			yield(nil, inFile(f.path, err))
+		in, err := open(ctx, f.path, f.opts)
+		if err == nil {
+			defer in.close()
+			err = inFile(f.path, f.scan(ctx, in, columns, yield))
+		}
+		if err != nil {
+			yield(nil, err)
 		}
 	}
 }
 
-func (f *File) scan(ctx context.Context, names []string, yield func(*table.Table, error) bool) error {
-	in, err := open(f.path)
-	if err != nil {
-		return err
-	}
-	defer in.close()
+func (f *File) scan(ctx context.Context, in *input, names []string, yield func(*table.Table, error) bool) error {
 	if !slices.Equal(fieldsOf(in.columns), fieldsOf(f.columns)) {
 		return errors.New("its columns have changed since it was opened")
 	}
@@ -114,7 +106,7 @@ func (f *File) scan(ctx context.Context, names []string, yield func(*table.Table
 	if err = cmp.Or(err, in.narrow(f.share)); err != nil {
 		return err
 	}
-	batches := in.scan(picked, cmp.Or(max(f.BatchRows, 0), DefaultBatchRows))
+	batches := in.format.scan(picked, cmp.Or(f.opts.BatchRows, defaultBatchRows))
 	for ctx.Err() == nil {
 		// Only the reading is guarded: a panic in the caller's loop is the caller's.
 		batch, err := try(func() (*table.Table, error) { return batches.next(ctx) })

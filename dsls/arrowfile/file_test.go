@@ -29,7 +29,7 @@ func TestRoundTrip(t *testing.T) {
 		want := everyType(rows)
 		wantSame(t, must(arrowfile.FromArrow(must(arrowfile.ToArrow(want)))), want)
 		for _, write := range writers {
-			got := must(arrowfile.ReadFile(t.Context(), save(t, written(write, want))))
+			got := must(arrowfile.ReadFile(t.Context(), save(t, written(write, want)), arrowfile.Options{}))
 			wantSame(t, got, want)
 			wantCompact(t, got)
 		}
@@ -51,7 +51,7 @@ func TestLongRoundTrip(t *testing.T) {
 	want := must(table.FromRows(rows))
 	files := [][]byte{written(arrowfile.WriteParquet, want), written(arrowfile.WriteArrow, want), asParquet()(must(arrowfile.ToArrow(want)))}
 	for _, content := range files {
-		wantSame(t, must(arrowfile.ReadFile(t.Context(), save(t, content))), want)
+		wantSame(t, must(arrowfile.ReadFile(t.Context(), save(t, content), arrowfile.Options{})), want)
 	}
 }
 
@@ -60,12 +60,12 @@ func TestEncodings(t *testing.T) {
 	for name, encode := range encoders {
 		t.Run(name, func(t *testing.T) {
 			path := save(t, encode(inThirds(want)...))
-			wantSame(t, must(arrowfile.ReadFile(t.Context(), path)), want)
+			wantSame(t, must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})), want)
 			for _, rows := range []int{13, 140, 699, 1 << 20} {
 				wantSame(t, inBatches(t, path, rows), want)
 			}
 			some := must(table.New(must(want.Column("word")), must(want.Column("bool"))))
-			wantSame(t, must(arrowfile.ReadFile(t.Context(), path, "word", "bool")), some)
+			wantSame(t, must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{"word", "bool"}})), some)
 			wantSame(t, inBatches(t, path, 1, "word", "bool"), some)
 		})
 	}
@@ -84,8 +84,7 @@ func TestHugeGroupsStream(t *testing.T) {
 	column := must(table.NewColumn("x", table.Data{Type: table.Type{Kind: table.FloatKind}, Values: make([]float64, rows)}))
 	batch := must(arrowfile.ToArrow(must(table.New(column))))
 	for _, encode := range []encoder{asParquet(parquet.WithDictionaryDefault(false)), asArrowFile(), asArrowStream()} {
-		f := must(arrowfile.Open(save(t, encode(batch))))
-		f.BatchRows = 1000
+		f := must(arrowfile.Open(t.Context(), save(t, encode(batch)), arrowfile.Options{BatchRows: 1000}))
 		read := 0
 		bytes := allocatedBy(func() {
 			for batch, err := range f.Batches(t.Context(), []string{"x"}) {
@@ -111,10 +110,10 @@ func TestOtherColumnsAreNotRead(t *testing.T) {
 		at := bytes.Index(content, []byte("the marker"))
 		copy(content[at-12:], bytes.Repeat([]byte{0x7f}, 12)) // over its length or its offsets
 		path := save(t, content)
-		_, err := arrowfile.ReadFile(t.Context(), path)
+		_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 		wantError(t, err, path, `"Text"`, "damaged")
 		numbers := must(table.New(want.Columns()[1]))
-		wantSame(t, must(arrowfile.ReadFile(t.Context(), path, "N")), numbers)
+		wantSame(t, must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{"N"}})), numbers)
 		wantSame(t, inBatches(t, path, 1, "N"), numbers)
 	}
 }
@@ -132,7 +131,7 @@ func TestRefusedColumns(t *testing.T) {
 	wantError(t, err, `"a" is nested`)
 	for _, name := range []string{"parquet", "arrow file", "arrow stream zstd"} {
 		path := save(t, encoders[name](batch))
-		f := must(arrowfile.Open(path))
+		f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{}))
 		want := []table.Field{{Name: "b", Type: table.Type{Kind: table.IntKind}}, {Name: "f", Type: table.Type{Kind: table.StringKind}}}
 		if omitted := f.Omitted(); !slices.Equal(f.Fields(), want) || len(omitted) != 4 || omitted[3] != (arrowfile.Omission{Name: "e", Reason: "is nested"}) {
 			t.Errorf("%s has %v and omits %v", name, f.Fields(), omitted)
@@ -144,7 +143,7 @@ func TestRefusedColumns(t *testing.T) {
 			"": `"a" is nested; name the other columns`, "b e": `"e" is nested`, "c": `"c" is a decimal of 39 digits`,
 			"d": `"d" has the type`, "B": `the nearest is "b"`, "b b": "twice",
 		} {
-			_, err := arrowfile.ReadFile(t.Context(), path, strings.Fields(columns)...)
+			_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: strings.Fields(columns)})
 			wantError(t, err, path, message)
 			wantError(t, errorOf(t.Context(), f, strings.Fields(columns)...), path, message)
 		}
@@ -164,7 +163,7 @@ func TestNamesakes(t *testing.T) {
 	a := arrayOf(arrow.PrimitiveTypes.Int8, `[1]`)
 	field := arrow.Field{Name: "x", Type: a.DataType()}
 	batch := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{field, field}, nil), []arrow.Array{a, a}, 1)
-	_, err := arrowfile.ReadFile(t.Context(), save(t, asArrowFile()(batch)))
+	_, err := arrowfile.ReadFile(t.Context(), save(t, asArrowFile()(batch)), arrowfile.Options{})
 	wantError(t, err, `"x" shares its name`, "no other can be read")
 }
 
@@ -174,13 +173,13 @@ func TestOtherFormats(t *testing.T) {
 		paths = append(paths, save(t, []byte(text)))
 	}
 	for _, path := range paths {
-		_, opening := arrowfile.Open(path)
-		_, reading := arrowfile.ReadFile(t.Context(), path)
+		_, opening := arrowfile.Open(t.Context(), path, arrowfile.Options{})
+		_, reading := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 		if wantError(t, opening, path); !errors.Is(opening, arrowfile.ErrFormat) || !errors.Is(reading, arrowfile.ErrFormat) {
 			t.Errorf("got %v and %v, want ErrFormat", opening, reading)
 		}
 	}
-	if _, err := arrowfile.Open(filepath.Join(t.TempDir(), "missing")); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := arrowfile.Open(t.Context(), filepath.Join(t.TempDir(), "missing"), arrowfile.Options{}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v for a missing file", err)
 	}
 }
@@ -188,8 +187,7 @@ func TestOtherFormats(t *testing.T) {
 func TestCancellation(t *testing.T) {
 	for _, write := range writers {
 		path := save(t, written(write, everyType(30)))
-		f := must(arrowfile.Open(path))
-		f.BatchRows = 10
+		f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: 10}))
 		ctx, cancel := context.WithCancel(t.Context())
 		var errs []error
 		for _, err := range f.Batches(ctx, []string{"text"}) {
@@ -200,7 +198,7 @@ func TestCancellation(t *testing.T) {
 		if len(errs) != 2 || errs[0] != nil || !errors.Is(errs[1], context.Canceled) {
 			t.Errorf("Batches gave %v, want one batch and the cancellation", errs)
 		}
-		if _, err := arrowfile.ReadFile(ctx, path); !errors.Is(err, context.Canceled) {
+		if _, err := arrowfile.ReadFile(ctx, path, arrowfile.Options{}); !errors.Is(err, context.Canceled) {
 			t.Errorf("ReadFile gave %v", err)
 		}
 	}
@@ -208,7 +206,7 @@ func TestCancellation(t *testing.T) {
 
 func TestFileHoldsNothingOpen(t *testing.T) {
 	path := save(t, written(arrowfile.WriteParquet, everyType(3)))
-	f := must(arrowfile.Open(path))
+	f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{}))
 	check(errorOf(t.Context(), f, "text"))
 	check(os.Remove(path))
 	if err := errorOf(t.Context(), f, "text"); !errors.Is(err, fs.ErrNotExist) {
@@ -219,7 +217,7 @@ func TestFileHoldsNothingOpen(t *testing.T) {
 }
 
 func TestPanicsOfTheCallerPassThrough(t *testing.T) {
-	f := must(arrowfile.Open(save(t, written(arrowfile.WriteParquet, everyType(3)))))
+	f := must(arrowfile.Open(t.Context(), save(t, written(arrowfile.WriteParquet, everyType(3))), arrowfile.Options{}))
 	defer func() {
 		if got := recover(); got != "mine" {
 			t.Errorf("recovered %v", got)
@@ -257,4 +255,17 @@ func TestWriteErrors(t *testing.T) {
 		}
 		wantError(t, write(io.Discard, binary), `"S"`, "row index 1", "UTF-8")
 	}
+}
+
+func TestOpenKeepsToItsColumns(t *testing.T) {
+	whole := everyType(3)
+	path := save(t, written(arrowfile.WriteParquet, whole))
+	f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{Columns: []string{"word", "bool"}}))
+	if want := []table.Field{whole.Fields()[9], whole.Fields()[0]}; !slices.Equal(f.Fields(), want) {
+		t.Errorf("got the fields %v, want %v", f.Fields(), want)
+	}
+	check(errorOf(t.Context(), f, "bool"))
+	wantError(t, errorOf(t.Context(), f, "text"), path, `"text"`)
+	_, err := arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: -1})
+	wantError(t, err, path, "-1 rows")
 }

@@ -96,8 +96,7 @@ func wantCompact(t *testing.T, got *table.Table) {
 // inBatches reads the columns with Batches, and checks the length and layout of each batch.
 func inBatches(t *testing.T, path string, rows int, columns ...string) *table.Table {
 	t.Helper()
-	f := must(arrowfile.Open(path))
-	f.BatchRows = rows
+	f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: rows}))
 	var batches []*table.Table
 	for batch, err := range f.Batches(t.Context(), columns) {
 		if err != nil {

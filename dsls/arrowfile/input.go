@@ -1,6 +1,7 @@
 package arrowfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,17 +46,22 @@ type scanner interface {
 
 var errNoMoreRows = errors.New("there are no more rows")
 
-// An input is an open file.
+// An input is a File that is open.
 type input struct {
+	*File
 	format
-	file    *os.File
-	size    int64
-	columns []column
+	file *os.File
+	size int64
 }
 
-func open(path string) (*input, error) {
+// open returns an input that has just the columns of the options, or an error that names the path.
+func open(ctx context.Context, path string, opts Options) (_ *input, err error) {
+	defer func() { err = inFile(path, err) }()
+	if opts.BatchRows < 0 {
+		return nil, fmt.Errorf("a batch cannot have %d rows", opts.BatchRows)
+	}
 	info, err := os.Stat(path)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() { // to look into a pipe would spoil it for the next reader
@@ -65,8 +71,13 @@ func open(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{file: file, size: info.Size()}
-	if err := attempt(func() error { return in.describe(io.NewSectionReader(file, 0, info.Size())) }); err != nil {
+	opts.Columns = slices.Clone(opts.Columns)
+	in := &input{File: &File{path: path, opts: opts}, file: file, size: info.Size()}
+	err = attempt(func() error { return in.describe(io.NewSectionReader(file, 0, info.Size())) })
+	if err == nil && len(opts.Columns) > 0 {
+		in.columns, err = in.pick(opts.Columns)
+	}
+	if err != nil {
 		in.close()
 		return nil, err
 	}
@@ -75,7 +86,19 @@ func open(path string) (*input, error) {
 
 func (in *input) close() { _ = in.file.Close() } // nothing was written
 
-// narrow leaves out the rows of other ranks.
+// load returns all the rows of the share, or an error that names the path.
+func (in *input) load(ctx context.Context) (*table.Table, error) {
+	t, err := try(func() (*table.Table, error) {
+		columns, err := in.pickAll()
+		if err = cmp.Or(err, in.narrow(in.share)); err != nil {
+			return nil, err
+		}
+		return in.readAll(ctx, columns)
+	})
+	return t, inFile(in.path, err)
+}
+
+// narrow leaves out the rows of other ranks. It must be called once before any are read.
 func (in *input) narrow(s share) error {
 	if s.Size != 0 && s.Size != in.size {
 		return errors.New("its size has changed since it was shared among the ranks")

@@ -103,7 +103,7 @@ func (f *ipcFile) readMessage(offset int64) (*message, error) {
 
 func (f *ipcFile) readAll(ctx context.Context, columns []column) (*table.Table, error) {
 	var parts []*table.Table
-	for batches := f.scan(columns, DefaultBatchRows); ; {
+	for batches := f.scan(columns, defaultBatchRows); ; {
 		part, err := batches.next(ctx)
 		switch {
 		case err == nil:

@@ -17,21 +17,14 @@ func init() { lms.Library() }
 
 // ReadShare is [ReadFile] for a job: the table is the rows of one or more files end to end, and each
 // rank reads about an even share of their row groups or record batches. It is collective.
-// The named columns must have the same types in all files; if none is named, the files must have the same columns.
-func ReadShare(ctx context.Context, w *kiln.World, paths []string, columns ...string) (*table.Partitioned, error) {
+// The columns that are read must have the same names and types in all files.
+func ReadShare(ctx context.Context, w *kiln.World, paths []string, opts Options) (*table.Partitioned, error) {
 	var part *table.Table
 	err := w.Together(ctx, "reading Parquet or Arrow files", func(ctx context.Context) error {
-		fields, files, err := openShare(ctx, w, paths, columns)
-		if err != nil {
-			return err
+		fields, tables, err := takeShare(ctx, w, paths, opts, func(in *input) (*table.Table, error) { return in.load(ctx) })
+		if err == nil {
+			part, err = pieces.Join(fields, tables)
 		}
-		tables := make([]*table.Table, len(files))
-		for i, f := range files {
-			if tables[i], err = try(func() (*table.Table, error) { return readFile(ctx, f.path, f.share, columns) }); err != nil {
-				return inFile(f.path, err)
-			}
-		}
-		part, err = pieces.Join(fields, tables)
 		return err
 	})
 	if err != nil {
@@ -40,17 +33,12 @@ func ReadShare(ctx context.Context, w *kiln.World, paths []string, columns ...st
 	return table.Partition(w, part), nil
 }
 
-// OpenShare is [ReadShare] for shares that need not fit in memory, which are read as by [File.Batches].
-// The files must have the same [File.Fields].
-func OpenShare(ctx context.Context, w *kiln.World, paths []string) (*table.Partitioned, error) {
+// OpenShare is [ReadShare] for shares that need not fit in memory, which are read as by [Open] and [File.Batches].
+func OpenShare(ctx context.Context, w *kiln.World, paths []string, opts Options) (*table.Partitioned, error) {
 	var part table.Source
 	err := w.Together(ctx, "opening Parquet or Arrow files", func(ctx context.Context) error {
-		spans, first, err := deal(ctx, w, paths, nil)
-		if err != nil {
-			return err
-		}
-		files, err := openSpans(paths, spans, first, func(f *File) ([]table.Field, error) { return f.Fields(), nil })
-		part = pieces.Chain(first.Fields(), mapped(files, func(f *File) table.Source { return f }))
+		fields, files, err := takeShare(ctx, w, paths, opts, func(in *input) (table.Source, error) { return in.File, nil })
+		part = pieces.Chain(fields, files)
 		return err
 	})
 	if err != nil {
@@ -59,58 +47,42 @@ func OpenShare(ctx context.Context, w *kiln.World, paths []string) (*table.Parti
 	return table.Partition(w, part), nil
 }
 
-// openShare returns the fields of the named columns, and the files of which this rank has a share.
-func openShare(ctx context.Context, w *kiln.World, paths, names []string) ([]table.Field, []*File, error) {
-	spans, first, err := deal(ctx, w, paths, names)
-	if err != nil {
-		return nil, nil, err
-	}
-	picked := func(f *File) ([]table.Field, error) {
-		columns, err := (&input{columns: f.columns}).pick(names)
-		return fieldsOf(columns), inFile(f.path, err)
-	}
-	fields, err := picked(first)
-	if err != nil {
-		return nil, nil, err
-	}
-	files, err := openSpans(paths, spans, first, picked)
-	return fields, files, err
-}
-
-// deal returns this rank's spans, and the first file, which sets the columns.
-func deal(ctx context.Context, w *kiln.World, paths, names []string) ([]fileset.Span, *File, error) {
-	sizes, err := fileset.Sizes(ctx, w, paths, append([]string{}, names...))
+// takeShare returns the fields of the first file, which all must have, and what take makes of this rank's share of each.
+func takeShare[T any](ctx context.Context, w *kiln.World, paths []string, opts Options, take func(*input) (T, error)) ([]table.Field, []T, error) {
+	sizes, err := fileset.Sizes(ctx, w, paths, append([]string{}, opts.Columns...))
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, size := range sizes {
 		sizes[i] = max(size, 1) // so that some rank opens an empty file, and refuses it
 	}
-	first, err := Open(paths[0])
-	return fileset.Deal(w, sizes), first, err
-}
-
-// openSpans checks that each file has the same fields as the first, of those that matter.
-func openSpans(paths []string, spans []fileset.Span, first *File, matter func(*File) ([]table.Field, error)) (files []*File, _ error) {
-	want, err := matter(first)
+	first, err := open(ctx, paths[0], opts)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, span := range spans {
-		f, err := Open(paths[span.File])
-		if err != nil {
-			return nil, err
+	defer first.close()
+	takeSpan := func(span fileset.Span) (none T, err error) {
+		in := first
+		if span.File > 0 {
+			if in, err = open(ctx, paths[span.File], opts); err != nil {
+				return none, err
+			}
+			defer in.close()
 		}
-		got, err := matter(f)
-		if err != nil {
-			return nil, err
+		if got, want := in.Fields(), first.Fields(); !slices.Equal(got, want) {
+			return none, fmt.Errorf("%s has the columns %v, but %s has %v", in.path, got, first.path, want)
 		}
-		if !slices.Equal(got, want) {
-			return nil, fmt.Errorf("%s has the columns %v, but %s has %v", f.path, got, first.path, want)
-		}
-		f.share, files = share(span), append(files, f)
+		in.share = share(span)
+		return take(in)
 	}
-	return files, nil
+	spans := fileset.Deal(w, sizes)
+	taken := make([]T, len(spans))
+	for i, span := range spans {
+		if taken[i], err = takeSpan(span); err != nil {
+			return nil, nil, err
+		}
+	}
+	return first.Fields(), taken, nil
 }
 
 // A share is some of a file's bytes, or all if it is zero. It stands for the row groups or record

@@ -17,8 +17,8 @@ func readShares(t *testing.T, ranks int, paths ...string) []*table.Table {
 	t.Helper()
 	read, streamed := make([]*table.Table, ranks), make([]*table.Table, ranks)
 	check(kiln.Simulate(ranks, func(w *kiln.World) error {
-		read[w.Rank()] = must(arrowfile.ReadShare(t.Context(), w, paths)).Part().(*table.Table)
-		p := must(arrowfile.OpenShare(t.Context(), w, paths))
+		read[w.Rank()] = must(arrowfile.ReadShare(t.Context(), w, paths, arrowfile.Options{})).Part().(*table.Table)
+		p := must(arrowfile.OpenShare(t.Context(), w, paths, arrowfile.Options{}))
 		var names []string
 		for _, f := range p.Fields() {
 			names = append(names, f.Name)
@@ -62,13 +62,13 @@ func TestErrorsOfShares(t *testing.T) {
 	exact, inexact := batchOf(ints, arrayOf(nanoseconds, "[0, 1000]")), batchOf(ints, arrayOf(nanoseconds, "[0, 1]"))
 	for _, encode := range []encoder{asParquet(), asArrowStream()} {
 		lossy, other := save(t, encode(exact, exact, exact, inexact)), save(t, encode(batchOf(ints, ints)))
-		for want, paths := range map[string][]string{"at row index 7": {lossy}, other + " has the columns": {lossy, other}} {
+		for want, paths := range map[string][]string{"at row index 7": {lossy}, other + " has the columns": {save(t, encode(exact)), other}} {
 			texts := make([]string, 2)
 			check(kiln.Simulate(2, func(w *kiln.World) error {
-				_, err := arrowfile.ReadShare(t.Context(), w, paths)
+				_, err := arrowfile.ReadShare(t.Context(), w, paths, arrowfile.Options{})
 				wantError(t, err, "rank 1", want)
 				texts[w.Rank()] = fmt.Sprint(err)
-				_, err = arrowfile.ReadShare(t.Context(), w, paths, "a")
+				_, err = arrowfile.ReadShare(t.Context(), w, paths, arrowfile.Options{Columns: []string{"a"}})
 				return err
 			}))
 			if texts[0] != texts[1] {

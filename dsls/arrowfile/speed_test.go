@@ -19,7 +19,7 @@ func benchmarkFile(b *testing.B) string {
 func BenchmarkReadFile(b *testing.B) {
 	path := benchmarkFile(b)
 	for b.Loop() {
-		t, err := arrowfile.ReadFile(b.Context(), path)
+		t, err := arrowfile.ReadFile(b.Context(), path, arrowfile.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -28,7 +28,7 @@ func BenchmarkReadFile(b *testing.B) {
 }
 
 func BenchmarkBatches(b *testing.B) {
-	f, err := arrowfile.Open(benchmarkFile(b))
+	f, err := arrowfile.Open(b.Context(), benchmarkFile(b), arrowfile.Options{})
 	if err != nil {
 		b.Fatal(err)
 	}

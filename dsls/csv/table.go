@@ -1,130 +1,43 @@
 package csv
 
-import (
-	"fmt"
-	"slices"
-	"sort"
-	"strings"
-	"sync/atomic"
-)
+import "github.com/kiln-dsl/kiln/dsls/internal/delimited"
 
 // A Table is the text of a file and an index of its cells. It is safe for concurrent use.
 // Rows and columns count from 0, and methods panic if one is out of range.
-type Table struct {
-	file      string
-	text      string
-	above     int // lines of the file before the text
-	dialect   *dialect
-	fields    int // cells in a row; the empty ones after a trailing separator are not columns
-	rows      int
-	blocks    []block
-	names     []string
-	hasHeader bool
-	skipped   []SkippedLine
-	decimals  []func() decimal // for each column
-}
-
-// A SkippedLine is a line above or below the rows, such as a title, a row of units or a note.
-type SkippedLine struct {
-	Line int // from 1
-	Text string
-}
+type Table struct{ cells *delimited.Table }
 
 // Len returns the number of rows, without the header and blank rows.
-func (t *Table) Len() int { return t.rows }
+func (t *Table) Len() int { return t.cells.Len() }
+
+// Names returns the names of the columns, which all differ. A column that has none is named by its
+// place, as in "column3", and one that repeats an earlier name gets a suffix, as in "price_2".
+func (t *Table) Names() []string { return t.cells.Names() }
 
 // HasHeader reports whether the names of the columns come from the file.
-func (t *Table) HasHeader() bool { return t.hasHeader }
+func (t *Table) HasHeader() bool { return t.cells.HasHeader() }
 
-// Skipped returns the lines that were left out, other than blank ones, so that a user can be told.
-func (t *Table) Skipped() []SkippedLine { return slices.Clone(t.skipped) }
-
-// Line returns the line of the file, from 1, on which a row starts.
-func (t *Table) Line(row int) int {
-	b := t.blockOf(row)
-	return b.line + int(b.lines[row-b.row])
-}
+// Column returns the index of the column with a name. Failing an exact match, it accepts the only
+// name that differs just in case, in surrounding spaces or in how accents are stored.
+func (t *Table) Column(name string) (int, error) { return t.cells.Column(name) }
 
 // Strings returns the cells of a column. They share the memory of the whole file's text.
-func (t *Table) Strings(col int) []string {
-	t.checkColumn(col)
-	cells := make([]string, t.rows)
-	inParallel(len(t.blocks), func(i int) {
-		b := &t.blocks[i]
-		for row := range b.len() {
-			cells[b.row+row] = t.dialect.unquote(t.raw(b, row, col))
-		}
-	})
-	return cells
-}
+func (t *Table) Strings(col int) []string { return t.cells.Strings(col) }
 
-// raw returns a cell as the file has it. The row counts from the start of the block.
-func (t *Table) raw(b *block, row, col int) string {
-	i := row*(t.fields+1) + col
-	return t.text[b.start+int(b.bounds[i]) : b.start+int(b.bounds[i+1])-1]
-}
+// Floats returns a column as numbers. A cell that is empty or says NA, NaN, N/A or null gives NaN.
+// The first other cell that is not a number, or could be two different ones, gives an [*Error].
+func (t *Table) Floats(col int) ([]float64, error) { return t.cells.Floats(col) }
 
-// trimmed returns a cell without quotes or any spaces around it.
-func (t *Table) trimmed(b *block, row, col int) string {
-	return strings.TrimSpace(t.dialect.unquote(t.raw(b, row, col)))
-}
+// Matrix returns some columns as numbers in row-major order. It reads cells as [Table.Floats] does.
+func (t *Table) Matrix(cols []int) ([]float64, error) { return t.cells.Matrix(cols) }
 
-// offset returns where a row starts in the text.
-func (t *Table) offset(row int) int {
-	b := t.blockOf(row)
-	return b.start + int(b.bounds[(row-b.row)*(t.fields+1)])
-}
+// Line returns the line of the file, from 1, on which a row starts.
+func (t *Table) Line(row int) int { return t.cells.Line(row) }
 
-// lineAt returns the line of the file that holds an offset in the text.
-func (t *Table) lineAt(offset int) int { return t.above + 1 + countLines(t.text[:offset]) }
+// Skipped returns the lines that were left out, other than blank ones, so that a user can be told.
+func (t *Table) Skipped() []SkippedLine { return t.cells.Skipped() }
 
-func (t *Table) blockOf(row int) *block {
-	if row < 0 || row >= t.rows {
-		panic(fmt.Sprintf("csv: row %d is out of range for %d rows", row, t.rows))
-	}
-	return &t.blocks[sort.Search(len(t.blocks), func(i int) bool { return t.blocks[i].row > row })-1]
-}
-
-func (t *Table) checkColumn(col int) {
-	if col < 0 || col >= len(t.names) {
-		panic(fmt.Sprintf("csv: column %d is out of range for %d columns", col, len(t.names)))
-	}
-}
-
-// width returns the number of columns, without those at the end that have no label and no values.
-func (t *Table) width(labels []string) int {
-	n := t.fields
-	for n > 1 && (n > len(labels) || labels[n-1] == "") && t.isEmpty(n-1) {
-		n--
-	}
-	return n
-}
-
-func (t *Table) isEmpty(col int) bool {
-	var filled atomic.Bool
-	inParallel(len(t.blocks), func(i int) {
-		b := &t.blocks[i]
-		for row := 0; row < b.len() && !filled.Load(); row++ {
-			if t.trimmed(b, row, col) != "" {
-				filled.Store(true)
-			}
-		}
-	})
-	return !filled.Load()
-}
-
-// linesBetween returns the lines of text[start:end] that are not blank.
-func (t *Table) linesBetween(start, end int) []SkippedLine {
-	if start == end {
-		return nil
-	}
-	var lines []SkippedLine
-	for line := t.lineAt(start); start < end; line++ {
-		next := nextLine(t.text, start)
-		if !t.dialect.isBlank(t.text, start) {
-			lines = append(lines, SkippedLine{line, strings.TrimRight(t.text[start:next], "\r\n")})
-		}
-		start = next
-	}
-	return lines
-}
+// A SkippedLine is a line above or below the rows, such as a title, a row of units or a note. It has these fields:
+//
+//	Line int // from 1
+//	Text string
+type SkippedLine = delimited.SkippedLine

@@ -10,22 +10,17 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
-// ReadMatrixMarket reads a real, integer or pattern matrix, and fills in the half that a symmetric
-// file leaves out. The coordinate format gives a sparse matrix, in which repeated entries are summed,
-// and the array format a dense one. Values are rounded to the nearest float64. The name is for errors.
-func ReadMatrixMarket(name string, r io.Reader) (Matrix, error) {
-	return readNamedMarket(name, r, allRows)
-}
-
-func readNamedMarket(name string, r io.Reader, choose chooser) (Matrix, error) {
+func readMarket(r io.Reader, choose chooser) (Matrix, error) {
 	in := newLines(r)
-	m, err := readMarket(in, choose)
+	m, err := parseMarket(in, choose)
 	err = cmp.Or(in.err, in.scanner.Err(), err) // a failed read explains any other, such as half a line
 	if err != nil {
-		return Matrix{}, fmt.Errorf("%s: line %d: %w", name, max(in.number, 1), err)
+		return Matrix{}, fmt.Errorf("line %d: %w", max(in.number, 1), err)
 	}
 	return m, nil
 }
+
+const exampleBanner = "%%MatrixMarket matrix coordinate real general"
 
 // A banner is what the first line says.
 type banner struct {
@@ -33,19 +28,14 @@ type banner struct {
 	mirror          float64 // the factor between an entry and its transpose, or 0 in a general matrix
 }
 
-func isBanner(fields []string) bool {
+func hasBanner(head []byte) bool {
+	fields := newLines(bytes.NewReader(head)).next()
 	return len(fields) > 0 && fields[0][0] == '%' && strings.EqualFold(strings.TrimLeft(fields[0], "%"), "MatrixMarket")
 }
 
-func hasBanner(head []byte) bool { return isBanner(newLines(bytes.NewReader(head)).next()) }
-
 func parseBanner(fields []string) (b banner, _ error) {
-	const example = "%%MatrixMarket matrix coordinate real general"
-	if !isBanner(fields) {
-		return b, fmt.Errorf("%w: want a first line such as %q", ErrFormat, example)
-	}
 	if len(fields) != 5 || !strings.EqualFold(fields[1], "matrix") {
-		return b, fmt.Errorf("the banner is %.80q; want one such as %q", strings.Join(fields, " "), example)
+		return b, fmt.Errorf("the banner is %.80q; want one such as %q", strings.Join(fields, " "), exampleBanner)
 	}
 	format, field, symmetry := strings.ToLower(fields[2]), strings.ToLower(fields[3]), strings.ToLower(fields[4])
 	b.sparse, b.pattern = format == "coordinate", field == "pattern"
@@ -64,7 +54,7 @@ func parseBanner(fields []string) (b banner, _ error) {
 	return b, nil
 }
 
-func readMarket(in *lines, choose chooser) (Matrix, error) {
+func parseMarket(in *lines, choose chooser) (Matrix, error) {
 	b, err := parseBanner(in.next())
 	if err != nil {
 		return Matrix{}, err
@@ -79,15 +69,14 @@ func readMarket(in *lines, choose chooser) (Matrix, error) {
 	}
 	var sizes [3]int
 	for i := range want {
-		limit := maxValues
-		if i == 0 && b.sparse {
-			limit = maxSparseRows
-		}
-		if sizes[i], err = parseInt(fields[i], "number of "+want[i], 0, limit); err != nil {
+		if sizes[i], err = parseInt(fields[i], "number of "+want[i], 0, maxValues); err != nil {
 			return Matrix{}, err
 		}
 	}
-	rows, cols := sizes[0], sizes[1]
+	rows, cols, entries := sizes[0], sizes[1], sizes[2]
+	if b.sparse && (rows-maxEmptyRows+1)/2 > entries {
+		return Matrix{}, fmt.Errorf("the matrix has %d rows, but entries for at most %d, and the limit is %d more than that", rows, 2*entries, maxEmptyRows)
+	}
 	if b.mirror != 0 && rows != cols {
 		return Matrix{}, fmt.Errorf("a %d×%d matrix cannot be symmetric", rows, cols)
 	}
@@ -96,7 +85,7 @@ func readMarket(in *lines, choose chooser) (Matrix, error) {
 	case err != nil:
 		return Matrix{}, err
 	case b.sparse:
-		return b.readCoordinates(in, rows, cols, sizes[2], lo, hi)
+		return b.readCoordinates(in, rows, cols, entries, lo, hi)
 	}
 	return b.readArray(in, rows, cols, lo, hi)
 }

@@ -36,7 +36,7 @@ func TestMarket(t *testing.T) {
 		array + "real skew-symmetric\n3 3\n1\n2\n3\n":                                            {Rows: 3, Cols: 3, Values: []float64{0, -1, -2, 1, 0, -3, 2, 3, 0}},
 	} {
 		for _, saved := range []string{file, "\ufeff" + file, must(utf16.String(file)), strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r")} {
-			m, err := ReadMatrixMarket("f", iotest.OneByteReader(strings.NewReader(saved)))
+			m, err := Read(t.Context(), "f", iotest.OneByteReader(strings.NewReader(saved)))
 			wantMatrix(t, saved, m, err, want)
 		}
 	}
@@ -45,7 +45,7 @@ func TestMarket(t *testing.T) {
 func TestMarketRefusals(t *testing.T) {
 	const general = coordinate + "real general\r\n"
 	for file, cause := range map[string]string{
-		"":                                   "line 1: unknown format",
+		"":                                   "f: unknown format",
 		coordinate + "real\n":                "line 1: the banner",
 		coordinate + "complex general\n":     `line 1: the values are "complex"`,
 		array + "pattern general\n":          "line 1: a pattern needs",
@@ -67,7 +67,7 @@ func TestMarketRefusals(t *testing.T) {
 		coordinate + "pattern symmetric\n2 2 2\n2 1\n1 2\n":  "line 4: entry (1, 2) is across",
 		coordinate + "real skew-symmetric\n2 2 1\n1 1 0.5\n": "line 3: entry (1, 1) is 0.5",
 	} {
-		wantRefusal(t, ReadMatrixMarket, file, cause)
+		wantRefusal(t, file, cause)
 	}
 }
 
@@ -97,7 +97,7 @@ func TestRandomEntriesAreSummed(t *testing.T) {
 			file += fmt.Sprintln(i+1, j+1, x)
 			want[i*cols+j] += x
 		}
-		m := must(ReadMatrixMarket("f", strings.NewReader(file)))
+		m := must(Read(t.Context(), "f", strings.NewReader(file)))
 		eachValue(m, func(i, j int, x float64) { got[i*cols+j] = x })
 		if err := m.check(); err != nil || !cmp.Equal(got, want) {
 			t.Fatalf("%q gave %v, %v", file, m, err)
@@ -112,7 +112,7 @@ func TestMarketReference(t *testing.T) {
 		t.Fatal("no cases")
 	}
 	for name, facts := range expected {
-		m := must(ReadFile(testenv.Data(t, "matrix-market/"+name)))
+		m := must(ReadFile(t.Context(), testenv.Data(t, "matrix-market/"+name)))
 		var sum, squares, norm float64
 		product := make([]float64, m.Rows)
 		eachValue(m, func(i, j int, x float64) { sum, squares, product[i] = sum+x, squares+x*x, product[i]+x*float64(j+1) })

@@ -14,13 +14,29 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
-// ErrFormat is matched by the error for a file that is not in the format asked for.
+// ErrFormat is matched by the error for a file that is in neither format.
 var ErrFormat = errors.New("unknown format")
 
-// ReadFile reads a .npy or Matrix Market file, which may be compressed with gzip. The content
-// decides which. For any other file the error matches [ErrFormat]. So it does for a pipe, which is
-// left unread for whichever reader the caller tries next.
-func ReadFile(path string) (Matrix, error) { return readRows(context.Background(), path, allRows) }
+// ReadFile reads the matrix in a regular file, as [Read] does. For a pipe the error matches
+// [ErrFormat], and the pipe is left unread for whichever reader the caller tries next.
+func ReadFile(ctx context.Context, path string) (Matrix, error) { return readRows(ctx, path, allRows) }
+
+// Read reads a matrix as .npy or as Matrix Market, which may be compressed with gzip. The content
+// decides which. The name is for errors.
+//
+// A .npy array has bools, integers or floats, and at most two dimensions. A vector becomes one
+// column. It is an error if an integer has no exact float64, or if anything follows the array.
+//
+// A Matrix Market file is real, integer or pattern, and the half that a symmetric one leaves out is
+// filled in. The coordinate format gives a sparse matrix, in which repeated entries are summed, and
+// the array format a dense one. Values are rounded to the nearest float64.
+func Read(ctx context.Context, name string, r io.Reader) (Matrix, error) {
+	content, err := plaintext.Decompress(plaintext.Interruptible(ctx, r))
+	if err != nil {
+		return Matrix{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return readAny(name, content, allRows)
+}
 
 // A shape is what the header of a file says.
 type shape struct {
@@ -53,13 +69,19 @@ type peeker interface {
 	Size() int
 }
 
-func readAny(name string, r peeker, choose chooser) (Matrix, error) {
-	head, _ := r.Peek(r.Size())
-	switch {
+func readAny(name string, r peeker, choose chooser) (m Matrix, err error) {
+	switch head, failure := r.Peek(r.Size()); {
 	case bytes.HasPrefix(head, []byte(npyMagic)):
-		return readNamedNPY(name, r, choose)
+		m, err = readNPY(r, choose)
 	case hasBanner(head):
-		return readNamedMarket(name, r, choose)
+		m, err = readMarket(r, choose)
+	case failure != nil && !errors.Is(failure, io.EOF):
+		err = failure
+	default:
+		err = fmt.Errorf("%w: neither .npy nor Matrix Market, whose first line is such as %q", ErrFormat, exampleBanner)
 	}
-	return Matrix{}, fmt.Errorf("%s: %w: neither .npy nor Matrix Market", name, ErrFormat)
+	if err != nil {
+		return Matrix{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return m, nil
 }

@@ -31,11 +31,11 @@ func wantMatrix(t *testing.T, file string, got Matrix, err error, want Matrix) {
 }
 
 // wantRefusal also checks that little was allocated, whatever the file claims.
-func wantRefusal(t *testing.T, read func(string, io.Reader) (Matrix, error), file, cause string) {
+func wantRefusal(t *testing.T, file, cause string) {
 	t.Helper()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := read("f", strings.NewReader(file))
+	_, err := Read(t.Context(), "f", strings.NewReader(file))
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), cause) || used > 8<<20 {
 		t.Errorf("%.200q gave %v with %d bytes; want %s", file, err, used, cause)
@@ -54,7 +54,7 @@ func TestReadFile(t *testing.T) {
 	read := func(content string) (Matrix, error) {
 		path := filepath.Join(t.TempDir(), "data")
 		must(0, os.WriteFile(path, []byte(content), 0o600))
-		return ReadFile(path)
+		return ReadFile(t.Context(), path)
 	}
 	for _, file := range []string{npyFile(1, "'|u1'", "False", "()", "\x07"), "\ufeff%%MatrixMarket matrix array real general\n1 1\n7\n"} {
 		zipped := zip(file)

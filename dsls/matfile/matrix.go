@@ -17,8 +17,11 @@ type Matrix struct {
 }
 
 const (
-	maxValues     = 1<<31 - 1 // also of rows and of columns
-	maxSparseRows = 1 << 28   // each costs memory even if the file has no entry for it
+	maxValues = 1<<31 - 1 // also of rows and of columns
+
+	// maxEmptyRows bounds the rows of a sparse matrix that its entries cannot account for. Each costs 8
+	// bytes, and about 100 as a node in an analysis, so one line of a file could otherwise claim all the memory.
+	maxEmptyRows = 1 << 24
 )
 
 // area returns the number of values in a dense matrix, if that is within the limit.

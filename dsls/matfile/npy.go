@@ -11,21 +11,6 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
-// ReadNPY reads an array of bools, integers or floats with at most two dimensions. A vector becomes
-// one column. It is an error if an integer has no exact float64, or if anything follows the array.
-// The name is for errors.
-func ReadNPY(name string, r io.Reader) (Matrix, error) {
-	return readNamedNPY(name, r, allRows)
-}
-
-func readNamedNPY(name string, r io.Reader, choose chooser) (Matrix, error) {
-	m, err := readNPY(r, choose)
-	if err != nil {
-		return Matrix{}, fmt.Errorf("%s: %w", name, err)
-	}
-	return m, nil
-}
-
 func readNPY(r io.Reader, choose chooser) (Matrix, error) {
 	h, err := readNPYHeader(r)
 	if err != nil {

@@ -41,12 +41,9 @@ func readNPYHeader(r io.Reader) (npyHeader, error) {
 		return err
 	}
 	var start [len(npyMagic) + 2]byte
-	_, err := io.ReadFull(r, start[:])
-	if err != nil && !isEnd(err) {
+	err := read(start[:])
+	if err != nil {
 		return npyHeader{}, err
-	}
-	if err != nil || string(start[:len(npyMagic)]) != npyMagic {
-		return npyHeader{}, fmt.Errorf("%w: it does not start as a .npy file does", ErrFormat)
 	}
 	var length [4]byte
 	switch major, minor := start[6], start[7]; {

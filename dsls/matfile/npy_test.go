@@ -35,7 +35,7 @@ func TestNPYTypes(t *testing.T) {
 		}[code]
 		for sign, order := range map[string]binary.ByteOrder{"<": binary.LittleEndian, ">": binary.BigEndian} {
 			file := npyFile(1, "'"+sign+code+"'", "False", fmt.Sprintf("(%d,)", len(want)), string(must(binary.Append(nil, order, values))))
-			m, err := ReadNPY("f", strings.NewReader(file))
+			m, err := Read(t.Context(), "f", strings.NewReader(file))
 			wantMatrix(t, file, m, err, Matrix{Rows: len(want), Cols: 1, Values: want})
 		}
 	}
@@ -49,7 +49,7 @@ func TestNPYShapes(t *testing.T) {
 		npyFile(3, "'|u1'", "True", "(2, 3)", six):    {Rows: 2, Cols: 3, Values: []float64{1, 3, 5, 2, 4, 6}},
 		npyFile(1, "'<f8'", "True", "(0, 3)", ""):     {Cols: 3},
 	} {
-		m, err := ReadNPY("f", strings.NewReader(file))
+		m, err := Read(t.Context(), "f", strings.NewReader(file))
 		wantMatrix(t, file, m, err, want)
 	}
 }
@@ -72,11 +72,11 @@ func TestNPYRefusals(t *testing.T) {
 		npyFile(1, "'>i8'", "False", "(1,)", "\x00\x20\x00\x00\x00\x00\x00\x01"): "cannot hold 9007199254740993",
 		npyFile(1, "'<u8'", "False", "(1,)", strings.Repeat("\xff", 8)):          "cannot hold 18446744073709551615",
 	} {
-		wantRefusal(t, ReadNPY, file, cause)
+		wantRefusal(t, file, cause)
 	}
 	whole := npyFile(1, "'<i2'", "False", "(2,)", "abcd")
 	for n := range len(whole) {
-		wantRefusal(t, ReadNPY, whole[:n], "f: ")
+		wantRefusal(t, whole[:n], "f: ")
 	}
 }
 
@@ -95,7 +95,7 @@ func TestWriteNPY(t *testing.T) {
 		if !slices.Equal(values, want) || !slices.Equal(other.Header.Descr.Shape, []int{m.Rows, m.Cols}) || (file.Len()-8*len(want))%64 != 0 {
 			t.Errorf("npyio reads %v differently from %d bytes", other.Header, file.Len())
 		}
-		got, err := ReadNPY("f", &file)
+		got, err := Read(t.Context(), "f", &file)
 		wantMatrix(t, "what was written", got, err, Matrix{Rows: m.Rows, Cols: m.Cols, Values: want})
 	}
 	sparse.Columns[0] = 2

@@ -18,7 +18,7 @@ func init() { lms.Library() }
 //
 // It is collective, and every rank must name the same files. Of a plain .npy file a rank reads only
 // its rows. Any other file that has some of them it reads through.
-func ReadShare(ctx context.Context, w *kiln.World, paths ...string) (m Matrix, err error) {
+func ReadShare(ctx context.Context, w *kiln.World, paths []string) (m Matrix, err error) {
 	err = w.Together(ctx, "reading a matrix", func(ctx context.Context) error {
 		shapes, err := readShapes(ctx, w, paths)
 		if err == nil {

@@ -34,7 +34,7 @@ func counting(order string, rows, cols int) string {
 func readShares(t *testing.T, ranks int, paths []string) ([]Matrix, []error) {
 	shares, errs := make([]Matrix, ranks), make([]error, ranks)
 	must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
-		shares[w.Rank()], errs[w.Rank()] = ReadShare(t.Context(), w, paths...)
+		shares[w.Rank()], errs[w.Rank()] = ReadShare(t.Context(), w, paths)
 		return nil
 	}))
 	return shares, errs
@@ -52,7 +52,7 @@ func TestSharesMakeTheWhole(t *testing.T) {
 	} {
 		paths, want := save(t, files...), Matrix{}
 		for _, path := range paths {
-			want = want.above(must(ReadFile(path)))
+			want = want.above(must(ReadFile(t.Context(), path)))
 		}
 		for ranks := 1; ranks <= 5; ranks++ {
 			shares, errs := readShares(t, ranks, paths)
@@ -96,7 +96,7 @@ func TestSharesFailTogether(t *testing.T) {
 func TestRanksMustNameTheSameFiles(t *testing.T) {
 	paths := save(t, counting("False", 4, 2), counting("True", 4, 2))
 	if err := kiln.Simulate(2, func(w *kiln.World) error {
-		_, err := ReadShare(t.Context(), w, paths[w.Rank()])
+		_, err := ReadShare(t.Context(), w, paths[w.Rank():][:1])
 		return err
 	}); !errors.Is(err, kiln.ErrOutOfStep) {
 		t.Errorf("got %v", err)

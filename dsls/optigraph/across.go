@@ -121,8 +121,8 @@ func settle[K ID](b builders, list *List[K]) (first, listed int, _ error) {
 	switch {
 	case mine.Settings != all[0].Settings:
 		return 0, 0, fmt.Errorf("its list has the settings %+v, but that of rank 0 has %+v", mine.Settings, all[0].Settings)
-	case listed > MaxEdges:
-		return 0, 0, fmt.Errorf("the lists have %d edges, but a graph can have at most %d", listed, MaxEdges)
+	case listed > maxEdges:
+		return 0, 0, fmt.Errorf("the lists have %d edges, but a graph can have at most %d", listed, maxEdges)
 	case weighted >= 0 && !mine.Weighted && mine.Entries > 0:
 		return 0, 0, fmt.Errorf("its list has no weights, but that of rank %d has", weighted)
 	case weighted >= 0 && !mine.Weighted:

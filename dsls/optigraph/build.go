@@ -10,8 +10,8 @@ import (
 
 // The limits of a [Network], which keeps its numbers in 32 bits.
 const (
-	MaxNodes = 1<<30 - 1
-	MaxEdges = 1<<30 - 1 // entries of the list, duplicates included
+	maxNodes = 1<<30 - 1
+	maxEdges = 1<<30 - 1 // entries of the list, duplicates included
 )
 
 // A List describes a graph. Entry i is an edge from From[i] to To[i].
@@ -56,8 +56,8 @@ func Build[K ID](list List[K]) (*Network[K], error) {
 }
 
 func checkNodes(n int) error {
-	if n > MaxNodes {
-		return fmt.Errorf("there are %d nodes, but a graph can have at most %d", n, MaxNodes)
+	if n > maxNodes {
+		return fmt.Errorf("there are %d nodes, but a graph can have at most %d", n, maxNodes)
 	}
 	return nil
 }
@@ -100,8 +100,8 @@ func (l List[K]) check() error {
 		return fmt.Errorf("the list has %d sources but %d targets", m, len(l.To))
 	case l.Weights != nil && len(l.Weights) != m:
 		return fmt.Errorf("the list has %d edges but %d weights", m, len(l.Weights))
-	case m > MaxEdges:
-		return fmt.Errorf("the list has %d edges, but a graph can have at most %d", m, MaxEdges)
+	case m > maxEdges:
+		return fmt.Errorf("the list has %d edges, but a graph can have at most %d", m, maxEdges)
 	case l.Duplicates < KeepLightest || l.Duplicates > KeepAll:
 		return fmt.Errorf("%d is not a treatment of duplicates", l.Duplicates)
 	}

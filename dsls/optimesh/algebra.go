@@ -14,7 +14,7 @@ func Plus[T Value](a, b ops.Rep[T]) ops.Rep[T] { return pairwise(a, b, ops.Add, 
 func Minus[T Value](a, b ops.Rep[T]) ops.Rep[T] { return pairwise(a, b, ops.Sub, ops.Sub) }
 
 // Scale returns x times the number s.
-func Scale[T Tensor](s ops.Rep[float64], x ops.Rep[T]) ops.Rep[T] {
+func Scale[T Tensor](x ops.Rep[T], s ops.Rep[float64]) ops.Rep[T] {
 	parts := components(x)
 	for k := range parts {
 		parts[k] = ops.Mul(s, parts[k])
@@ -76,8 +76,8 @@ func Outer[M Matrix, V Vector](a, b ops.Rep[V]) ops.Rep[M] {
 	return matrixOf[M](func(i, j int) scalar { return ops.Mul(x[i], y[j]) })
 }
 
-// Apply returns the product of a matrix and a vector.
-func Apply[M Matrix, V Vector](m ops.Rep[M], v ops.Rep[V]) ops.Rep[V] {
+// TimesVector returns the product of a matrix and a vector.
+func TimesVector[M Matrix, V Vector](m ops.Rep[M], v ops.Rep[V]) ops.Rep[V] {
 	requireRow[M, V]()
 	var parts []scalar
 	for _, row := range rows(m) {
@@ -86,8 +86,8 @@ func Apply[M Matrix, V Vector](m ops.Rep[M], v ops.Rep[V]) ops.Rep[V] {
 	return compose[V](parts)
 }
 
-// Product returns the product of two matrices.
-func Product[M Matrix](a, b ops.Rep[M]) ops.Rep[M] {
+// Times returns the product of two matrices.
+func Times[M Matrix](a, b ops.Rep[M]) ops.Rep[M] {
 	x, y := rows(a), rows(Transpose(b))
 	return matrixOf[M](func(i, j int) scalar { return dot(x[i], y[j]) })
 }
@@ -124,5 +124,5 @@ func Det[M Matrix](m ops.Rep[M]) ops.Rep[float64] { return dot(rows(m)[0], rows(
 
 // Inverse returns the inverse, by cofactors. That of a singular matrix is not finite.
 func Inverse[M Matrix](m ops.Rep[M]) ops.Rep[M] {
-	return Scale(ops.Div(ops.Const(1.0), Det(m)), Transpose(cofactors(m)))
+	return Scale(Transpose(cofactors(m)), ops.Div(ops.Const(1.0), Det(m)))
 }

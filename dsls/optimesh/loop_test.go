@@ -145,19 +145,19 @@ func TestOrientation(t *testing.T) {
 	for i, m := range testMeshes(rand.New(rand.NewPCG(5, 5))) {
 		worst := evaluate(t, m, false, func(d *Domain) floats {
 			closed := Maximum(d.Cells(), func(c Cell) scalar {
-				return Norm(Sum(c.Faces(), func(f Face) ops.Rep[Vec3] { return Scale(ops.Mul(f.Sign(c), f.Measure()), f.Normal()) }))
+				return Norm(Sum(c.Faces(), func(f Face) ops.Rep[Vec3] { return Scale(f.Normal(), ops.Mul(f.Sign(c), f.Measure())) }))
 			})
 			along := func(e Edge) ops.Rep[Vec3] { return Minus(e.Head().Centre(), e.Tail().Centre()) }
 			towards := Maximum(d.Vertices(), func(v Vertex) scalar {
 				return Sum(v.Edges(), func(e Edge) scalar {
-					return Norm(Minus(Scale(e.Sign(v), along(e)), Minus(v.Centre(), e.Across(v).Centre())))
+					return Norm(Minus(Scale(along(e), e.Sign(v)), Minus(v.Centre(), e.Across(v).Centre())))
 				})
 			})
 			stokes := ops.Const(0.0)
 			if m.Dimension() == 3 {
 				stokes = Maximum(d.Faces(), func(f Face) scalar {
-					twice := Sum(f.Edges(), func(e Edge) ops.Rep[Vec3] { return Scale(f.EdgeSign(e), Cross(e.Tail().Centre(), along(e))) })
-					return Norm(Minus(twice, Scale(ops.MulC(f.Measure(), 2), f.Normal())))
+					twice := Sum(f.Edges(), func(e Edge) ops.Rep[Vec3] { return Scale(Cross(e.Tail().Centre(), along(e)), f.EdgeSign(e)) })
+					return Norm(Minus(twice, Scale(f.Normal(), ops.MulC(f.Measure(), 2))))
 				})
 			}
 			ends := Sum(d.Vertices(), func(v Vertex) integer { return v.Links().Len() })
@@ -228,7 +228,7 @@ func TestAlgebra(t *testing.T) {
 		d.Cells().Each(func(c Cell) { total.Add(c.Vertices().At(ops.Const(0)), fixed.At(c)) })
 		a, b, v := total.At(d.Vertices().At(ops.Const(0))), ops.Const(Mat2{{1, 2}, {3, 4}}), ops.Const(Vec2{1, -2})
 		return ops.SliceOf(slices.Concat([]scalar{Det(a), Trace(a), Det(b), Norm(ops.Const(Vec4{1, 1, 1, 1}))},
-			Components(Product(a, Inverse(a))), Components(Inverse(b)), Components(Apply(b, v)), Components(Outer[Mat2](v, Apply(b, v))))...)
+			Components(Times(a, Inverse(a))), Components(Inverse(b)), Components(TimesVector(b, v)), Components(Outer[Mat2](v, TimesVector(b, v))))...)
 	})
 	if want := []float64{4, 4, -2, 2, 1, 0, 0, 0, 1, 0, 0, 0, 1, -2, 1, 1.5, -0.5, -3, -5, -3, -5, 6, 10}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -297,7 +297,7 @@ func TestMistakes(t *testing.T) {
 		})},
 		{`no set "inlet"`, func(d *Domain, _ field) { d.Faces().Named("inlet") }},
 		{"there are 1 values", func(d *Domain, _ field) { Fixed[Cell](d, []int{1}) }},
-		{"does not go with", func(*Domain, field) { Apply(ops.Const(Mat2{}), ops.Const(Vec3{})) }},
+		{"does not go with", func(*Domain, field) { TimesVector(ops.Const(Mat2{}), ops.Const(Vec3{})) }},
 	} {
 		if got := stagingError(t, c.program); !strings.Contains(got, c.want) {
 			t.Errorf("got %q, want %q", got, c.want)

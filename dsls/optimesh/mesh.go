@@ -34,6 +34,7 @@ type Error struct {
 	Problem string // what follows the name of the element, such as "has no area"
 }
 
+// Error names the element and the problem.
 func (e *Error) Error() string {
 	if e.Set != "" {
 		return fmt.Sprintf("%v %d of the set %q %s", e.Kind, e.Index, e.Set, e.Problem)

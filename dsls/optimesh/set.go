@@ -146,9 +146,16 @@ func (n Neighbours[E]) Each(body func(E)) {
 
 // A Range is a [Set] or [Neighbours].
 type Range[E Element] interface {
-	Each(func(E))
-	At(ops.Rep[int]) E
+	// Each runs a body for each element.
+	Each(body func(E))
+	// At returns element k.
+	At(k ops.Rep[int]) E
+
+	isRange()
 }
+
+func (Set[E]) isRange()        {}
+func (Neighbours[E]) isRange() {}
 
 // Reduce combines the terms of the elements of a range: over a set in parallel, as [ops.Reduce] does, and over
 // neighbours in order. A term may write no field or outer Var. That of a neighbour may be computed more than once, so it may not print.

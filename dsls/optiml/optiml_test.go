@@ -151,7 +151,7 @@ var formulas = map[string]formula{
 			top, left := DivC(a.Rows(), 2), DivC(a.Cols(), 3)
 			return []matrix{
 				a.T(), a.Block(top, a.Rows(), left, a.Cols()), a.T().Block(left, a.Cols(), Const(0), top), a.Block(Const(0), a.Rows(), a.Cols(), a.Cols()),
-				optiml.FromRows(a.Cols(), a.Col), optiml.NewMatrix(a.Cols(), a.Rows(), a.T().At), a.Above(a),
+				optiml.MatrixFromRows(a.Cols(), a.Col), optiml.NewMatrix(a.Cols(), a.Rows(), a.T().At), a.Above(a),
 			}
 		},
 		func(a, _ dense, _ []float64) []dense {
@@ -167,7 +167,7 @@ var formulas = map[string]formula{
 		func(a, b matrix, v vector) []matrix {
 			return []matrix{
 				a.Plus(b).Mul(v).Scale(two).Minus(b.SumCols().Column()).Shift(two).Over(two),
-				a.T().Minus(b.T()).Plus(v.Column()).Map(Abs), a.T().Mul(optiml.FromRows(b.Cols(), b.Col)), a.T().Plus(b.SumCols()),
+				a.T().Minus(b.T()).Plus(v.Column()).Map(Abs), a.T().Mul(optiml.MatrixFromRows(b.Cols(), b.Col)), a.T().Plus(b.SumCols()),
 			}
 		},
 		func(a, b dense, v []float64) []dense {

@@ -60,9 +60,9 @@ func Identity[T ops.Float](n ops.Rep[int]) Matrix[T] {
 	return NewMatrix(n, n, func(i, j integer) ops.Rep[T] { return ops.Select(ops.Eq(i, j), ops.Const[T](1), ops.Const[T](0)) })
 }
 
-// FromRows returns the matrix with the rows f(0), f(1), ... f(n-1), which must be equally long.
+// MatrixFromRows returns the matrix with the rows f(0), f(1), ... f(n-1), which must be equally long.
 // If the length of f(0) depends on data, it is computed even for an n of 0.
-func FromRows[T ops.Float](n ops.Rep[int], f func(i ops.Rep[int]) Vector[T]) Matrix[T] {
+func MatrixFromRows[T ops.Float](n ops.Rep[int], f func(i ops.Rep[int]) Vector[T]) Matrix[T] {
 	return rowsOf(n, first(func(i integer) integer { return f(i).length }), f)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/lms"
+	"github.com/kiln-dsl/kiln/ops"
 )
 
 // Groups are the rows of a query, divided by their keys.
@@ -127,11 +128,11 @@ func (e Expr) Mean() Expr {
 // Aggregate returns an aggregate of your own. The state of each row comes from [Apply1] or its like,
 // and may be a struct. Merge combines the states of a group in order, and must be associative; finish
 // makes the result. Rows with a null argument are left out, and a group with no others gives null.
-func Aggregate[S, R any](state Expr, merge func(a, b lms.Rep[S]) lms.Rep[S], finish func(lms.Rep[S]) lms.Rep[R]) Expr {
+func Aggregate[S, R any](state Expr, merge func(a, b ops.Rep[S]) ops.Rep[S], finish func(ops.Rep[S]) ops.Rep[R]) Expr {
 	a := plan.Aggregate{
 		Reduction: plan.Custom,
-		Merge:     staged(func(xs []dynamic) lms.Rep[S] { return merge(lms.Cast[S](xs[0]), lms.Cast[S](xs[1])) }),
-		Finish:    staged(func(xs []dynamic) lms.Rep[R] { return finish(lms.Cast[S](xs[0])) }),
+		Merge:     staged(func(xs []dynamic) ops.Rep[S] { return merge(lms.Cast[S](xs[0]), lms.Cast[S](xs[1])) }),
+		Finish:    staged(func(xs []dynamic) ops.Rep[R] { return finish(lms.Cast[S](xs[0])) }),
 	}
 	return aggregate(state.name, func(group, rows *scope) *plan.Expr {
 		a := a

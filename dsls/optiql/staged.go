@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/plan"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/lms"
+	"github.com/kiln-dsl/kiln/ops"
 )
 
 // FromRep returns the rows of a staged slice of structs, which are read in place. Use it inside a
@@ -17,7 +18,7 @@ import (
 //
 // It has those of the columns of table.FromRows whose fields are bools, floats, strings, dates or integers
 // other than uint, uint64 and uintptr, or an sql.Null of those. There are no statistics.
-func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
+func FromRep[S ~[]T, T any](rows ops.Rep[S]) Query {
 	return Query{at: here(), bind: func(b *binder) *view {
 		in := &plan.Input{Staged: lms.Cast[[]lms.Dynamic](rows), Record: lms.TypeOf(rows).Elem()}
 		if reflect.TypeFor[T]() != reflect.TypeFor[lms.Dynamic]() {
@@ -39,7 +40,7 @@ func FromRep[S ~[]T, T any](rows lms.Rep[S]) Query {
 // The fields of T have the types that [FromRep] takes, and find their columns as for table.Rows.
 // A value that a field cannot hold is an error of the call. Tables in the query become constants, and
 // parameters have their defaults. A mistake in the query is a staging error.
-func Collect[T any](q Query) lms.Rep[[]T] {
+func Collect[T any](q Query) ops.Rep[[]T] {
 	record := reflect.TypeFor[T]()
 	b, bound, err := bind(q.step(func(b *binder, in *view) *view { return b.fieldsFor(record, in) }), here())
 	if mistake, ok := errors.AsType[*Error](err); ok {

@@ -108,10 +108,10 @@ func compareWithGob[T any](b *testing.B, records []T) {
 	ctx, n, back := b.Context(), len(records), make([]T, len(records))
 	for _, threads := range slices.Compact([]int{1, runtime.GOMAXPROCS(0)}) {
 		c := must(serial.New[T](ctx, kiln.Threads(threads)))
-		data := must(c.Append(ctx, nil, records))
-		timed(b, fmt.Sprint("serial", threads, "/encode"), n, func() { must(c.Append(ctx, data[:0], records)) })
+		data := must(c.Encode(ctx, nil, records))
+		timed(b, fmt.Sprint("serial", threads, "/encode"), n, func() { must(c.Encode(ctx, data[:0], records)) })
 		timed(b, fmt.Sprint("serial", threads, "/decode"), n, func() { must(c.Decode(ctx, back[:0], data)) })
-		if decoded := must(c.Decode(ctx, nil, data)); !bytes.Equal(must(c.Append(ctx, nil, decoded)), data) {
+		if decoded := must(c.Decode(ctx, nil, data)); !bytes.Equal(must(c.Encode(ctx, nil, decoded)), data) {
 			b.Fatal("the records did not come back")
 		}
 	}

@@ -15,7 +15,7 @@ func NewDynamic(ctx context.Context, t reflect.Type, opts ...kiln.Option) (Dynam
 	return Dynamic{c}, err
 }
 
-func (d Dynamic) Append(ctx context.Context, records reflect.Value) ([]byte, error) {
+func (d Dynamic) Encode(ctx context.Context, records reflect.Value) ([]byte, error) {
 	return d.append(ctx, nil, records)
 }
 

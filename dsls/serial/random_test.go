@@ -153,7 +153,7 @@ func TestRandomTypes(t *testing.T) {
 
 func checkRoundTrip(t *testing.T, g generator, c serial.Dynamic, records reflect.Value) {
 	ctx, typ, expected := t.Context(), records.Type().Elem(), referenceEncoding(records)
-	data, err := c.Append(ctx, records)
+	data, err := c.Encode(ctx, records)
 	if err != nil || !bytes.Equal(data, expected) {
 		t.Fatalf("%d records of %v are not encoded as the reference does: %v", records.Len(), typ, err)
 	}

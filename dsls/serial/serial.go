@@ -17,7 +17,7 @@ import (
 func init() { lms.Library() }
 
 var (
-	// ErrDamaged is in the error for data that [Codec.Append] did not write, or not all of what it wrote.
+	// ErrDamaged is in the error for data that [Codec.Encode] did not write, or not all of what it wrote.
 	// If the data ends too soon, so is [io.ErrUnexpectedEOF].
 	ErrDamaged = errors.New("damaged data")
 	// ErrType is in the error for data that holds records of another type.
@@ -38,9 +38,9 @@ func New[T any](ctx context.Context, opts ...kiln.Option) (*Codec[T], error) {
 	return &Codec[T]{c}, nil
 }
 
-// Append appends one message, which holds the records, to dst. The bytes depend only on the values.
+// Encode appends one message, which holds the records, to dst. The bytes depend only on the values.
 // After an error it returns dst, whose spare capacity may have been written.
-func (c *Codec[T]) Append(ctx context.Context, dst []byte, records []T) ([]byte, error) {
+func (c *Codec[T]) Encode(ctx context.Context, dst []byte, records []T) ([]byte, error) {
 	extended, err := c.codec.append(ctx, dst, reflect.ValueOf(records))
 	if err != nil {
 		return dst, fmt.Errorf("serial: %w", err)

@@ -69,7 +69,7 @@ func keptSample() []byte { return must(os.ReadFile("testdata/version1.bin")) }
 
 func roundTrip[T any](t *testing.T, c *serial.Codec[T], records ...T) {
 	t.Helper()
-	if back, err := c.Decode(t.Context(), nil, must(c.Append(t.Context(), nil, records))); err != nil || !reflect.DeepEqual(back, records) {
+	if back, err := c.Decode(t.Context(), nil, must(c.Encode(t.Context(), nil, records))); err != nil || !reflect.DeepEqual(back, records) {
 		t.Errorf("got %+v, %v, want %+v", back, err, records)
 	}
 }
@@ -90,7 +90,7 @@ func TestKeptSampleOnEveryTarget(t *testing.T) {
 			if back, err := c.Decode(t.Context(), nil, keptSample()); err != nil || !reflect.DeepEqual(back, samples()) {
 				t.Errorf("got %+v, %v", back, err)
 			}
-			if data, err := c.Append(t.Context(), nil, samples()); err != nil || !bytes.Equal(data, keptSample()) {
+			if data, err := c.Encode(t.Context(), nil, samples()); err != nil || !bytes.Equal(data, keptSample()) {
 				t.Errorf("got %q, %v", data, err)
 			}
 		})
@@ -102,9 +102,9 @@ func TestBuffersAreAppendedToAndReused(t *testing.T) {
 	ctx, c, records := t.Context(), codecOf[Tick](t, kiln.Threads(3)), ticks(30_003)
 	expected := referenceEncoding(reflect.ValueOf(records))
 	room := append(make([]byte, 0, len(expected)+4), "abc"...)
-	data := must(c.Append(ctx, room, records))
+	data := must(c.Encode(ctx, room, records))
 	if &data[0] != &room[0] || string(data) != "abc"+string(expected) || room[:cap(room)][len(data)] != 0 {
-		t.Error("Append did not fill exactly its part of the buffer")
+		t.Error("Encode did not fill exactly its part of the buffer")
 	}
 	own := append(make([]Tick, 0, len(records)+2), Tick{Time: 1})
 	back := must(c.Decode(ctx, own, data[3:]))
@@ -130,7 +130,7 @@ func TestStringsOfEveryLength(t *testing.T) {
 	c := codecOf[Person](t)
 	roundTrip(t, c, records...)
 
-	back := must(c.Decode(t.Context(), nil, must(c.Append(t.Context(), nil, []Person{{Scores: []float32{1}}, {Scores: []float32{2}, Tags: []string{}}}))))
+	back := must(c.Decode(t.Context(), nil, must(c.Encode(t.Context(), nil, []Person{{Scores: []float32{1}}, {Scores: []float32{2}, Tags: []string{}}}))))
 	if back[0].Scores = append(back[0].Scores, 9); back[1].Scores[0] != 2 || back[1].Tags != nil {
 		t.Errorf("got %+v", back)
 	}
@@ -145,7 +145,7 @@ func TestBlankFieldsAreLeftAlone(t *testing.T) {
 		_ func()
 	}
 	c := codecOf[blanks](t, interpreted)
-	data := must(c.Append(t.Context(), nil, []blanks{{A: [3]byte{1, 2, 3}, B: math.MaxUint32}}))
+	data := must(c.Encode(t.Context(), nil, []blanks{{A: [3]byte{1, 2, 3}, B: math.MaxUint32}}))
 	if back := must(c.Decode(t.Context(), nil, data)); *(*uint64)(unsafe.Pointer(&back[0])) != 0xFFFFFFFF_00030201 {
 		t.Errorf("got %v", back)
 	}
@@ -177,10 +177,10 @@ func TestLocksComeBackFree(t *testing.T) {
 		Next    *int
 	}
 	c, held := codecOf[account](t, interpreted), []account{{Balance: 7}}
-	free := must(c.Append(t.Context(), nil, held))
+	free := must(c.Encode(t.Context(), nil, held))
 	held[0].Lock()
 	held[0].readers.RLock()
-	data := must(c.Append(t.Context(), nil, held))
+	data := must(c.Encode(t.Context(), nil, held))
 	back := &must(c.Decode(t.Context(), nil, data))[0]
 	if !slices.Equal(data, free) || back.Balance != 7 || !back.TryLock() || !back.readers.TryLock() {
 		t.Errorf("held locks were stored: got %+v", back)
@@ -189,12 +189,12 @@ func TestLocksComeBackFree(t *testing.T) {
 
 func TestOverlapLeavesTheInput(t *testing.T) {
 	blobs, buffer := codecOf[[]byte](t, interpreted), slices.Repeat([]byte{7}, 100)
-	wantError(t, failure(blobs.Append(t.Context(), buffer[:0], [][]byte{buffer[30:60]})), kiln.ErrOverlap, "shares memory with the records")
+	wantError(t, failure(blobs.Encode(t.Context(), buffer[:0], [][]byte{buffer[30:60]})), kiln.ErrOverlap, "shares memory with the records")
 	if !slices.Equal(buffer, slices.Repeat([]byte{7}, 100)) {
 		t.Errorf("the records became %v", buffer)
 	}
 	c := codecOf[byte](t, interpreted)
-	data := must(c.Append(t.Context(), nil, buffer))
+	data := must(c.Encode(t.Context(), nil, buffer))
 	before := slices.Clone(data)
 	wantError(t, failure(c.Decode(t.Context(), data[:0], data)), kiln.ErrOverlap, "shares memory with the data")
 	if !slices.Equal(data, before) {
@@ -217,13 +217,13 @@ func TestMarshalers(t *testing.T) {
 	e := event{when, stamp(when), netip.MustParseAddr("2001:db8::1"), new(big.Int).Lsh(big.NewInt(-3), 100), tree{make([]tree, 2)}}
 	roundTrip(t, c, e, event{})
 
-	data := must(c.Append(ctx, nil, []event{e}))
+	data := must(c.Encode(ctx, nil, []event{e}))
 	if back := must(c.Decode(ctx, []event{e}[:0], data)); len(back[0].Tree.children) != 2 {
 		t.Errorf("a method saw what was in the destination: %+v", back)
 	}
 	data[len(data)-1] = 10
 	wantError(t, failure(c.Decode(ctx, nil, data)), os.ErrInvalid, "damaged data: event.Tree")
-	wantError(t, failure(c.Append(ctx, nil, []event{{Tree: tree{make([]tree, 10)}}})), os.ErrInvalid, "event.Tree")
+	wantError(t, failure(c.Encode(ctx, nil, []event{{Tree: tree{make([]tree, 10)}}})), os.ErrInvalid, "event.Tree")
 }
 
 func TestMapKeys(t *testing.T) {
@@ -237,12 +237,12 @@ func TestMapKeys(t *testing.T) {
 	for i := range 20 {
 		records[0].Floats[[2]float64{math.NaN(), float64(i % 2)}] = fmt.Sprint(i)
 	}
-	data := must(c.Append(ctx, nil, records))
-	if back := must(c.Decode(ctx, nil, data)); len(back[0].Floats) != 20 || !bytes.Equal(must(c.Append(ctx, nil, back)), data) {
+	data := must(c.Encode(ctx, nil, records))
+	if back := must(c.Decode(ctx, nil, data)); len(back[0].Floats) != 20 || !bytes.Equal(must(c.Encode(ctx, nil, back)), data) {
 		t.Errorf("got %v", back)
 	}
 	twice := map[time.Time]struct{}{now: {}, now.Round(0): {}}
-	wantError(t, failure(c.Append(ctx, nil, []keyed{{Times: twice}})), nil, "the map keyed.Times has two keys that would be stored alike")
+	wantError(t, failure(c.Encode(ctx, nil, []keyed{{Times: twice}})), nil, "the map keyed.Times has two keys that would be stored alike")
 }
 
 func TestTypesOfNoSize(t *testing.T) {
@@ -250,11 +250,11 @@ func TestTypesOfNoSize(t *testing.T) {
 	type marks struct{ Marks []struct{} }
 	roundTrip(t, codecOf[struct{}](t, interpreted), struct{}{}, struct{}{})
 	c := codecOf[marks](t, kiln.Target("c"))
-	most := must(c.Append(t.Context(), nil, []marks{{make([]struct{}, math.MaxUint32)}}))
+	most := must(c.Encode(t.Context(), nil, []marks{{make([]struct{}, math.MaxUint32)}}))
 	if back := must(c.Decode(t.Context(), nil, most)); len(back[0].Marks) != math.MaxUint32 {
 		t.Errorf("got %d marks", len(back[0].Marks))
 	}
-	wantError(t, failure(c.Append(t.Context(), nil, []marks{{make([]struct{}, 1<<32)}})), nil, "marks.Marks has the length 4294967296, and the limit is")
+	wantError(t, failure(c.Encode(t.Context(), nil, []marks{{make([]struct{}, 1<<32)}})), nil, "marks.Marks has the length 4294967296, and the limit is")
 }
 
 func TestRefusedTypes(t *testing.T) {
@@ -295,13 +295,13 @@ func TestRefusedTypes(t *testing.T) {
 func TestManyGoroutinesThenClose(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1))
 	c, records := codecOf[Person](t), people(500)
-	data := must(c.Append(t.Context(), nil, records))
+	data := must(c.Encode(t.Context(), nil, records))
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
 			back := make([]Person, len(records))
 			for range 5 {
-				back = must(c.Decode(t.Context(), back[:0], must(c.Append(t.Context(), nil, records))))
+				back = must(c.Decode(t.Context(), back[:0], must(c.Encode(t.Context(), nil, records))))
 				if runtime.GC(); !reflect.DeepEqual(back, records) {
 					t.Error("the records did not come back")
 				}
@@ -315,7 +315,7 @@ func TestManyGoroutinesThenClose(t *testing.T) {
 		ctx  context.Context
 		want error
 	}{{ended, context.Canceled}, {t.Context(), kiln.ErrClosed}} {
-		if !errors.Is(failure(c.Append(step.ctx, nil, records)), step.want) || !errors.Is(failure(c.Decode(step.ctx, nil, data)), step.want) {
+		if !errors.Is(failure(c.Encode(step.ctx, nil, records)), step.want) || !errors.Is(failure(c.Decode(step.ctx, nil, data)), step.want) {
 			t.Errorf("want the error %v", step.want)
 		}
 		check(c.Close())

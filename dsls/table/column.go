@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// Data is the memory of a column, for those who write readers.
+// Data is the memory of a column, for those who write readers. A later release may add kinds, and
+// types that Values may have.
 type Data struct {
 	Type Type
 

@@ -23,6 +23,7 @@ type Field struct {
 }
 
 // A Source is a table that need not fit in memory, such as a file. A [*Table] is one too.
+// You may implement it: it will gain no methods.
 type Source interface {
 	// Fields describes the columns.
 	Fields() []Field

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
@@ -24,7 +24,7 @@ type converter struct {
 }
 
 // convert returns the values of cells, in memory of their own.
-func (r reading) convert(cells []csv.Cell) (table.Data, *misfit) {
+func (r reading) convert(cells []delimited.Cell) (table.Data, *misfit) {
 	c := &converter{reading: r}
 	switch r.Kind {
 	case table.BoolKind:
@@ -50,7 +50,7 @@ func (r reading) convert(cells []csv.Cell) (table.Data, *misfit) {
 	return convertStrings(cells), nil
 }
 
-func convertAll[T any](t table.Type, cells []csv.Cell, parse func(string) (T, error)) (table.Data, *misfit) {
+func convertAll[T any](t table.Type, cells []delimited.Cell, parse func(string) (T, error)) (table.Data, *misfit) {
 	values := make([]T, len(cells))
 	d := table.Data{Type: t, Values: values}
 	for i, c := range cells {

@@ -6,10 +6,11 @@ import (
 	"iter"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // tblOptions fills in the layout that the TPC generators write.
-func tblOptions(o csv.Options) csv.Options {
+func tblOptions(o delimited.Options) delimited.Options {
 	o.Separator, o.Decimal, o.Header = cmp.Or(o.Separator, '|'), cmp.Or(o.Decimal, '.'), cmp.Or(o.Header, csv.NoHeader)
 	o.Skip, o.Footer = cmp.Or(o.Skip, csv.None), cmp.Or(o.Footer, csv.None)
 	o.NoQuotes, o.KeepSpaces = true, true
@@ -18,12 +19,12 @@ func tblOptions(o csv.Options) csv.Options {
 
 // A delimitedPart is a part of a CSV or .tbl file.
 type delimitedPart struct {
-	csv.Part
+	delimited.Part
 	mark       byte // the decimal mark, if it is given
 	terminated bool // a separator follows each cell, even the last
 }
 
-func delimitedParts(parts iter.Seq2[csv.Part, error], f format) iter.Seq2[part, error] {
+func delimitedParts(parts iter.Seq2[delimited.Part, error], f format) iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
 		for p, err := range parts {
 			if !yield(delimitedPart{p, byte(f.csv.Decimal), f.terminated}, err) {

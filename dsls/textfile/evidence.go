@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // Evidence is what the cells of a column say about its type. It does not depend on how the rows
@@ -98,7 +98,7 @@ func (t *trial) merge(later trial) {
 }
 
 // observe adds cells that start at a row of the file.
-func (e *evidence) observe(cells []csv.Cell, row int) {
+func (e *evidence) observe(cells []delimited.Cell, row int) {
 	seen, isCopy := e.traits, false
 	for i, c := range cells {
 		if c.Text != "" && !isBare(c.Text) {
@@ -134,7 +134,7 @@ func tryBoth(trials *[2]trial, differ traits, try func(i int) trial) {
 	}
 }
 
-func tryNumbers(cells []csv.Cell, row int, mark byte) (t trial) {
+func tryNumbers(cells []delimited.Cell, row int, mark byte) (t trial) {
 	var n number
 	hasMark := markTrait(mark)
 	for i, c := range cells {
@@ -162,7 +162,7 @@ func tryNumbers(cells []csv.Cell, row int, mark byte) (t trial) {
 	return t
 }
 
-func tryMoments(cells []csv.Cell, row int, o order) (t trial) {
+func tryMoments(cells []delimited.Cell, row int, o order) (t trial) {
 	for i, c := range cells {
 		if c.Text == "" {
 			continue
@@ -188,7 +188,7 @@ func isBare(cell string) bool {
 
 // valueText returns what a cell holds if its column is not of strings, or "" for a null.
 func valueText(cell string) string {
-	if cell = strings.TrimSpace(cell); csv.IsMissing(cell) {
+	if cell = strings.TrimSpace(cell); delimited.IsMissing(cell) {
 		return ""
 	}
 	return cell

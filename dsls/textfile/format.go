@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"fmt"
 	"io"
 	"iter"
 	"path/filepath"
@@ -15,6 +13,8 @@ import (
 	"sync"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // A part is some consecutive rows of a file, split into cells.
@@ -22,7 +22,7 @@ type part interface {
 	// Len returns the number of rows.
 	Len() int
 	// Cells fills cells with those of a column, from a row on. A null is the zero cell.
-	Cells(cells []csv.Cell, row, col int)
+	Cells(cells []delimited.Cell, row, col int)
 	// CellError returns an error at a cell. The cause continues a sentence about it.
 	CellError(row, col int, cause error) error
 	// size returns the bytes of text in the rows.
@@ -91,7 +91,7 @@ func (f *File) readParts(ctx context.Context) iter.Seq2[part, error] {
 			f.stretch.partsOf(ctx, file)(yield)
 			return
 		}
-		r, err := decompress(file)
+		r, err := plaintext.Decompress(file)
 		if err != nil {
 			yield(nil, f.errorOf(err))
 			return
@@ -99,7 +99,7 @@ func (f *File) readParts(ctx context.Context) iter.Seq2[part, error] {
 		if format := f.formatOf(r); format.isJSON {
 			jsonParts(f.input.name, asUTF8(r), f.keys, 0)(yield)
 		} else {
-			delimitedParts(csv.Parts(ctx, f.input.name, r, format.csv), format)(yield)
+			delimitedParts(delimited.Parts(ctx, f.input.name, r, format.csv), format)(yield)
 		}
 	}
 }
@@ -107,19 +107,19 @@ func (f *File) readParts(ctx context.Context) iter.Seq2[part, error] {
 // A format is how a file divides into rows and cells.
 type format struct {
 	isJSON     bool
-	csv        csv.Options
+	csv        delimited.Options
 	terminated bool // a separator follows each cell, even the last
 }
 
 // formatOf tells the format by the file's name, or else by its first bytes.
 func (f *File) formatOf(r *bufio.Reader) format {
+	opts := delimited.Options(f.opts.CSV)
 	switch extension := extensionOf(f.input.name); {
 	case extension == ".tbl":
-		return format{csv: tblOptions(f.opts.CSV), terminated: true}
-	case extension == ".jsonl" || extension == ".ndjson" || f.opts.CSV.Separator == 0 && startsWithObject(r):
+		return format{csv: tblOptions(opts), terminated: true}
+	case extension == ".jsonl" || extension == ".ndjson" || opts.Separator == 0 && startsWithObject(r):
 		return format{isJSON: true}
 	}
-	opts := f.opts.CSV
 	if len(f.opts.Names) > 0 {
 		opts.Header = cmp.Or(opts.Header, csv.NoHeader)
 	}
@@ -128,21 +128,6 @@ func (f *File) formatOf(r *bufio.Reader) format {
 
 func extensionOf(path string) string {
 	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-}
-
-const gzipMagic = "\x1f\x8b"
-
-// decompress undoes gzip, if r has it.
-func decompress(r io.Reader) (*bufio.Reader, error) {
-	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); string(magic) != gzipMagic { // an error comes again with the next read
-		return buffered, nil
-	}
-	unzipped, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, fmt.Errorf("cannot decompress: %w", err)
-	}
-	return bufio.NewReader(unzipped), nil
 }
 
 // objectStart also matches an array of objects, which must be refused as JSON and not misread as CSV.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 const (
@@ -43,7 +44,7 @@ type jsonPart struct {
 
 // An entry is a cell and its place.
 type entry struct {
-	csv.Cell
+	delimited.Cell
 	row, member int32
 }
 
@@ -71,7 +72,7 @@ func (p *jsonPart) entries(row, col int) []entry {
 	return p.columns[col][i:]
 }
 
-func (p *jsonPart) Cells(cells []csv.Cell, row, col int) {
+func (p *jsonPart) Cells(cells []delimited.Cell, row, col int) {
 	clear(cells)
 	for _, e := range p.entries(row, col) {
 		if int(e.row)-row >= len(cells) {

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
@@ -69,7 +69,7 @@ type number struct {
 }
 
 func (n *number) parse(cell string, mark byte) bool {
-	plain, ok := csv.AppendNumber(n.plain[:0], cell, mark)
+	plain, ok := delimited.AppendNumber(n.plain[:0], cell, mark)
 	if *n = (number{plain: plain, digits: n.digits[:0]}); !ok {
 		return false
 	}

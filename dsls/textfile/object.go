@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // Package json judges the syntax. What follows only finds the commas and colons of valid text, since
@@ -44,8 +44,8 @@ var nonFinite = regexp.MustCompile(`[:,\[]\s*-?(NaN|Infinity)`)
 func zeroInPlace(match []byte) []byte { return fmt.Appendf(nil, "%c%-*d", match[0], len(match)-1, 0) }
 
 // members yields the keys and values of a valid object. An array or an object is given as its text.
-func members(object string) iter.Seq2[string, csv.Cell] {
-	return func(yield func(string, csv.Cell) bool) {
+func members(object string) iter.Seq2[string, delimited.Cell] {
+	return func(yield func(string, delimited.Cell) bool) {
 		for rest := object[1:]; rest != ""; {
 			var key, value string
 			if key, rest = cutValue(rest); key == "" {
@@ -90,16 +90,16 @@ func cutValue(s string) (value, rest string) {
 	return s, ""
 }
 
-func cellOf(value string) csv.Cell {
+func cellOf(value string) delimited.Cell {
 	switch {
 	case value == "null":
-		return csv.Cell{}
+		return delimited.Cell{}
 	case value[0] != '"':
-		return csv.Cell{Text: value}
+		return delimited.Cell{Text: value}
 	case !strings.Contains(value, `\`):
-		return csv.Cell{Text: value[1 : len(value)-1], Quoted: true}
+		return delimited.Cell{Text: value[1 : len(value)-1], Quoted: true}
 	}
 	var text string
 	_ = json.Unmarshal([]byte(value), &text) // it is known to be a valid string
-	return csv.Cell{Text: text, Quoted: true}
+	return delimited.Cell{Text: text, Quoted: true}
 }

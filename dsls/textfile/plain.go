@@ -4,14 +4,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
 // convertPlain is the fast path for cells as programs write them: short numbers, ISO dates and empty
 // cells. These cannot change a reading that earlier values led to, so it also stands in for
 // [evidence.observe] and spares parsing them twice. The evidence may be nil.
-func (w *workspace) convertPlain(cells []csv.Cell, how reading, e *evidence) (_ table.Data, ok bool) {
+func (w *workspace) convertPlain(cells []delimited.Cell, how reading, e *evidence) (_ table.Data, ok bool) {
 	if e != nil && !e.traits.has(hasValue) {
 		return table.Data{}, false
 	}
@@ -29,7 +29,7 @@ func (w *workspace) convertPlain(cells []csv.Cell, how reading, e *evidence) (_ 
 	return d, ok
 }
 
-func plainNumbers(values []int64, d *table.Data, cells []csv.Cell, how reading, e *evidence) bool {
+func plainNumbers(values []int64, d *table.Data, cells []delimited.Cell, how reading, e *evidence) bool {
 	var t trial
 	var signs int64
 	for i, c := range cells {
@@ -57,7 +57,7 @@ func plainNumbers(values []int64, d *table.Data, cells []csv.Cell, how reading, 
 	return true
 }
 
-func plainDates(values []int64, d *table.Data, cells []csv.Cell) bool {
+func plainDates(values []int64, d *table.Data, cells []delimited.Cell) bool {
 	for i, c := range cells {
 		days, ok := parseISODate(c.Text)
 		if values[i] = int64(days); !ok {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // runBytes keeps a run in the second cache while its columns are read in turn.
@@ -33,12 +33,12 @@ func (r run) size() int { return r.part.size() * r.len() / max(r.part.Len(), 1) 
 
 // A workspace is the memory that one core reuses from column to column.
 type workspace struct {
-	cells    []csv.Cell
+	cells    []delimited.Cell
 	integers []int64
 }
 
 // fetch returns the cells of a column, which last until the next call.
-func (w *workspace) fetch(r run, col int) []csv.Cell {
+func (w *workspace) fetch(r run, col int) []delimited.Cell {
 	w.cells = slices.Grow(w.cells[:0], r.len())[:r.len()]
 	r.part.Cells(w.cells, r.start, col)
 	return w.cells

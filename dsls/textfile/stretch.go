@@ -12,8 +12,9 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
-	"github.com/kiln-dsl/kiln/dsls/internal/rowcut"
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // A stretch is the rows of a file that fall to this rank.
@@ -24,22 +25,22 @@ type stretch struct {
 	// If other ranks have bytes of the file:
 	format    format
 	divisible bool
-	divider   rowcut.Divider[csv.Part] // of delimited text
-	from      rowcut.Cut
+	divider   *delimited.Divider // of delimited text
+	from      delimited.Cut
 	last      bool
 }
 
 // A trace is what the ranks after one must know of its bytes of a file.
 type trace struct {
 	file      int
-	delimited rowcut.Trace
+	delimited delimited.Trace
 	lines     int // of JSON
 }
 
 // A start is where a rank's rows of a file begin.
 type start struct {
 	file int
-	cut  rowcut.Cut
+	cut  delimited.Cut
 }
 
 // divide moves the ends of this rank's share of the bytes to the ends of rows. A file that can be read
@@ -76,7 +77,7 @@ func divide(ctx context.Context, w *kiln.World, paths []string, opts Options) ([
 	if len(spans) > 0 && spans[0].Lo > 0 {
 		s := stretches[0]
 		own.file = s.Span.File
-		if own.cut, err = using(s, func(file *io.SectionReader) (rowcut.Cut, error) { return s.cut(ctx, file, traces[:w.Rank()]) }); err != nil {
+		if own.cut, err = using(s, func(file *io.SectionReader) (delimited.Cut, error) { return s.cut(ctx, file, traces[:w.Rank()]) }); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +109,7 @@ func (s *stretch) trace(ctx context.Context, file *io.SectionReader) (t trace, e
 	t.file = s.Span.File
 	head := bufio.NewReader(io.NewSectionReader(file, 0, s.Size))
 	magic, _ := head.Peek(2) // an error comes again with the next read
-	if mark := string(magic); mark == gzipMagic || mark == "\xff\xfe" || mark == "\xfe\xff" {
+	if mark := string(magic); plaintext.IsCompressed(magic) || mark == "\xff\xfe" || mark == "\xfe\xff" {
 		return t, nil
 	}
 	if s.format = s.formatOf(head); s.format.isJSON {
@@ -116,7 +117,7 @@ func (s *stretch) trace(ctx context.Context, file *io.SectionReader) (t trace, e
 		t.lines, err = countLines(ctx, io.NewSectionReader(file, s.Lo, s.Hi-s.Lo))
 		return t, err
 	}
-	s.divider, err = rowcut.New[csv.Part](ctx, s.input.name, file, s.format.csv)
+	s.divider, err = delimited.NewDivider(ctx, s.input.name, file, s.format.csv)
 	if s.divisible = err == nil; s.divisible && s.Hi < s.Size {
 		t.delimited, err = s.divider.Trace(ctx, file, s.Lo, s.Hi)
 	} else if errors.Is(err, errors.ErrUnsupported) {
@@ -139,8 +140,8 @@ func countLines(ctx context.Context, r io.Reader) (lines int, _ error) {
 }
 
 // cut returns the start of a row soon after the bytes that the lower ranks have traced.
-func (s *stretch) cut(ctx context.Context, file *io.SectionReader, lower [][]trace) (rowcut.Cut, error) {
-	var before []rowcut.Trace
+func (s *stretch) cut(ctx context.Context, file *io.SectionReader, lower [][]trace) (delimited.Cut, error) {
+	var before []delimited.Trace
 	lines := 0
 	for _, traces := range lower {
 		for _, t := range traces {
@@ -151,13 +152,13 @@ func (s *stretch) cut(ctx context.Context, file *io.SectionReader, lower [][]tra
 	}
 	switch {
 	case !s.divisible && s.Lo <= s.Size/2:
-		return rowcut.Cut{}, nil
+		return delimited.Cut{}, nil
 	case !s.divisible:
-		return rowcut.Cut{Offset: s.Size}, nil
+		return delimited.Cut{Offset: s.Size}, nil
 	case !s.format.isJSON:
 		return s.divider.Cut(ctx, file, before)
 	}
-	cut := rowcut.Cut{Offset: s.Lo, Lines: lines + 1}
+	cut := delimited.Cut{Offset: s.Lo, Lines: lines + 1}
 	for rest := bufio.NewReader(io.NewSectionReader(file, s.Lo, s.Size-s.Lo)); ctx.Err() == nil; {
 		line, err := rest.ReadSlice('\n')
 		if cut.Offset += int64(len(line)); err == nil || errors.Is(err, io.EOF) {

@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
 // nullMark is a null in any column, unless it is quoted. Databases write it so.
 const nullMark = `\N`
 
-func isNullString(c csv.Cell) bool { return !c.Quoted && (c.Text == "" || c.Text == nullMark) }
+func isNullString(c delimited.Cell) bool { return !c.Quoted && (c.Text == "" || c.Text == nullMark) }
 
-func convertStrings(cells []csv.Cell) table.Data {
+func convertStrings(cells []delimited.Cell) table.Data {
 	if d, ok := convertCategories(cells); ok {
 		return d
 	}
@@ -39,7 +39,7 @@ func convertStrings(cells []csv.Cell) table.Data {
 
 // convertCategories gives codes to cells that have few different texts, which saves copying and
 // hashing each in full.
-func convertCategories(cells []csv.Cell) (_ table.Data, ok bool) {
+func convertCategories(cells []delimited.Cell) (_ table.Data, ok bool) {
 	const mostCategories = 64
 	var (
 		texts  = make([]string, 0, mostCategories)

@@ -6,13 +6,16 @@
 package textfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
@@ -74,6 +77,20 @@ func ReadFile(ctx context.Context, path string, opts Options) (*table.Table, err
 	return f.load(ctx)
 }
 
+// Read is [ReadFile] for a stream, all of which it holds in memory meanwhile. The name is for errors,
+// and its extension may tell the format.
+func Read(ctx context.Context, name string, r io.Reader, opts Options) (*table.Table, error) {
+	f := &File{input: &input{name: name, isPipe: true}}
+	err := f.setOptions(opts)
+	if err == nil {
+		f.input.piped, err = io.ReadAll(plaintext.Interruptible(ctx, r))
+	}
+	if err != nil {
+		return nil, f.errorOf(err)
+	}
+	return f.load(ctx)
+}
+
 // Open reads through a regular file once, in bounded memory, to settle its layout and types.
 // Whether cells fit [Options.Types] shows only when their columns are read.
 func Open(ctx context.Context, path string, opts Options) (*File, error) {
@@ -87,15 +104,19 @@ func Open(ctx context.Context, path string, opts Options) (*File, error) {
 	return f, nil
 }
 
-func newFile(ctx context.Context, path string, opts Options, pipeOK bool) (*File, error) {
-	if err := opts.check(); err != nil {
+func newFile(ctx context.Context, path string, opts Options, pipeOK bool) (f *File, err error) {
+	f = new(File)
+	if err := f.setOptions(opts); err != nil {
 		return nil, &csv.Error{File: path, Err: err}
 	}
-	if opts.BatchBytes == 0 {
-		opts.BatchBytes = defaultBatchBytes
-	}
-	in, err := newInput(ctx, path, pipeOK)
-	return &File{input: in, opts: opts}, err
+	f.input, err = newInput(ctx, path, pipeOK)
+	return f, err
+}
+
+func (f *File) setOptions(opts Options) error {
+	f.opts = opts
+	f.opts.BatchBytes = cmp.Or(opts.BatchBytes, defaultBatchBytes)
+	return opts.check()
 }
 
 // Fields describes the columns.

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/table"
 )
 
@@ -76,7 +76,7 @@ func appendCell(line []byte, c *table.Column, row int) []byte {
 
 // appendString also quotes what a reader might trim, take for a null or guess to be the separator.
 func appendString(line []byte, s string) []byte {
-	if !csv.IsMissing(s) && len(s) == len(strings.TrimSpace(s)) && !strings.ContainsFunc(s, needsQuotes) {
+	if !delimited.IsMissing(s) && len(s) == len(strings.TrimSpace(s)) && !strings.ContainsFunc(s, needsQuotes) {
 		return append(line, s...)
 	}
 	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')

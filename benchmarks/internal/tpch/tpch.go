@@ -36,13 +36,13 @@ func ReadShare(ctx context.Context, w *kiln.World, dir string) (Database, error)
 		path := filepath.Join(dir, name+".parquet")
 		var mine *table.Table
 		if w == nil || isSmall(name) {
-			t, err := arrowfile.ReadFile(ctx, path)
+			t, err := arrowfile.ReadFile(ctx, path, arrowfile.Options{})
 			if err != nil {
 				return nil, err
 			}
 			db[name], mine = t, t
 		} else {
-			p, err := arrowfile.ReadShare(ctx, w, []string{path})
+			p, err := arrowfile.ReadShare(ctx, w, []string{path}, arrowfile.Options{})
 			if err != nil {
 				return nil, err
 			}

@@ -1,4 +1,4 @@
-// Package plaintext has what the readers of files of numbers share.
+// Package plaintext has what the readers of files share.
 package plaintext
 
 import (
@@ -12,10 +12,14 @@ import (
 	"strings"
 )
 
-// Decompress returns the content of a file that may be compressed with gzip.
+// IsCompressed reports whether a file is compressed with gzip, by two or more of its first bytes.
+func IsCompressed(head []byte) bool { return bytes.HasPrefix(head, []byte("\x1f\x8b")) }
+
+// Decompress returns the content of a file that may be compressed with gzip. If it is not, a
+// [bufio.Reader] is returned as it is.
 func Decompress(source io.Reader) (*bufio.Reader, error) {
 	r := bufio.NewReader(source)
-	if head, _ := r.Peek(2); string(head) != "\x1f\x8b" { // an error in peeking comes again with the next read
+	if head, _ := r.Peek(2); !IsCompressed(head) { // an error in peeking comes again with the next read
 		return r, nil
 	}
 	unzipped, err := gzip.NewReader(r)
@@ -23,6 +27,15 @@ func Decompress(source io.Reader) (*bufio.Reader, error) {
 		return nil, fmt.Errorf("cannot decompress: %w", err)
 	}
 	return bufio.NewReader(unzipped), nil
+}
+
+// CountLines returns the number of line ends in text, which are LF, CRLF and CR.
+func CountLines(text []byte) int {
+	n := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		n += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return n
 }
 
 // SplitLines is a [bufio.SplitFunc] that ends a line at LF, CRLF or CR.

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -105,7 +106,7 @@ func checkWeights[K og.ID](ctx context.Context, net *og.Network[K], good func(fl
 	if net.NumEdges() == 0 || good(net.LeastWeight()) {
 		return nil
 	}
-	first := og.Link[K]{Entry: og.MaxEdges}
+	first := og.Link[K]{Entry: math.MaxInt}
 	for e := range net.Edges() {
 		if !good(e.Weight) && e.Entry < first.Entry {
 			first = e

@@ -16,6 +16,8 @@ type BetweennessSettings struct {
 	Samples  int    // estimates from this many random sources; with 0, or as many as there are nodes, it is exact
 	Seed     uint64 // chooses those
 	Weighted bool   // measures paths by their weights, which must be positive, rather than by their edges
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Betweenness returns, for each node, the sum over the pairs of other nodes of the share of their shortest
@@ -59,7 +61,7 @@ func BetweennessOf(g og.Graph, sources ops.Rep[[]og.NodeNumber], weighted bool) 
 	ops.Foreach(groups, func(group integer) {
 		own := totals.Row(group, n)
 		ops.For(ops.Div(ops.SubC(ops.Add(ops.Sub(k, group), groups), 1), groups), func(i integer) {
-			dependency := DependenciesOf(g.Serial(), ops.At(sources, ops.Add(ops.Mul(i, groups), group)), weighted)
+			dependency := dependencies(g.Serial(), ops.At(sources, ops.Add(ops.Mul(i, groups), group)), weighted)
 			ops.For(n, func(v integer) { own.Set(v, ops.Add(own.Get(v), dependency.At(ops.Convert[og.NodeNumber](v)))) })
 		})
 	})
@@ -72,7 +74,7 @@ func BetweennessOf(g og.Graph, sources ops.Rep[[]og.NodeNumber], weighted bool) 
 func searchInTurn(g og.Graph, sources ops.Rep[[]og.NodeNumber], weighted bool) og.NodeProperty[float64] {
 	total := ops.NewVar(og.Fill(g, ops.Const(0.0)))
 	ops.For(ops.Len(sources), func(i integer) {
-		old, dependency := total.Get(), DependenciesOf(g, ops.At(sources, i), weighted)
+		old, dependency := total.Get(), dependencies(g, ops.At(sources, i), weighted)
 		total.Set(og.MapNodes(g, func(v og.Node) number { return ops.Add(old.At(v), dependency.At(v)) }))
 	})
 	return total.Get()
@@ -88,9 +90,9 @@ func scaled(g og.Graph, sources integer, total og.NodeProperty[float64]) og.Node
 // onePath is the unit in which paths are counted. Only ratios matter, and a grid of a million nodes has 10^600 paths.
 const onePath = 0x1p-1022
 
-// DependenciesOf is one search of Brandes' algorithm. It returns, for each node, the sum over the targets
+// dependencies is one search of Brandes' algorithm. It returns, for each node, the sum over the targets
 // of the share of the shortest paths from the source that pass through it.
-func DependenciesOf(g og.Graph, source og.Node, weighted bool) og.NodeProperty[float64] {
+func dependencies(g og.Graph, source og.Node, weighted bool) og.NodeProperty[float64] {
 	search := byEdges
 	if weighted {
 		search = byWeights

@@ -16,6 +16,8 @@ type PageRankSettings struct {
 	Steps     int     // the most steps; the default is 1,000
 	Tolerance float64 // stops after a step that changes the ranks by less in sum; the default is 1e-10, but none if Steps is set
 	Weighted  bool    // follows edges in proportion to their weights, which may not be negative
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Ranks are the result of [PageRank]. They add up to 1.

@@ -11,11 +11,12 @@ import (
 	"slices"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // readRows reads a text as a table, which is nil if there are only comments. It fills in what it
 // guesses of opts, but considers only the separators of CSV unless spaces is set.
-func (d *draft) readRows(ctx context.Context, t *text, opts *csv.Options, spaces bool, isHeader func([]string) bool) (*csv.Table, error) {
+func (d *draft) readRows(ctx context.Context, t *text, opts *csv.Options, spaces bool, isHeader func([]string) bool) (*delimited.Table, error) {
 	for !t.hasData && t.err == nil { // comments may be longer than the head
 		var block []byte
 		block, t.err = t.next()
@@ -40,9 +41,9 @@ func (d *draft) readRows(ctx context.Context, t *text, opts *csv.Options, spaces
 		opts.Separator = guessSeparator(head)
 	}
 	if opts.Header == csv.DetectHeader {
-		opts.Header = guessHeader(ctx, head, *opts, isHeader)
+		opts.Header = guessHeader(ctx, head, delimited.Options(*opts), isHeader)
 	}
-	rows, err := csv.Read(ctx, t.name, r, *opts)
+	rows, err := delimited.Read(ctx, t.name, r, delimited.Options(*opts))
 	if t.err != nil && !errors.Is(t.err, io.EOF) {
 		return nil, t.err
 	}
@@ -56,11 +57,11 @@ func (d *draft) readRows(ctx context.Context, t *text, opts *csv.Options, spaces
 }
 
 // addIDs appends a column to a list.
-func (d *draft) addIDs(ctx context.Context, l list, t *text, rows *csv.Table, col int) error {
+func (d *draft) addIDs(ctx context.Context, l list, t *text, rows *delimited.Table, col int) error {
 	d.ids[l] = slices.Grow(d.ids[l], rows.Len())
 	row := 0
 	at := func() place { return t.at(rows.Line(row)) }
-	for buffer := make([]csv.Cell, min(rows.Len(), 1024)); row < rows.Len() && ctx.Err() == nil; {
+	for buffer := make([]delimited.Cell, min(rows.Len(), 1024)); row < rows.Len() && ctx.Err() == nil; {
 		cells := buffer[:min(len(buffer), rows.Len()-row)]
 		rows.Cells(cells, row, col)
 		for _, cell := range cells {
@@ -82,7 +83,7 @@ func (d *draft) readEdgeList(ctx context.Context, r io.Reader) error {
 }
 
 // readEdges returns the rows that it has added, if there are any.
-func (d *draft) readEdges(ctx context.Context, t *text) (*csv.Table, error) {
+func (d *draft) readEdges(ctx context.Context, t *text) (*delimited.Table, error) {
 	opts := d.opts.CSV
 	rows, err := d.readRows(ctx, t, &opts, true, d.isEdgeHeader)
 	d.spaced = opts.Separator == ' '
@@ -100,7 +101,7 @@ func (d *draft) isEdgeHeader(names []string) bool {
 	return known || !isNumber(d.opts.From) && slices.Contains(names, d.opts.From) && slices.Contains(names, d.opts.To)
 }
 
-func (d *draft) addEdges(ctx context.Context, t *text, rows *csv.Table) error {
+func (d *draft) addEdges(ctx context.Context, t *text, rows *delimited.Table) error {
 	s := sheet{
 		names: rows.Names(), hasHeader: rows.HasHeader(), find: rows.Column,
 		isNumeric: func(col int) bool { return isNumeric(rows, col) },
@@ -131,7 +132,7 @@ func (d *draft) addEdges(ctx context.Context, t *text, rows *csv.Table) error {
 }
 
 // checkRepeatedHeader finds the seam of files that were joined.
-func (d *draft) checkRepeatedHeader(t *text, rows *csv.Table, from, to string) error {
+func (d *draft) checkRepeatedHeader(t *text, rows *delimited.Table, from, to string) error {
 	source, hasSource := d.codes[from]
 	target, hasTarget := d.codes[to]
 	for row := 0; hasSource && hasTarget && row < rows.Len(); row++ {
@@ -142,7 +143,7 @@ func (d *draft) checkRepeatedHeader(t *text, rows *csv.Table, from, to string) e
 	return nil
 }
 
-func (d *draft) addWeights(rows *csv.Table, col int) (err error) {
+func (d *draft) addWeights(rows *delimited.Table, col int) (err error) {
 	d.weightColumn = col
 	if d.weights, err = rows.Floats(col); err != nil {
 		return err
@@ -159,7 +160,7 @@ func (d *draft) addWeights(rows *csv.Table, col int) (err error) {
 }
 
 // checkFirstEdge looks for signs that the first row, though taken for an edge, is a header.
-func (d *draft) checkFirstEdge(t *text, rows *csv.Table) error {
+func (d *draft) checkFirstEdge(t *text, rows *delimited.Table) error {
 	from, to, top := d.ids[sources], d.ids[targets], t.at(rows.Line(0))
 	recurs := func(id int64) bool { return slices.Contains(from[1:], id) || slices.Contains(to[1:], id) }
 	if !d.isText() {

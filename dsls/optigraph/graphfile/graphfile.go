@@ -52,7 +52,7 @@ func Read(ctx context.Context, name string, r io.Reader, opts Options) (*Graph, 
 	head, _ := decoded.Peek(headSize) // an error comes again with the next read
 	switch banner := marketBanner.Find(head); {
 	case (banner != nil || marketName.MatchString(name)) && opts.CSV.Skip <= 0:
-		err = d.readMarket(decoded, string(banner))
+		err = d.readMarket(ctx, decoded, string(banner))
 	case opts.Adjacency || adjacencyName.MatchString(name):
 		err = d.readAdjacency(decoded)
 	default:

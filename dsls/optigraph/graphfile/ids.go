@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // A list is one of the roles that an id has in a file.
@@ -122,7 +122,7 @@ func (r *roster) wholeNumber(id string) (int64, bool) {
 	if len(id) > longest {
 		return 0, false
 	}
-	plain, ok := csv.AppendNumber(make([]byte, 0, longest), id, cmp.Or(r.decimal, '.'))
+	plain, ok := delimited.AppendNumber(make([]byte, 0, longest), id, cmp.Or(r.decimal, '.'))
 	if !ok {
 		return 0, false
 	}

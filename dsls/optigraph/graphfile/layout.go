@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 )
 
 // Package csv finds most of a layout. This file settles where edge lists differ from other tables:
@@ -68,23 +69,23 @@ func separatorOf(line string) (separator rune, ok bool) {
 }
 
 func isNumber(cell string) bool {
-	_, point := csv.AppendNumber(nil, cell, '.')
-	_, comma := csv.AppendNumber(nil, cell, ',')
+	_, point := delimited.AppendNumber(nil, cell, '.')
+	_, comma := delimited.AppendNumber(nil, cell, ',')
 	return point || comma
 }
 
 // guessHeader wants evidence for a header: names that isKnown knows, or words above numbers.
 // It leaves any error to the reading of the whole file.
-func guessHeader(ctx context.Context, head []byte, opts csv.Options, isKnown func(names []string) bool) csv.Header {
+func guessHeader(ctx context.Context, head []byte, opts delimited.Options, isKnown func(names []string) bool) csv.Header {
 	if len(head) == headSize {
 		head, opts.Footer = head[:bytes.LastIndexByte(head, '\n')+1], 0
 	}
 	opts.Header = csv.WithHeader
-	if t, err := csv.Read(ctx, "", bytes.NewReader(head), opts); err == nil && isKnown(t.Names()) {
+	if t, err := delimited.Read(ctx, "", bytes.NewReader(head), opts); err == nil && isKnown(t.Names()) {
 		return csv.WithHeader
 	}
 	opts.Header = csv.DetectHeader
-	if t, err := csv.Read(ctx, "", bytes.NewReader(head), opts); err == nil && t.HasHeader() {
+	if t, err := delimited.Read(ctx, "", bytes.NewReader(head), opts); err == nil && t.HasHeader() {
 		for col, name := range t.Names() {
 			if isNumeric(t, col) && !isNumber(name) {
 				return csv.WithHeader
@@ -95,27 +96,27 @@ func guessHeader(ctx context.Context, head []byte, opts csv.Options, isKnown fun
 }
 
 // topOf returns the first cells of a column.
-func topOf(t *csv.Table, col int) []csv.Cell {
-	cells := make([]csv.Cell, min(t.Len(), sampleSize))
+func topOf(t *delimited.Table, col int) []delimited.Cell {
+	cells := make([]delimited.Cell, min(t.Len(), sampleSize))
 	t.Cells(cells, 0, col)
 	return cells
 }
 
 // isNumeric reports whether a column starts with numbers, and with no more words than those.
-func isNumeric(t *csv.Table, col int) bool {
+func isNumeric(t *delimited.Table, col int) bool {
 	numbers, words := 0, 0
 	for _, cell := range topOf(t, col) {
 		if isNumber(cell.Text) {
 			numbers++
-		} else if !csv.IsMissing(cell.Text) {
+		} else if !delimited.IsMissing(cell.Text) {
 			words++
 		}
 	}
 	return numbers >= max(words, 1)
 }
 
-func isFiller(t *csv.Table, col int) bool {
+func isFiller(t *delimited.Table, col int) bool {
 	cells := topOf(t, col)
 	return len(cells) > 0 && strings.Trim(cells[0].Text, "-=>") == "" && !t.HasHeader() &&
-		!slices.ContainsFunc(cells, func(c csv.Cell) bool { return c != cells[0] })
+		!slices.ContainsFunc(cells, func(c delimited.Cell) bool { return c != cells[0] })
 }

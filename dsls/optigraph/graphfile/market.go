@@ -1,6 +1,7 @@
 package graphfile
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"regexp"
@@ -16,25 +17,17 @@ var (
 	marketName   = regexp.MustCompile(`(?i)\.mtx(\.gz)?$`)
 )
 
-// maxSpareNodes bounds the nodes that a matrix's entries cannot account for. Each costs
-// about 100 bytes in an analysis, so one line of a file could otherwise claim all the memory.
-const maxSpareNodes = 1 << 24
-
 // readMarket takes entry (i, j) for an edge from i to j.
-func (d *draft) readMarket(r io.Reader, banner string) error {
+func (d *draft) readMarket(ctx context.Context, r io.Reader, banner string) error {
 	if d.opts.choosesColumns() || d.opts.Adjacency || d.opts.IDs == TextIDs {
 		return fmt.Errorf("%s is a Matrix Market file, so it has no columns, neighbours or text ids to choose", d.name)
 	}
-	m, err := matfile.ReadMatrixMarket(d.name, r)
+	m, err := matfile.Read(ctx, d.name, r)
 	if err != nil {
 		return err
 	}
 	if m.Rows != m.Cols {
 		return fmt.Errorf("%s: the matrix is %d×%d, but that of a graph is square", d.name, m.Rows, m.Cols)
-	}
-	if entries := len(m.Values); m.Rows-2*entries > maxSpareNodes {
-		return fmt.Errorf("%s: the matrix has %d rows, but at most %d have an edge, and the limit is %d more than that; "+
-			"correct its size, or list the edges without it", d.name, m.Rows, 2*entries, maxSpareNodes)
 	}
 	says := strings.Fields(strings.ToLower(banner))
 	mirrored := slices.Contains(says, "symmetric") || slices.Contains(says, "hermitian")

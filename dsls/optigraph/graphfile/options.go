@@ -30,6 +30,8 @@ type Options struct {
 	Comments string
 	// CSV is the layout of a text file.
 	CSV csv.Options
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // NoComments as [Options.Comments] says that no line is a comment.

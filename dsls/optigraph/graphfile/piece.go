@@ -204,7 +204,7 @@ func (c *cutter) appendLine(text []byte) ([]byte, error) {
 }
 
 func countLines(text []byte) int {
-	n := bytes.Count(text, lineEnd) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
+	n := plaintext.CountLines(text)
 	if len(text) > 0 && !bytes.ContainsAny(text[len(text)-1:], "\r\n") {
 		n++
 	}

@@ -161,7 +161,7 @@ var marketCases = []readCase{
 	{text: market + "coordinate real symmetric\n2 2 1\n2 1 3", opts: options{Direction: graphfile.Directed, Unweighted: true}, want: "1>2 2>1"},
 	{text: zipped(market + "coordinate real general\n2 2 2\n2 1 0\n1 2 -4"), want: "1>2:-4 2>1:0"},
 	{text: market + "coordinate real skew-symmetric\n2 2 1\n2 1 3", want: "1>2:-3 2>1:3"},
-	{text: "% c\n" + market + "coordinate real general\n2 2 1\n1 2 1", want: "error: f: line 1: unknown format…"},
+	{text: "% c\n" + market + "coordinate real general\n2 2 1\n1 2 1", want: "error: f: unknown format…"},
 	{text: market + "coordinate\u00a0real symmetric\n2 2 1\n2 1 5", want: "1-2:5"},
 	{text: market + "array real general\n2 2\n0\n5\n0\n0", want: "2>1:5"},
 	{text: market + "coordinate real general\n0 0 0", want: ""},
@@ -175,7 +175,7 @@ func TestMatrixMarket(t *testing.T) {
 	check(t, marketCases)
 	check(t, []readCase{{ // too large to seed the fuzzer
 		text: market + "coordinate real general\n16777219 16777219 1\n1 2 1",
-		want: "error: f: the matrix has 16777219 rows, but at most 2 have an edge…",
+		want: "error: f: line 2: the matrix has 16777219 rows, but entries for at most 2…",
 	}})
 }
 

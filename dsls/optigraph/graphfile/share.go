@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/csv"
+	"github.com/kiln-dsl/kiln/dsls/internal/delimited"
 	"github.com/kiln-dsl/kiln/dsls/internal/fileset"
 	"github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/lms"
@@ -154,10 +155,10 @@ func (d *draft) readPiece(ctx context.Context, p piece) (*text, findings, error)
 }
 
 // markOf returns the decimal mark that has made some numbers of a column, or 0 if no cell has one.
-func markOf(rows *csv.Table, col int, numbers []float64) byte {
+func markOf(rows *delimited.Table, col int, numbers []float64) byte {
 	for row, cell := range rows.Strings(col) {
 		if strings.ContainsAny(cell, ".,") {
-			plain, _ := csv.AppendNumber(nil, cell, '.')
+			plain, _ := delimited.AppendNumber(nil, cell, '.')
 			if x, err := strconv.ParseFloat(string(plain), 64); err == nil && x == numbers[row] {
 				return '.'
 			}

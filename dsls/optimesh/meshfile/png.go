@@ -27,11 +27,11 @@ const (
 	legendWidth = 210
 )
 
-// WritePNG draws a field of a two-dimensional mesh, with its name and a scale of colours from its least value to its
+// WritePNGFile draws a field of a two-dimensional mesh, with its name and a scale of colours from its least value to its
 // greatest. Vectors and matrices are drawn by their norm, and values that are not finite in red.
 // The font has only ASCII.
 // A surface in space is seen along the axis in which it is thinnest, from the positive side.
-func WritePNG(path string, m *optimesh.Mesh, f Field) error {
+func WritePNGFile(path string, m *optimesh.Mesh, f Field) error {
 	if m.Dimension() != 2 {
 		return fmt.Errorf("cannot draw %s: the mesh has three dimensions; write VTK instead", path)
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
 )
 
-// WriteVTK writes a mesh and its fields as an unstructured grid in VTK's XML format, whose extension is .vtu.
+// WriteVTKFile writes a mesh and its fields as an unstructured grid in VTK's XML format, whose extension is .vtu.
 // Vertices and cells have the numbers that they had before any renumbering, and floats keep every bit.
-func WriteVTK(path string, m *optimesh.Mesh, fields ...Field) error {
+func WriteVTKFile(path string, m *optimesh.Mesh, fields ...Field) error {
 	if err := checkExtension(path, ".vtu"); err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func NewSeries(path string, m *optimesh.Mesh) (*Series, error) {
 	return &Series{path: path, mesh: m}, nil
 }
 
-// Add writes a frame, as [WriteVTK] does, and then the index. So a run that stops early leaves a whole series.
+// Add writes a frame, as [WriteVTKFile] does, and then the index. So a run that stops early leaves a whole series.
 // Times must rise.
 func (s *Series) Add(time float64, fields ...Field) error {
 	n := len(s.frames)
@@ -181,7 +181,7 @@ func (s *Series) Add(time float64, fields ...Field) error {
 		return fmt.Errorf("%s: the time of frame %d is %v, but times must be finite and rise", s.path, n, time)
 	}
 	path := fmt.Sprintf("%s_%04d.vtu", strings.TrimSuffix(s.path, filepath.Ext(s.path)), n)
-	if err := WriteVTK(path, s.mesh, fields...); err != nil {
+	if err := WriteVTKFile(path, s.mesh, fields...); err != nil {
 		return err
 	}
 	s.frames = append(s.frames, vtkFrame{time, filepath.Base(path)})

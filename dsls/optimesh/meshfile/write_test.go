@@ -56,7 +56,7 @@ func TestVTKHasTheUsersNumbering(t *testing.T) {
 		m, path := given.Renumber(), filepath.Join(t.TempDir(), "M.VTU")
 		scalars := make([]float64, m.Count(optimesh.Cells))
 		copy(scalars, []float64{math.NaN(), math.Inf(-1), math.Copysign(0, -1), 5e-324, 1.0 / 3})
-		must(0, meshfile.WriteVTK(path, m, meshfile.NewField("place", optimesh.Vertices, m.Points()),
+		must(0, meshfile.WriteVTKFile(path, m, meshfile.NewField("place", optimesh.Vertices, m.Points()),
 			meshfile.NewField(name, optimesh.Cells, must(optimesh.Arrange(m, optimesh.Cells, scalars)))))
 		var corners, ends []int32
 		for c := range scalars {
@@ -102,15 +102,15 @@ func TestRefusalsLeaveTheOldFile(t *testing.T) {
 	}
 	good := field("u", optimesh.Cells)
 	for want, err := range map[string]error{
-		"has 1 values, but needs 4": meshfile.WriteVTK(path, m, field("u", optimesh.Vertices)),
-		"has 0 values":              meshfile.WritePNG(path, m, meshfile.Field{}),
-		"for each face":             meshfile.WriteVTK(path, m, field("u", optimesh.Faces)),
-		"a line of UTF-8":           meshfile.WriteVTK(path, m, field("\x00", optimesh.Cells)),
-		"two fields":                meshfile.WriteVTK(path, m, good, good),
-		"must end in .vtu":          meshfile.WriteVTK(filepath.Join(dir, "m.vtk"), m),
-		"cannot write":              meshfile.WriteVTK(filepath.Join(dir, "absent", "m.vtu"), m),
-		"not a plain file":          meshfile.WritePNG(dir, m, good),
-		"three dimensions":          meshfile.WritePNG(path, must(optimesh.Box(optimesh.Hexahedron, 1, 1, 1, optimesh.Vec3{1, 1, 1})), good),
+		"has 1 values, but needs 4": meshfile.WriteVTKFile(path, m, field("u", optimesh.Vertices)),
+		"has 0 values":              meshfile.WritePNGFile(path, m, meshfile.Field{}),
+		"for each face":             meshfile.WriteVTKFile(path, m, field("u", optimesh.Faces)),
+		"a line of UTF-8":           meshfile.WriteVTKFile(path, m, field("\x00", optimesh.Cells)),
+		"two fields":                meshfile.WriteVTKFile(path, m, good, good),
+		"must end in .vtu":          meshfile.WriteVTKFile(filepath.Join(dir, "m.vtk"), m),
+		"cannot write":              meshfile.WriteVTKFile(filepath.Join(dir, "absent", "m.vtu"), m),
+		"not a plain file":          meshfile.WritePNGFile(dir, m, good),
+		"three dimensions":          meshfile.WritePNGFile(path, must(optimesh.Box(optimesh.Hexahedron, 1, 1, 1, optimesh.Vec3{1, 1, 1})), good),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -141,7 +141,7 @@ func TestPNG(t *testing.T) {
 			map[image.Point]color.RGBA{{100, 700}: greatest}},
 	} {
 		path := filepath.Join(t.TempDir(), "f.png")
-		must(0, meshfile.WritePNG(path, c.mesh, c.field))
+		must(0, meshfile.WritePNGFile(path, c.mesh, c.field))
 		img := must(png.Decode(strings.NewReader(string(must(os.ReadFile(path))))))
 		for p, want := range c.want {
 			got := color.RGBAModel.Convert(img.At(32+p.X, 32+p.Y)).(color.RGBA)

@@ -75,7 +75,7 @@ func (b basin) stage(d *optimesh.Domain, columns []optimesh.Field[optimesh.Cell,
 		}
 		in, out = from(f.Inside()), from(f.Outside())
 		wall := ops.And(f.OnBoundary(), ops.Not(d.Faces().Named(b.open...).Contains(f)))
-		out.velocity = ops.Select(wall, optimesh.Minus(in.velocity, optimesh.Scale(ops.MulC(in.speed, 2), normal)), out.velocity)
+		out.velocity = ops.Select(wall, optimesh.Minus(in.velocity, optimesh.Scale(normal, ops.MulC(in.speed, 2))), out.velocity)
 		out.speed = ops.Select(wall, ops.Neg(in.speed), out.speed)
 		return in, out
 	}
@@ -88,9 +88,9 @@ func (b basin) stage(d *optimesh.Domain, columns []optimesh.Field[optimesh.Cell,
 			fastest := ops.Max(ops.Add(ops.Abs(in.speed), wave(in.depth)), ops.Add(ops.Abs(out.speed), wave(out.depth)))
 			leaving := ops.Mul(ops.Mul(half, in.depth), ops.Add(fastest, in.speed))
 			entering := ops.Mul(ops.Mul(half, out.depth), ops.Sub(fastest, out.speed))
-			carried := optimesh.Minus(optimesh.Scale(leaving, in.velocity), optimesh.Scale(entering, out.velocity))
+			carried := optimesh.Minus(optimesh.Scale(in.velocity, leaving), optimesh.Scale(out.velocity, entering))
 			rise := ops.Sub(ops.Mul(out.depth, out.depth), ops.Mul(in.depth, in.depth))
-			pressure := optimesh.Scale(ops.Mul(ops.MulC(half, b.gravity/2), rise), normal)
+			pressure := optimesh.Scale(normal, ops.Mul(ops.MulC(half, b.gravity/2), rise))
 			volume.Sub(f.Inside(), ops.Sub(leaving, entering))
 			volume.Add(f.Outside(), ops.Sub(leaving, entering))
 			momentum.Sub(f.Inside(), optimesh.Plus(carried, pressure))
@@ -98,10 +98,10 @@ func (b basin) stage(d *optimesh.Domain, columns []optimesh.Field[optimesh.Cell,
 		})
 		d.Cells().Each(func(c optimesh.Cell) {
 			rate := ops.Mul(dt, response.At(c))
-			discharge := optimesh.Plus(optimesh.Scale(depth.At(c), velocity(c)), optimesh.Scale(rate, momentum.At(c)))
+			discharge := optimesh.Plus(optimesh.Scale(velocity(c), depth.At(c)), optimesh.Scale(momentum.At(c), rate))
 			depth.Add(c, ops.Mul(rate, volume.At(c)))
 			perDepth := ops.Select(ops.Gt(depth.At(c), ops.Const(dry)), ops.Div(ops.Const(1.0), depth.At(c)), zero)
-			next := optimesh.Components(optimesh.Scale(perDepth, discharge))
+			next := optimesh.Components(optimesh.Scale(discharge, perDepth))
 			u.Set(c, next[0])
 			v.Set(c, next[1])
 		})

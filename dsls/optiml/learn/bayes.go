@@ -13,6 +13,8 @@ import (
 // GaussianBayes is naive Bayes for measurements: in each class, each column is an independent normal distribution.
 type GaussianBayes struct {
 	Smoothing float64 // this times the largest variance of a column is added to all variances; 1e-9
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Gaussians are the result of [GaussianBayes].
@@ -102,6 +104,8 @@ func (g *Gaussians) check() error {
 // MultinomialBayes is naive Bayes for counts, as of the words in a text.
 type MultinomialBayes struct {
 	Smoothing float64 // is added to each count of a class; 1
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Fit learns the class y[i] of each row i. A negative count is an error.

@@ -15,6 +15,8 @@ type GDA struct {
 	// Shrinkage times the variance of each column is added to the diagonal of the covariance.
 	// The default, 1e-9, just lets columns be constant in each class, or depend on each other.
 	Shrinkage float64
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Fit learns the class y[i] of each row i.

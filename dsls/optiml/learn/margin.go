@@ -86,7 +86,7 @@ func (d *descent) multinomial(ctx context.Context, opts []kiln.Option) error {
 			z, weights := x.WithCols(cols).Minus(mean), optiml.MatrixOf(w.Rep(), ops.Const(k), ops.Const(cols))
 			scores := z.MapRows(func(row vector) vector { return weights.TimesVector(row).Plus(b) })
 			truth := optiml.Identity[float64](ops.Const(k))
-			errors := optiml.FromRows(x.Rows(), func(i integer) vector { return softmax(scores.Row(i)).Minus(truth.Row(ops.At(codes, i))) })
+			errors := optiml.MatrixFromRows(x.Rows(), func(i integer) vector { return softmax(scores.Row(i)).Minus(truth.Row(ops.At(codes, i))) })
 			sum := optiml.Sum(x.Rows(), func(i integer) number { return ops.Sub(logSumExp(scores.Row(i)), scores.At(i, ops.At(codes, i))) })
 			return sum, errors.T().Times(z).Flatten(), errors.SumRows()
 		})

@@ -14,6 +14,8 @@ import (
 // KNN gives a row the commonest class among the K nearest samples, by Euclidean distance.
 type KNN struct {
 	K int // 5
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Neighbours are the result of [KNN]: a copy of the samples.

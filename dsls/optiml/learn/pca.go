@@ -16,6 +16,8 @@ import (
 // PCA is principal component analysis, by the eigenvectors of the sample covariance.
 type PCA struct {
 	K int // how many components to keep; as many as there are columns, or rows if those are fewer
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // Components are the result of [PCA], the largest first.

@@ -19,6 +19,8 @@ import (
 type LeastSquares struct {
 	Ridge       float64
 	NoIntercept bool
+
+	_ [0]func() // so that fields of any type can be added
 }
 
 // A Regression predicts the product of a row with its weights, plus its intercept.
@@ -71,7 +73,7 @@ func regress(x matrix, y vector, pull number, centred ops.Rep[bool]) (weights ve
 		return ops.Select(ops.Eq(size, zero), ops.Max(ops.Abs(ops.Mul(mean, root)), one), pull)
 	})
 	rest := z.Above(optiml.Identity[float64](x.Cols()).Mul(pulls)).MapRows(single(zero).Concat)
-	first := optiml.FromRows(ops.Const(1), func(integer) vector { return means })
+	first := optiml.MatrixFromRows(ops.Const(1), func(integer) vector { return means })
 	solution := first.Above(rest).LeastSquares(single(ops.Mul(level, root)).Concat(y.Shift(ops.Neg(level))).Concat(zeros))
 	return solution.Slice(ops.Const(1), solution.Len()).Shift(zero), solution.At(ops.Const(0)) // adding 0 makes -0 into 0
 }

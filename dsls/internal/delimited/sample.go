@@ -1,4 +1,4 @@
-package csv
+package delimited
 
 // A sample is the first records of a file in one dialect, and the table that they suggest.
 type sample struct {

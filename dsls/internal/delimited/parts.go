@@ -1,10 +1,12 @@
-package csv
+package delimited
 
 import (
 	"context"
 	"io"
 	"iter"
 	"slices"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 const (
@@ -30,7 +32,7 @@ func parts(ctx context.Context, name string, r io.Reader, opts Options, size, li
 	return func(yield func(Part, error) bool) {
 		err := opts.check()
 		if err == nil {
-			r, _, err = decompress(ctx, r)
+			r, err = plaintext.Decompress(plaintext.Interruptible(ctx, r))
 		}
 		if err != nil {
 			yield(Part{}, &Error{File: name, Err: err})

@@ -1,4 +1,4 @@
-package csv
+package delimited
 
 import (
 	"encoding/binary"
@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
 )
 
 // A dialect is how records divide into cells.
@@ -181,11 +183,4 @@ func nextLine(text string, at int) int {
 	return min(at+1, len(text))
 }
 
-// countLines returns the number of line ends in text.
-func countLines(text string) int {
-	n := strings.Count(text, "\n")
-	if returns := strings.Count(text, "\r"); returns > 0 {
-		n += returns - strings.Count(text, "\r\n")
-	}
-	return n
-}
+func countLines(text string) int { return plaintext.CountLines(asBytes(text)) }

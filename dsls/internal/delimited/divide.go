@@ -1,4 +1,4 @@
-package csv
+package delimited
 
 import (
 	"bytes"
@@ -13,13 +13,20 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kiln-dsl/kiln/dsls/internal/plaintext"
-	"github.com/kiln-dsl/kiln/dsls/internal/rowcut"
 )
 
-func init() { rowcut.Lend(newDivider) }
+// A Cut is the start of a stretch. The zero value is the start of the file.
+type Cut struct {
+	Offset int64
+	Lines  int // before it
+	script script
+}
 
-// A divider is a [rowcut.Divider], which says what its methods do.
-type divider struct {
+// A Divider cuts a file between rows, so that several processes can each read a stretch of it.
+//
+// Whether a line starts a row depends on all the quotes before it. So each process first makes a
+// [Trace] of its share of the bytes. From the traces of those before it, it then finds its [Cut].
+type Divider struct {
 	name    string
 	opts    Options
 	layout  layout
@@ -28,8 +35,10 @@ type divider struct {
 	begin   int64   // the offset of the first row
 }
 
-func newDivider(ctx context.Context, name string, file *io.SectionReader, opts Options) (rowcut.Divider[Part], error) {
-	fail := func(err error) (rowcut.Divider[Part], error) { return nil, &Error{File: name, Err: err} }
+// NewDivider reads the layout at the start of a file. The error wraps [errors.ErrUnsupported] if the
+// file is compressed, or in an encoding other than UTF-8 and those of one byte.
+func NewDivider(ctx context.Context, name string, file *io.SectionReader, opts Options) (*Divider, error) {
+	fail := func(err error) (*Divider, error) { return nil, &Error{File: name, Err: err} }
 	if err := opts.check(); err != nil {
 		return fail(err)
 	}
@@ -37,9 +46,9 @@ func newDivider(ctx context.Context, name string, file *io.SectionReader, opts O
 	if err != nil {
 		return fail(err)
 	}
-	d := &divider{name: name, opts: opts, decoder: *newDecoder(head, opts.Encoding)}
+	d := &Divider{name: name, opts: opts, decoder: *newDecoder(head, opts.Encoding)}
 	_, oneByte := d.decoder.encoding.(*charmap.Charmap)
-	if e := d.decoder.encoding; bytes.HasPrefix(head, []byte(gzipMagic)) || e != nil && e != unicode.UTF8 && !oneByte {
+	if e := d.decoder.encoding; plaintext.IsCompressed(head) || e != nil && e != unicode.UTF8 && !oneByte {
 		return fail(fmt.Errorf("it can be read only from its start: %w", errors.ErrUnsupported))
 	}
 	s := d.splitter(ctx, io.NewSectionReader(file, 0, file.Size()), partSize)
@@ -66,27 +75,29 @@ func readAt(file io.ReaderAt, offset int64, n int) ([]byte, error) {
 	return data[:n], err
 }
 
-func (d *divider) splitter(ctx context.Context, r io.Reader, step int) *splitter {
+func (d *Divider) splitter(ctx context.Context, r io.Reader, step int) *splitter {
 	w := window{source: plaintext.Interruptible(ctx, r), encoding: d.opts.Encoding, step: step, limit: windowLimit}
 	return &splitter{window: w, layout: d.layout, file: d.name, opts: d.opts, top: d.top}
 }
 
 // resume returns a splitter for the text from a cut on.
-func (d *divider) resume(ctx context.Context, r io.Reader, from rowcut.Cut, step int) *splitter {
+func (d *Divider) resume(ctx context.Context, r io.Reader, from Cut, step int) *splitter {
 	s, decoder := d.splitter(ctx, r, step), d.decoder
 	if s.decoder = &decoder; from.Offset > 0 {
-		decoder.mark, decoder.started, decoder.utf8, decoder.western = 0, true, from.Script == rowcut.UTF8, from.Script == rowcut.Western
+		decoder.mark, decoder.started, decoder.utf8, decoder.western = 0, true, from.script == inUTF8, from.script == inWestern
 		s.above, s.start, s.top.skipped = from.Lines, 0, nil
 	}
 	return s
 }
 
-func (d *divider) Cut(ctx context.Context, file *io.SectionReader, before []rowcut.Trace) (rowcut.Cut, error) {
-	var cut rowcut.Cut
+// Cut returns the start of a row soon after some traces, which cover the file from its start, in order.
+// Where few rows follow, it returns the end of the file, so that one stretch has all that may be notes.
+func (d *Divider) Cut(ctx context.Context, file *io.SectionReader, before []Trace) (Cut, error) {
+	var cut Cut
 	state := cellStart
-	pass := func(t rowcut.Trace) {
-		if cut.Offset, cut.Lines, state = t.End, cut.Lines+t.Lines, quotings(t.Quotings).of(state); cut.Script == rowcut.ASCII {
-			cut.Script = t.Script
+	pass := func(t Trace) {
+		if cut.Offset, cut.Lines, state = t.end, cut.Lines+t.lines, t.quotings.of(state); cut.script == inASCII {
+			cut.script = t.script
 		}
 	}
 	for _, t := range before {
@@ -94,23 +105,23 @@ func (d *divider) Cut(ctx context.Context, file *io.SectionReader, before []rowc
 	}
 	row, err := d.nextRow(ctx, file, max(cut.Offset, d.begin), state)
 	if err != nil {
-		return rowcut.Cut{}, &Error{File: d.name, Err: err}
+		return Cut{}, &Error{File: d.name, Err: err}
 	}
 	if row < file.Size() {
 		t, err := d.Trace(ctx, file, cut.Offset, row)
 		if err != nil {
-			return rowcut.Cut{}, err
+			return Cut{}, err
 		}
 		if pass(t); d.hasManyRows(ctx, file, cut) {
 			return cut, nil
 		}
 	}
-	return rowcut.Cut{Offset: file.Size()}, nil
+	return Cut{Offset: file.Size()}, nil
 }
 
 // nextRow returns the offset after the first line end from at that is not in quotes. If a row is
 // too long, it returns the end of the file, and leaves that error to the stretch before.
-func (d *divider) nextRow(ctx context.Context, file *io.SectionReader, at int64, state quoting) (row int64, _ error) {
+func (d *Divider) nextRow(ctx context.Context, file *io.SectionReader, at int64, state quoting) (row int64, _ error) {
 	row = file.Size()
 	err := eachChunk(ctx, file, at, min(at+windowLimit, row), func(offset int64, chunk, next string) bool {
 		for i := range len(chunk) {
@@ -127,7 +138,7 @@ func (d *divider) nextRow(ctx context.Context, file *io.SectionReader, at int64,
 
 // hasManyRows reports whether more records follow a cut than are examined as notes. Where it cannot
 // read them, the stretch before will say why.
-func (d *divider) hasManyRows(ctx context.Context, file *io.SectionReader, from rowcut.Cut) bool {
+func (d *Divider) hasManyRows(ctx context.Context, file *io.SectionReader, from Cut) bool {
 	const many = 2*maxMargin + 1
 	s := d.resume(ctx, io.NewSectionReader(file, from.Offset, file.Size()-from.Offset), from, 1<<16)
 	for !s.atEnd && !s.isFull() && s.extend() == nil {
@@ -139,7 +150,8 @@ func (d *divider) hasManyRows(ctx context.Context, file *io.SectionReader, from 
 	return false
 }
 
-func (d *divider) Parts(ctx context.Context, r io.Reader, from rowcut.Cut, last bool) iter.Seq2[Part, error] {
+// Parts is as [Parts], for the stretch that r has. That runs from a cut to the next one, or if it is the last, to the end.
+func (d *Divider) Parts(ctx context.Context, r io.Reader, from Cut, last bool) iter.Seq2[Part, error] {
 	return func(yield func(Part, error) bool) {
 		s := d.resume(ctx, r, from, partSize)
 		if !last {

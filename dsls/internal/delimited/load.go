@@ -1,9 +1,8 @@
-package csv
+package delimited
 
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
@@ -27,12 +26,13 @@ var otherFormats = map[string]string{
 
 // load returns all the bytes of r, decompressed.
 func load(ctx context.Context, r io.Reader) ([]byte, error) {
-	source, zipped, err := decompress(ctx, r)
+	stored := bufio.NewReader(plaintext.Interruptible(ctx, r))
+	source, err := plaintext.Decompress(stored)
 	if err != nil {
 		return nil, err
 	}
 	size := 0
-	if !zipped {
+	if source == stored {
 		size = sizeOf(r)
 	}
 	data, err := readAll(source, size)
@@ -40,21 +40,6 @@ func load(ctx context.Context, r io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read to the end: %w", err)
 	}
 	return data, checkFormat(data)
-}
-
-const gzipMagic = "\x1f\x8b"
-
-// decompress undoes gzip, if r has it.
-func decompress(ctx context.Context, r io.Reader) (_ io.Reader, zipped bool, _ error) {
-	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); string(magic) != gzipMagic { // an error comes again with the next read
-		return plaintext.Interruptible(ctx, buffered), false, nil
-	}
-	unzipped, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, true, fmt.Errorf("cannot decompress: %w", err)
-	}
-	return plaintext.Interruptible(ctx, unzipped), true, nil
 }
 
 // checkFormat refuses a file by its first bytes.

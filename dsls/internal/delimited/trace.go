@@ -1,4 +1,4 @@
-package csv
+package delimited
 
 import (
 	"context"
@@ -6,8 +6,24 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+)
 
-	"github.com/kiln-dsl/kiln/dsls/internal/rowcut"
+// A Trace is what a [Divider] must know of some bytes to read on after them, whatever came before.
+// It is plain data, which kiln.AllGather can send.
+type Trace struct {
+	end      int64
+	lines    int
+	quotings quotings
+	script   script
+}
+
+// A script is what the first character beyond ASCII says of the encoding.
+type script uint8
+
+const (
+	inASCII script = iota
+	inUTF8
+	inWestern
 )
 
 // A quoting is where dialect.scan would be in a cell.
@@ -74,15 +90,16 @@ var moves = sync.OnceValue(func() *[4][256]quotings {
 	return &moves
 })
 
-func (d *divider) Trace(ctx context.Context, file *io.SectionReader, lo, hi int64) (rowcut.Trace, error) {
+// Trace reads the bytes of a file from lo to hi.
+func (d *Divider) Trace(ctx context.Context, file *io.SectionReader, lo, hi int64) (Trace, error) {
 	var steps [256]*[256]quotings
 	for b := range steps {
 		steps[b] = &moves()[d.top.dialect.classOf(byte(b))]
 	}
-	t, foreign := rowcut.Trace{End: hi, Quotings: uint8(unchanged)}, int64(-1)
+	t, foreign := Trace{end: hi, quotings: unchanged}, int64(-1)
 	err := eachChunk(ctx, file, lo, hi, func(offset int64, chunk, next string) bool {
-		if t.Lines += countLines(chunk); next == "\n" && strings.HasSuffix(chunk, "\r") {
-			t.Lines--
+		if t.lines += countLines(chunk); next == "\n" && strings.HasSuffix(chunk, "\r") {
+			t.lines--
 		}
 		if foreign < 0 && !isASCII(asBytes(chunk)) {
 			foreign = offset + int64(strings.IndexFunc(chunk, func(r rune) bool { return r >= utf8.RuneSelf }))
@@ -91,26 +108,26 @@ func (d *divider) Trace(ctx context.Context, file *io.SectionReader, lo, hi int6
 		if !d.top.dialect.quotes || !strings.Contains(rows, `"`) { // a line end then settles all before it
 			rows = rows[max(strings.LastIndexAny(rows, "\r\n"), 0):]
 		}
-		states := quotings(t.Quotings)
+		states := t.quotings
 		for i := range len(rows) {
 			states = steps[rows[i]][states]
 		}
-		t.Quotings = uint8(states)
+		t.quotings = states
 		return true
 	})
 	if err == nil && foreign >= 0 {
-		t.Script, err = scriptAt(file, foreign)
+		t.script, err = scriptAt(file, foreign)
 	}
 	if err != nil {
-		return rowcut.Trace{}, &Error{File: d.name, Err: err}
+		return Trace{}, &Error{File: d.name, Err: err}
 	}
 	return t, nil
 }
 
-func scriptAt(file io.ReaderAt, offset int64) (rowcut.Script, error) {
+func scriptAt(file io.ReaderAt, offset int64) (script, error) {
 	character, err := readAt(file, offset, utf8.UTFMax)
 	if _, size := utf8.DecodeRune(character); size > 1 {
-		return rowcut.UTF8, err
+		return inUTF8, err
 	}
-	return rowcut.Western, err
+	return inWestern, err
 }
