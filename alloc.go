@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/kiln-dsl/kiln/ops"
-	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // Make is like make([]T, n), but takes the memory as Kiln does for its own arrays: on Linux, a
@@ -14,7 +13,7 @@ func Make[T ops.Number | ~bool](n int) []T {
 	if n <= 0 || n > (1<<47)/size {
 		return make([]T, n) // empty, or the usual panic
 	}
-	s := unsafe.Slice((*T)(runtime.Allocate(n*size)), n)
+	s := unsafe.Slice((*T)(new(config).services().Allocate(n*size)), n)
 	clear(s)
 	return s
 }

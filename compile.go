@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/fusion"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/lms"
@@ -139,7 +140,7 @@ func warnSlow(log *zap.Logger, target string, causes []string) {
 }
 
 func compileGenerated(ctx context.Context, src *source, c *config) (*Program, error) {
-	if err := runtime.Available(codegen.Target(c.target), c.Config); err != nil {
+	if err := c.services().Available(codegen.Target(c.target)); err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
 	d := c.describe()
@@ -155,8 +156,8 @@ func compileGenerated(ctx context.Context, src *source, c *config) (*Program, er
 		return nil, err
 	}
 	return newProgram(src, c, staged, usual, func(ctx context.Context) (executable, error) {
-		c, staged := *c, staged
-		if staged.Graph = fusion.Overlap(staged.Graph); codegen.Target(c.target).HasDevices() {
+		c := *c
+		if c.overlapping = true; codegen.Target(c.target).HasDevices() {
 			c.target, c.ForceDevice = string(codegen.C), false // a device would have a copy of each argument
 		}
 		return c.load(ctx, src, staged, c.describe())
@@ -185,13 +186,17 @@ func (c *config) load(ctx context.Context, src *source, staged stage.Program, d 
 
 // generate also describes the code, unless d is nil.
 func (c *config) generate(g *ir.Graph, d *recording.Program) *codegen.Program {
+	description := recording.Description{Program: d}
+	description.Unfused = func(visit func(first, second *ir.Node, at [2]ir.Pos, reason string)) {
+		if c.fuse {
+			for r, loops := range fusion.Refusals(g) {
+				visit(loops[0], loops[1], [2]ir.Pos{r.First, r.Second}, r.Reason)
+			}
+		}
+	}
 	return codegen.Generate(g, codegen.Options{
 		Target: codegen.Target(c.target), VectorBytes: c.vectorBytes, StackBytes: c.stackBytes, ForceDevice: c.ForceDevice, Preemptible: c.preemptible,
-		Description: d, Unfused: func(visit func(first, second *ir.Node, at [2]ir.Pos, reason string)) {
-			if c.fuse {
-				fusion.EachRefusal(g, visit)
-			}
-		},
+		Description: sealed.New(description),
 	})
 }
 

@@ -44,7 +44,7 @@ func crossings[T any]() map[string]func(T) Rep[T] {
 		"an attribute": func(v T) Rep[T] {
 			return lms.New[T](holding[T]{v})
 		},
-		"a static argument": Specialise(Const[T]),
+		"a static argument": Func(Const[T]),
 	}
 }
 

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -22,7 +24,7 @@ func (c *config) describe() *description {
 	if c.recorder == nil {
 		return nil
 	}
-	caller := append(ir.Caller().Stack(), ir.Frame{})[0]
+	caller := append(callsite.Stack(callsite.Caller()), callsite.Frame{})[0]
 	name := closure.ReplaceAllString(path.Base(caller.Function), "")
 	d := &description{&recording.Program{Name: name, Target: c.target, Threads: c.Threads}, c, c.recorder.w.Now()}
 	d.At = d.Position(caller.Pos)
@@ -57,7 +59,7 @@ func nameOf(staged *ir.Graph, fallback string) string {
 	name, votes, nodes := fallback, map[string]int{}, staged.Nodes()
 	for i := 0; i < len(nodes); i += 1 + len(nodes)/sample {
 		for _, site := range nodes[i].Sites() {
-			named := slices.DeleteFunc(site.Stack(), func(f ir.Frame) bool { return f.Function == "" || closure.MatchString(f.Function) })
+			named := slices.DeleteFunc(callsite.Stack(site), func(f callsite.Frame) bool { return f.Function == "" || closure.MatchString(f.Function) })
 			if len(named) == 0 || nodes[i].Op() == ir.OpParam {
 				continue
 			}
@@ -73,7 +75,7 @@ func nameOf(staged *ir.Graph, fallback string) string {
 // record adds the function to the recording, in which its config then counts.
 func (d *description) record() {
 	if d != nil {
-		d.config.Meter = d.config.recorder.w.AddProgram(d.Program)
+		d.config.Meter = sealed.New(d.config.recorder.w.AddProgram(d.Program))
 		d.config.recorder.latest.Store(d.config)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -14,7 +15,7 @@ import (
 // the staged graph. Its texts are for people, and change between releases.
 type Explanation struct {
 	Target         string
-	Passes         []Pass
+	Passes         []Snapshot
 	Loops          []codegen.Loop      // each before those inside it
 	InOrder        []fusion.Serial     // why loops of lifted code have stayed so
 	Refusals       []fusion.Refusal    // why loops were not fused
@@ -26,27 +27,36 @@ type Explanation struct {
 	GraphDOT       string              // the same, for Graphviz
 }
 
-// A Pass is the graph as one pass left it.
-type Pass struct{ Name, IR string }
+// A Snapshot is the graph as one pass left it.
+type Snapshot struct {
+	Name string // of the pass
+	IR   string
+}
 
 // Explain describes the program. It runs the passes again, so keeping it ready costs nothing.
 func (p *Program) Explain() *Explanation {
 	e := &Explanation{Target: p.Target()}
 	if e.Target == targetInterp {
-		e.Passes = []Pass{{"stage", p.staged.String()}}
+		e.Passes = []Snapshot{{"stage", p.staged.String()}}
 		return e
 	}
 	g, err := p.config.optimize(context.Background(), p.staged, func(name string, g *ir.Graph) {
-		e.Passes = append(e.Passes, Pass{name, g.String()})
+		e.Passes = append(e.Passes, Snapshot{name, g.String()})
 	})
 	if err != nil {
 		panic(err) // the same passes succeeded on the same graph before
 	}
 	if e.InOrder = fusion.Serials(g); p.config.fuse {
-		e.Refusals = fusion.Refusals(g)
+		seen := map[fusion.Refusal]bool{}
+		for r := range fusion.Refusals(g) {
+			if !seen[r] {
+				seen[r], e.Refusals = true, append(e.Refusals, r)
+			}
+		}
 	}
 	code := p.config.generate(g, nil)
-	e.Loops, e.Code, e.GraphJSON, e.GraphDOT = code.Loops(), code.Source(), code.Plan().JSON(), code.Plan().DOT()
+	plan := sealed.Open(code.Plan())
+	e.Loops, e.Code, e.GraphJSON, e.GraphDOT = code.Loops(), code.Source(), plan.JSON(), plan.DOT()
 	e.Communications = communications(g)
 	e.Placements, e.DeviceCode = code.Placements(), code.DeviceSource()
 	return e

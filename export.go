@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"github.com/kiln-dsl/kiln/codegen"
-	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/ir"
-	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // An Export is a function to compile ahead of time.
 type Export struct {
+	_ struct{}
+
 	Name   string   // in the generated code
 	Staged any      // a staging function, as for [Compile]
 	Params []string // the names of its parameters, which may be left out
@@ -21,7 +22,7 @@ type Export struct {
 const exportThreads = 16
 
 // stageExports stages each function once. Nothing in the result depends on this machine.
-func stageExports(ctx context.Context, exports []Export, opts []Option) (staged []runtime.Export, _ *config, err error) {
+func stageExports(ctx context.Context, exports []Export, opts []Option) (staged []service.Export, _ *config, err error) {
 	c, err := newConfigAlone(opts)
 	if err != nil {
 		return nil, nil, err
@@ -42,22 +43,20 @@ func stageExports(ctx context.Context, exports []Export, opts []Option) (staged 
 		if err != nil {
 			return nil, nil, err
 		}
-		generate := func(v runtime.Variant) (*codegen.Program, error) {
-			c, g := *c, p.Graph
+		generate := func(v service.Variant) (*codegen.Program, error) {
+			c := *c
 			c.target, c.stackBytes, c.preemptible, c.Threads = string(v.Target), v.StackBytes, v.Preemptible, exportThreads
 			if c.vectorBytes > 0 { // or NoVectors was given
 				c.vectorBytes = v.VectorBytes
 			}
-			if v.Overlapping {
-				g = fusion.Overlap(g)
-			}
-			g, err := c.optimize(ctx, g, func(string, *ir.Graph) {})
+			c.overlapping = v.Overlapping
+			g, err := c.optimize(ctx, p.Graph, func(string, *ir.Graph) {})
 			if err != nil {
 				return nil, err
 			}
 			return c.generate(g, nil), nil
 		}
-		staged = append(staged, runtime.Export{
+		staged = append(staged, service.Export{
 			Name: e.Name, ParamNames: e.Params, Params: src.params, Results: src.results, Mutable: p.Mutable, Shared: p.Shared, Generate: generate,
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/kiln-dsl/kiln/codegen"
-	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // GenerateC compiles functions ahead of time into a C library, and returns the files name.h and
@@ -22,7 +21,7 @@ func GenerateC(ctx context.Context, name string, exports []Export, opts ...Optio
 	if err != nil {
 		return nil, err
 	}
-	if files, err = runtime.ExportC(name, staged, codegen.Target(c.target)); err != nil {
+	if files, err = c.services().ExportC(name, staged, codegen.Target(c.target)); err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
 	return files, nil

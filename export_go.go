@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/kiln-dsl/kiln/codegen"
-	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // GenerateGo compiles functions ahead of time into a Go package that needs only the standard library.
@@ -19,7 +18,7 @@ func GenerateGo(ctx context.Context, pkg string, exports []Export, opts ...Optio
 	if err != nil {
 		return nil, err
 	}
-	files, err := runtime.ExportGo(ctx, pkg, staged, codegen.Target(c.target) != codegen.Go, c.Config)
+	files, err := c.services().ExportGo(ctx, pkg, staged, codegen.Target(c.target) != codegen.Go)
 	if err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
@@ -22,7 +23,7 @@ func Join(ctx context.Context) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := runtime.Join(ctx, runtime.Config{CacheDir: os.Getenv("KILN_CACHE"), Logger: log})
+	t, err := sealed.Open(runtime.Config{CacheDir: os.Getenv("KILN_CACHE"), Logger: log}.Services()).Join(ctx)
 	var agreed *RankError
 	switch {
 	case errors.As(err, &agreed):

@@ -30,7 +30,10 @@ type StagingError = lms.StagingError
 // operation, and a Message. The function can be called again.
 type Trap = ir.Trap
 
-// The kinds of [Trap].
+// A TrapKind says which check failed.
+type TrapKind = ir.TrapKind
+
+// The kinds of [Trap]. Later releases may have more.
 const (
 	IndexOutOfRange = ir.IndexOutOfRange
 	SliceOutOfRange = ir.SliceOutOfRange
@@ -42,8 +45,8 @@ const (
 	EmptyInput      = ir.EmptyInput
 	AssertFailed    = ir.AssertFailed
 	OutOfMemory     = ir.OutOfMemory
-	CheckFailed     = ir.CheckFailed
 	StackOverflow   = ir.StackOverflow
+	CheckFailed     = ir.CheckFailed
 )
 
 // Errors that others wrap, for [errors.Is].

@@ -14,6 +14,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/internal/sealed"
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/lms"
 	"github.com/kiln-dsl/kiln/runtime"
 )
@@ -27,6 +29,7 @@ type config struct {
 	vectorBytes  int
 	stackBytes   int
 	preemptible  bool
+	overlapping  bool // the slices that lifted code takes may share memory
 	fuse         bool
 	verify       bool
 	floatAtomics bool
@@ -36,6 +39,8 @@ type config struct {
 	recorder     *Recorder
 	across       across
 }
+
+func (c *config) services() service.Runtime { return sealed.Open(c.Services()) }
 
 const targetInterp = "interp"
 
@@ -140,12 +145,13 @@ func newConfig(opts []Option) (*config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Threads = cmp.Or(int(threads), machine.ThreadShare)
+	threadShare, memoryShare := c.services().Share()
+	c.Threads = cmp.Or(int(threads), threadShare)
 	limit, err := setting("the memory limit", "KILN_MEMORY_LIMIT", c.MemoryLimit, 1<<63-1)
 	if err != nil {
 		return nil, err
 	}
-	c.MemoryLimit = min(cmp.Or(limit, machine.MemoryShare), machine.MemoryLimit)
+	c.MemoryLimit = min(cmp.Or(limit, memoryShare), machine.MemoryLimit)
 
 	if c.recorder == nil {
 		if c.recorder, err = environmentRecorder(); err != nil {

@@ -3,6 +3,7 @@ package kiln
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -27,23 +28,29 @@ func (c *config) passes() []pass {
 	target := codegen.Target(c.target)
 	machine := prelude.Machine{Threads: c.Threads, Prefetches: target != codegen.Go, Devices: target.HasDevices()}
 	machine.FloatAtomics = c.floatAtomics && target == codegen.CUDA // OpenCL would need a loop, which a frequent key stalls
-	abilities := fusion.Target{Name: c.target, Devices: machine.Devices, CallsC: c.callsC()}
-	return []pass{
-		{name: "lower-defs", run: perFunction(func(g *ir.Graph) *ir.Graph { return fusion.LowerDefs(g, abilities) })},
-		{name: "regroup", run: perFunction(fusion.Regroup), skip: !c.fuse},
-		{name: "parallelise", run: perFunction(fusion.Parallelise)},
-		{name: "lower", run: perFunction(fusion.Lower)},
-		{name: "hoist", run: perFunction(fusion.Hoist)},
-		{name: "fuse", run: perFunction(fusion.Fuse), skip: !c.fuse},
-		{name: "distribute", run: c.distribute, skip: !c.across.asked},
-		{name: "algorithms", run: perFunction(func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, machine, fusion.Lower) })},
-		{name: "split", run: func(g *ir.Graph) (*ir.Graph, error) { return fusion.Split(g), nil }},
-		{name: "hoist-columns", run: perFunction(fusion.Hoist)},
-		{name: "fuse-columns", run: perFunction(fusion.Fuse), skip: !c.fuse},
-		{name: "tile", run: perFunction(func(g *ir.Graph) *ir.Graph { return tile.Run(g, c.Threads) }), skip: !c.fuse || machine.Devices},
-		{name: "sequence", run: perFunction(distribute.Sequence), skip: !c.across.asked},
-		{name: "expand", run: perFunction(func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) })},
+	rows, columns := fusion.Passes(fusion.Options{
+		Target: c.target, Devices: machine.Devices, CallsC: c.callsC(), NoFusion: !c.fuse, Overlapping: c.overlapping,
+	})
+	return slices.Concat(
+		infallible(rows),
+		[]pass{
+			{name: "distribute", run: c.distribute, skip: !c.across.asked},
+			{name: "algorithms", run: perFunction(func(g *ir.Graph) *ir.Graph { return prelude.Algorithms(g, machine, fusion.Lower) })},
+		},
+		infallible(columns),
+		[]pass{
+			{name: "tile", run: perFunction(func(g *ir.Graph) *ir.Graph { return tile.Run(g, c.Threads) }), skip: !c.fuse || machine.Devices},
+			{name: "sequence", run: perFunction(distribute.Sequence), skip: !c.across.asked},
+			{name: "expand", run: perFunction(func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) })},
+		},
+	)
+}
+
+func infallible(series []fusion.Pass) (passes []pass) {
+	for _, p := range series {
+		passes = append(passes, pass{name: p.Name, run: func(g *ir.Graph) (*ir.Graph, error) { return p.Run(g), nil }})
 	}
+	return passes
 }
 
 func perFunction(run func(*ir.Graph) *ir.Graph) func(*ir.Graph) (*ir.Graph, error) {

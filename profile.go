@@ -74,7 +74,7 @@ func (r *Recorder) MeasureMachine(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	limits, err := runtime.MeasureLimits(ctx, codegen.Target(c.target), c.Config)
+	limits, err := c.services().MeasureLimits(ctx, codegen.Target(c.target))
 	if err != nil {
 		return fmt.Errorf("kiln: measuring this machine: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/internal/recording"
 	"github.com/kiln-dsl/kiln/ir"
@@ -38,9 +39,9 @@ func withSite(ctx context.Context) context.Context {
 	if len(openRecorders()) == 0 {
 		return ctx
 	}
-	site := ir.Caller()
+	site := callsite.Caller()
 	outer, _ := ctx.Value(siteKey{}).(*ir.Site)
-	site.Inside(outer, nil)
+	callsite.Inside(site, outer, nil)
 	return context.WithValue(ctx, siteKey{}, site)
 }
 
@@ -71,7 +72,7 @@ func (s *stepRecorder) callersLine() ir.Pos {
 	goruntime.Callers(2, key[:])
 	pos, known := s.lines[key]
 	if !known {
-		for _, f := range ir.Caller().Stack() {
+		for _, f := range callsite.Stack(callsite.Caller()) {
 			if filepath.Dir(f.File) != syncDir() {
 				pos = f.Pos
 				break

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/runtime"
@@ -100,7 +101,7 @@ func (p *Program) callHere(ctx context.Context, args, results []unsafe.Pointer, 
 		return err
 	}
 	defer p.shared.leave()
-	if m := p.config.Meter; m != nil {
+	if m := sealed.Open(p.config.Meter); m != nil {
 		defer m.Called(m.Begin(), &err)
 		ctx = context.WithValue(ctx, meterKey{}, m)
 	}

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-dsl/kiln/internal/golayout"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/runtime"
 )
@@ -124,7 +125,7 @@ func (p *Program) callResident(ctx context.Context, args []unsafe.Pointer, resul
 		return nil, err
 	}
 	defer p.shared.leave()
-	if m := p.config.Meter; m != nil {
+	if m := sealed.Open(p.config.Meter); m != nil {
 		defer m.Called(m.Begin(), &err)
 	}
 	if e, ok := chosen.(*runtime.Executable); ok && e.HasDevices() {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/examples/plain"
+	"github.com/kiln-dsl/kiln/lift"
 	"github.com/kiln-dsl/kiln/lms"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -143,10 +143,17 @@ func TestStateAndCallsOfCPrint(t *testing.T) {
 	}))
 }
 
+// exponentials is written as a twin would be.
+func exponentials(xs Reals) Reals {
+	ys := lift.Make[[]float64](lift.Len(xs))
+	lift.Range(lift.Len(xs), func(i Int) { lift.Elem[float64](ys, i).Set(Exp(At(xs, i))) })
+	return ys
+}
+
 func TestALiftedSlicePrintsWithItsWrites(t *testing.T) {
 	t.Parallel()
 	must(kiln.Show(t.Context(), func(xs Reals) {
-		text := fmt.Sprint(plain.StagedPrices(xs, xs, xs))
+		text := fmt.Sprint(exponentials(xs))
 		for _, part := range []string{"x1 []float64 is a parameter", "make([]float64, ", "exp(", "[i1] = "} {
 			if !strings.Contains(text, part) {
 				t.Errorf("%q is not in\n%s", part, text)
@@ -173,13 +180,13 @@ func TestPrintingChangesNothing(t *testing.T) {
 	for _, target := range []string{"interp", "c"} {
 		staged := func(see func(any)) string {
 			f, err := kiln.Compile2(t.Context(), func(xs Reals, n Int) Real {
-				cells, gcd := Thaw(xs), Specialise(func(_ string, a Int) Int { return Rem(a, n) })
+				cells, gcd := Thaw(xs), Func(func(_ string, a Int) Int { return Rem(a, n) })
 				Foreach(n, func(i Int) { see(cells.Get(i)); cells.Set(i, Exp(cells.Get(i))) })
 				groups := GroupBy(Sort(cells.Freeze()), func(x Real) Int { see(x); return gcd("key", Convert[int](x)) })
 				see(groups)
 				see(Splat(At(xs, n), 4).Rep())
 				see(External("f", func(_ context.Context, n int) (int, error) { return n, nil }, n))
-				lifted := plain.StagedPrices(xs, xs, xs)
+				lifted := exponentials(xs)
 				see(lifted)
 				return Add(Sum(lifted), Convert[float64](Len(groups)))
 			}, kiln.Target(target))

@@ -25,7 +25,7 @@ func TestWhichStaticArgumentsAreEqual(t *testing.T) {
 		[]int(nil), []int{}, []int{1}, []string{"a", "b"}, []string{`a","b`}, [][]int{{1}, {}}, [][]int{{}, {1}}, Pair[int, any]{},
 	}
 	runs := 0
-	f := Specialise(func(x Int, _ any) Int { runs++; return x })
+	f := Func(func(x Int, _ any) Int { runs++; return x })
 	must(kiln.Show(t.Context(), func(x Int) {
 		for _, static := range append(distinct, 1, nan, p, []int{1}, [][]int{{1}, {}}) {
 			f(x, static)
@@ -37,7 +37,7 @@ func TestWhichStaticArgumentsAreEqual(t *testing.T) {
 func TestStaticArgumentsAreCopied(t *testing.T) {
 	t.Parallel()
 
-	weigh := Specialise(func(weights []int, x Int) Int {
+	weigh := Func(func(weights []int, x Int) Int {
 		weights[0]++
 		return MulC(x, weights[0])
 	})
@@ -56,7 +56,7 @@ func TestAChainOfSpecialisationsCapturesLate(t *testing.T) {
 	chain := func(states int) func(n, prize Int) Int {
 		return func(n, prize Int) Int {
 			var state func(k int, left Int) Int
-			state = Specialise(func(k int, left Int) Int {
+			state = Func(func(k int, left Int) Int {
 				if runs++; k == states {
 					return If(odd(left), func() Int { return state(0, SubC(left, 1)) }, func() Int { return prize })
 				}
@@ -74,21 +74,21 @@ func TestMisusedSpecialisations(t *testing.T) {
 	t.Parallel()
 	var deeper, wider, heavier func(int, Int) Int
 	var longer func(string, Int) Int
-	deeper = Specialise(func(k int, x Int) Int { return deeper(k+1, x) })
-	wider = Specialise(func(k int, x Int) Int {
+	deeper = Func(func(k int, x Int) Int { return deeper(k+1, x) })
+	wider = Func(func(k int, x Int) Int {
 		if k > 1<<40 {
 			return x
 		}
 		return Add(wider(2*k, x), wider(2*k+1, x))
 	})
-	heavier = Specialise(func(k int, x Int) Int {
+	heavier = Func(func(k int, x Int) Int {
 		for range 20_000 {
 			x = square(x)
 		}
 		return heavier(k+1, x)
 	})
-	longer = Specialise(func(s string, x Int) Int { return longer(s+s, x) })
-	take := Specialise(func(_ any, x Int) Int { return x })
+	longer = Func(func(s string, x Int) Int { return longer(s+s, x) })
+	take := Func(func(_ any, x Int) Int { return x })
 	for message, f := range map[string]func(Int) Int{
 		"needs more than 1000 specialisations": func(x Int) Int { return deeper(0, x) },
 		"one that keeps changing a Rep":        func(x Int) Int { return wider(1, x) },
@@ -97,7 +97,7 @@ func TestMisusedSpecialisations(t *testing.T) {
 		"is a map":                             func(x Int) Int { return take(map[int]int{}, x) },
 		"is a func, which cannot be compared":  func(x Int) Int { return take(upTo, x) },
 		"a static argument holds a Rep":        func(x Int) Int { return take([]Int{x}, x) },
-		"int in the signature is not a Rep":    func(x Int) Int { Specialise(func(k int) int { return k }); return x },
+		"int in the signature is not a Rep":    func(x Int) Int { Func(func(k int) int { return k }); return x },
 	} {
 		wantError(t, failure(kiln.Show(t.Context(), f)), message, "specialise_test.go")
 	}
@@ -106,7 +106,7 @@ func TestMisusedSpecialisations(t *testing.T) {
 func TestProgramsShareNoSpecialisation(t *testing.T) {
 	t.Parallel()
 	var countDown func(k *int, from int, x Int) Int
-	countDown = Specialise(func(k *int, from int, x Int) Int {
+	countDown = Func(func(k *int, from int, x Int) Int {
 		if from == 0 {
 			return AddC(x, *k)
 		}

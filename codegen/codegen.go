@@ -11,6 +11,7 @@ import (
 	"github.com/kiln-dsl/kiln/codegen/internal/llprint"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -85,18 +86,22 @@ func (l Loop) String() string {
 
 // Options describe the code to generate.
 type Options struct {
+	_ struct{}
+
 	Target      Target
 	VectorBytes int  // 16 or 32; or 0 for scalar code, as Go always is
 	StackBytes  int  // the most that nested calls may take
 	ForceDevice bool // devices will get every loop that they can run, however small
 	Preemptible bool // even loops that are sure to end soon poll, as Go's collector may be waiting
 
-	// If Description is set, Generate adds the kernels to it, and gives the steps of the plan their models.
-	// Unfused then visits each pair of loops that are apart. The code stays the same, but for counting
-	// the runs of loops and branches that the data decide.
-	Description *recording.Program
-	Unfused     func(visit func(first, second *ir.Node, at [2]ir.Pos, reason string))
+	Description Description // to fill in for a profile, if it is not zero
 }
+
+// A Description is what a profile knows of a program. It is opaque, and only package kiln makes one.
+type Description = sealed.Box[recording.Description]
+
+// A Plan is an execution graph. It is opaque, and only package runtime runs one.
+type Plan = sealed.Box[*plan.Plan]
 
 // Generate writes the kernels and the plan of a program.
 func Generate(g *ir.Graph, o Options) *Program {
@@ -104,7 +109,8 @@ func Generate(g *ir.Graph, o Options) *Program {
 		o.VectorBytes = 0
 	}
 	p := newPlanner(ir.ScheduleLate(g), o)
-	if o.Description != nil {
+	description := sealed.Open(o.Description)
+	if description.Program != nil {
 		p.Profile()
 	}
 	p.AddFunctions(g.Functions(), o.StackBytes)
@@ -125,8 +131,8 @@ func Generate(g *ir.Graph, o Options) *Program {
 	for _, u := range p.Callees {
 		program.report(u, u.Nodes(u.Graph().Root()), Loop{}, nil)
 	}
-	if o.Description != nil {
-		p.describe(program, o)
+	if description.Program != nil {
+		p.describe(program, description)
 	}
 	return program
 }
@@ -138,7 +144,7 @@ func (p *Program) report(u *kernel.Unit, nodes []*ir.Node, around Loop, parallel
 		inner := Loop{Depth: around.Depth, Parallel: around.Parallel || parallel[n]}
 		if n.Op() == ir.OpLoop && !n.IsHelper() {
 			l := inner
-			l.Lines = ir.Positions(n)
+			l.Lines = n.Positions()
 			l.Lanes, l.Interleave, l.Scalar = u.Vectorization(n)
 			for _, s := range u.Sinks(n) {
 				if s.Collects() {
@@ -168,5 +174,5 @@ func (p *Program) Placements() []Placement { return p.placements }
 // Loops describes the loops, each before those inside it.
 func (p *Program) Loops() []Loop { return p.loops }
 
-// Plan returns the execution graph, for package runtime.
-func (p *Program) Plan() *plan.Plan { return p.plan }
+// Plan returns the execution graph.
+func (p *Program) Plan() Plan { return sealed.New(p.plan) }

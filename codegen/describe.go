@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln-dsl/kiln/codegen/internal/kir"
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/internal/recording"
 	"github.com/kiln-dsl/kiln/ir"
@@ -24,13 +25,11 @@ type describer struct {
 	stacks  map[string]int
 }
 
-func (p *planner) describe(program *Program, o Options) {
-	d := &describer{p, o.Description, map[*ir.Node]int{}, map[string]int{}, map[[2]*ir.Site]int{}, map[string]int{}}
+func (p *planner) describe(program *Program, into recording.Description) {
+	d := &describer{p, into.Program, map[*ir.Node]int{}, map[string]int{}, map[[2]*ir.Site]int{}, map[string]int{}}
 	d.out.Steps = make([]recording.Step, len(p.tasks))
 	d.graph(p.Plan.Root, -1, 0)
-	if o.Unfused != nil {
-		o.Unfused(d.unfused)
-	}
+	into.Unfused(d.unfused)
 	for _, line := range p.Graph().Listing() {
 		step, known := d.stepOf[line.Node]
 		if !known {
@@ -115,9 +114,9 @@ func (d *describer) stack(site, call *ir.Site) int {
 	if number, known := d.sites[both]; known {
 		return number
 	}
-	frames, stack := site.Stack(), recording.Stack{Regions: site.Regions()}
+	frames, stack := callsite.Stack(site), recording.Stack{Regions: callsite.Regions(site)}
 	if call != nil {
-		frames, stack.Regions = slices.Concat(frames[:min(len(frames), 1)], call.Stack()), slices.Concat(call.Regions(), stack.Regions)
+		frames, stack.Regions = slices.Concat(frames[:min(len(frames), 1)], callsite.Stack(call)), slices.Concat(callsite.Regions(call), stack.Regions)
 	}
 	for _, f := range frames {
 		stack.Frames = append(stack.Frames, recording.Frame{At: d.out.Position(f.Pos), Function: f.Function})

@@ -93,7 +93,7 @@ func (p *planner) placeSerial(step *plan.Step, n *ir.Node) {
 }
 
 func (p *planner) report(step *plan.Step, n *ir.Node, refusal *kernel.Refusal) {
-	placement := Placement{Kernel: p.Plan.Kernels[step.Kernel], Lines: ir.Positions(n)}
+	placement := Placement{Kernel: p.Plan.Kernels[step.Kernel], Lines: n.Positions()}
 	switch d := step.Device; {
 	case d == nil:
 		placement.Reason, placement.Cause = refusal.Reason, refusal.Pos

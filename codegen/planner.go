@@ -203,7 +203,7 @@ func (p *planner) needs(t task, ids map[*ir.Node]int) (needs []int) {
 func lines(t task) (all []ir.Pos) {
 	seen := map[ir.Pos]bool{}
 	for _, n := range t {
-		for _, pos := range ir.Positions(n) {
+		for _, pos := range n.Positions() {
 			if !seen[pos] {
 				seen[pos], all = true, append(all, pos)
 			}

@@ -2,11 +2,11 @@ package fusion
 
 import "github.com/kiln-dsl/kiln/ir"
 
-// Fuse joins loops until no more can be joined, and drops the sinks that this leaves unused.
+// fuse joins loops until no more can be joined, and drops the sinks that this leaves unused.
 //
 // Loops of the same length become one body with the sinks of all. A consumer runs where its
 // producer emits a row, which serves map, filter and flatMap alike.
-func Fuse(g *ir.Graph) *ir.Graph {
+func fuse(g *ir.Graph) *ir.Graph {
 	for {
 		g = forward(g)
 		if f := planFusion(ir.ScheduleLate(g)); len(f.members) > 0 {

@@ -6,11 +6,11 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// Hoist moves costly work that is the same in every iteration out of its loop.
+// hoist moves costly work that is the same in every iteration out of its loop.
 //
 // Pure arithmetic has floated out already. What is left may trap, so it runs under the condition
 // that the loop is entered at all.
-func Hoist(g *ir.Graph) *ir.Graph {
+func hoist(g *ir.Graph) *ir.Graph {
 	g = forward(g) // an array that need not exist is better not hoisted
 	for {
 		s := ir.ScheduleEarly(g)

@@ -8,9 +8,9 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// Parallelise turns the loops of lifted code into loops with sinks, where that changes no result,
+// parallelise turns the loops of lifted code into loops with sinks, where that changes no result,
 // and its buffers into values. It leaves no OpAppend.
-func Parallelise(g *ir.Graph) *ir.Graph {
+func parallelise(g *ir.Graph) *ir.Graph {
 	if !plain.Occurs(g) {
 		return g
 	}

@@ -2,6 +2,7 @@ package fusion
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -18,22 +19,17 @@ func (r Refusal) String() string {
 	return fmt.Sprintf("%s and %s: %s", r.First.Short(), r.Second.Short(), r.Reason)
 }
 
-// Refusals explains the loops that are still apart in a graph that [Fuse] returned: each producer
-// and its consumer, and each loop and the one before it.
-func Refusals(g *ir.Graph) []Refusal {
-	var all []Refusal
-	seen := map[Refusal]bool{}
-	EachRefusal(g, func(_, _ *ir.Node, at [2]ir.Pos, reason string) {
-		if r := (Refusal{at[0], at[1], reason}); !seen[r] {
-			seen[r], all = true, append(all, r)
-		}
-	})
-	return all
-}
-
-// EachRefusal is like [Refusals], but also gives the nodes, for which it repeats a refusal.
-func EachRefusal(g *ir.Graph, visit func(first, second *ir.Node, at [2]ir.Pos, reason string)) {
-	groupings(ir.ScheduleLate(g), func(_ *ir.Block, group *grouping) { group.refusals(visit) })
+// Refusals explains the loops that are still apart after fusion: each producer and its consumer, and each
+// loop and the one before it. With a refusal come the two nodes. Equal refusals may be about different nodes.
+func Refusals(g *ir.Graph) iter.Seq2[Refusal, [2]*ir.Node] {
+	return func(yield func(Refusal, [2]*ir.Node) bool) {
+		more := true
+		groupings(ir.ScheduleLate(g), func(_ *ir.Block, group *grouping) {
+			group.refusals(func(first, second *ir.Node, at [2]ir.Pos, reason string) {
+				more = more && yield(Refusal{at[0], at[1], reason}, [2]*ir.Node{first, second})
+			})
+		})
+	}
 }
 
 func (g *grouping) refusals(refuse func(first, second *ir.Node, at [2]ir.Pos, reason string)) {

@@ -6,9 +6,9 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// Regroup turns a group-by, and a map that only reduces or counts each group, into a group-reduce
+// regroup turns a group-by, and a map that only reduces or counts each group, into a group-reduce
 // and a map over its totals. It works on the patterns, before they are lowered.
-func Regroup(g *ir.Graph) *ir.Graph {
+func regroup(g *ir.Graph) *ir.Graph {
 	if !g.Has(ir.OpGroupBy) {
 		return g
 	}

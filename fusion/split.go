@@ -7,15 +7,8 @@ import (
 	"github.com/kiln-dsl/kiln/ir"
 )
 
-// Split removes structs and nested slices. Afterwards every value is a scalar or a slice, and
-// every slice that a loop makes or that passes through control flow is a slice of scalars.
-//
-// The program's parameters become their [ir.Type.Leaves], an opaque leaf being its address. Its
-// results become their leaves too, except that a slice which is not flat becomes its length and
-// then a column for each leaf of its element. The column of a leaf that is itself a slice is one
-// more offset than there are elements, and then the columns that those offsets index. A function
-// has its results in that form, and also each parameter for which some call has no slice in Go's layout.
-func Split(g *ir.Graph) *ir.Graph {
+// splitProgram removes structs and nested slices, as [Passes] describes.
+func splitProgram(g *ir.Graph) *ir.Graph {
 	transposed := map[parameter]bool{}
 	for {
 		known, function := len(transposed), -2

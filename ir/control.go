@@ -156,9 +156,9 @@ func (g *Graph) Pattern(op Op, t *Type, imm uint64, bodies []Body, args ...*Node
 	case OpBucketReduce:
 		t = SliceOf(args[3].typ)
 	case OpGroupBy:
-		t = SliceOf(t.elem.WithFields(first.results[0].typ, args[1].typ))
+		t = SliceOf(t.elem.withFields(first.results[0].typ, args[1].typ))
 	case OpGroupReduce:
-		t = SliceOf(t.elem.WithFields(TypesOf(first.results)...))
+		t = SliceOf(t.elem.withFields(TypesOf(first.results)...))
 	}
 	return g.add(&Node{op: op, typ: t, imm: imm, args: args, regions: regions})
 }

@@ -8,6 +8,8 @@ import (
 
 // A Foreign is a C function in a shared library.
 type Foreign struct {
+	_ struct{}
+
 	Library, Symbol string
 	Header          string       // that declares it, or ""
 	Signature       reflect.Type // a Go function's, in which slices and strings stand for pointers
@@ -36,7 +38,7 @@ func (n *Node) calleeTraits() (t traits) {
 	switch n.op {
 	case OpExternal:
 		switch e := n.External(); {
-		case e.Joint == JointPure:
+		case e.pureCollective():
 			t = joint
 		case e.Of == nil || !e.Of.Pure:
 			t = prints

@@ -3,6 +3,8 @@ package ir
 import (
 	"reflect"
 	"slices"
+
+	"github.com/kiln-dsl/kiln/internal/callsite"
 )
 
 // A Graph is a program, and the builder of one. New nodes go in the current block, which is the
@@ -165,7 +167,7 @@ func (g *Graph) With(x *Node, path []int, v *Node) *Node {
 
 // Struct returns a struct that is like t, but whose fields have the types of the values.
 func (g *Graph) Struct(t *Type, values ...*Node) *Node {
-	return g.New(OpStruct, t.WithFields(TypesOf(values)...), 0, values...)
+	return g.New(OpStruct, t.withFields(TypesOf(values)...), 0, values...)
 }
 
 // Tuple returns a struct of the values, whose type is [TupleOf] theirs.
@@ -289,7 +291,7 @@ func (n *Node) addSites(sites []*Site) {
 		n.sites = sites
 	default:
 		for _, s := range sites {
-			same := func(t *Site) bool { return s.pcs == t.pcs && s.helper == t.helper && s.region.same(t.region) }
+			same := func(t *Site) bool { return callsite.Same(s, t) }
 			if len(n.sites) < maxSites && !slices.ContainsFunc(n.sites, same) {
 				n.sites = append(slices.Clip(n.sites), s)
 			}

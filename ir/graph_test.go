@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/kiln-dsl/kiln/internal/callsite"
 )
 
 var integer = Int64.Type()
@@ -159,10 +161,10 @@ func TestEffectEdgesAreLinear(t *testing.T) {
 func TestSharedNodeKeepsEverySite(t *testing.T) {
 	g := NewGraph()
 	x := g.Param(integer)
-	g.At(Caller())
+	g.At(callsite.Caller())
 	g.Apply(OpNeg, x)
-	g.At(Caller())
-	if at := Positions(g.Apply(OpNeg, x)); len(at) != 2 || at[1].Line != at[0].Line+2 {
+	g.At(callsite.Caller())
+	if at := g.Apply(OpNeg, x).Positions(); len(at) != 2 || at[1].Line != at[0].Line+2 {
 		t.Errorf("the positions are %v", at)
 	}
 }

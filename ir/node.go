@@ -3,6 +3,8 @@ package ir
 import (
 	"reflect"
 	"slices"
+
+	"github.com/kiln-dsl/kiln/internal/callsite"
 )
 
 // A Node is an operation and the value that it computes. The slices that its methods return must
@@ -93,7 +95,7 @@ func (n *Node) Pos() Pos {
 
 // IsHelper reports whether the node only serves the algorithm behind a pattern.
 func (n *Node) IsHelper() bool {
-	return len(n.sites) > 0 && !slices.ContainsFunc(n.sites, func(s *Site) bool { return !s.helper })
+	return len(n.sites) > 0 && !slices.ContainsFunc(n.sites, func(s *Site) bool { return !callsite.IsHelper(s) })
 }
 
 // Pinned reports whether the node may run only where the source would have run it.

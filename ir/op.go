@@ -3,7 +3,7 @@ package ir
 // An Op is what a node does. The comments give operands, then regions in braces.
 type Op uint8
 
-// The operations.
+// The operations. Their numbers never change, so those of later releases come last.
 const (
 	OpConst  Op = iota // the scalar in Imm, or the zero of any other type
 	OpData             // a constant slice
@@ -115,7 +115,7 @@ const (
 	OpScan         // n, xs, identity {a, b -> c}
 	OpFoldLeft     // n, xs, start {total, x -> total}: Imm may be [Additive]
 	OpForeach      // n {i}
-	OpSort         // n, xs {x -> keys...}: bit k of Imm, up to [MaxSortKeys], is set if key k descends
+	OpSort         // n, xs {x -> keys...}: bit k of Imm is set if key k descends
 	OpTopK         // n, xs, k {x -> keys...}: the first k of that sort
 	OpGroupBy      // n, xs {x -> key}
 	OpGroupReduce  // n, xs {x -> key, value} {a, b -> c}
@@ -139,9 +139,6 @@ const (
 // Additive marks an OpFoldLeft that starts at zero and adds to its total, so that parts of xs may
 // be folded apart, and their totals added.
 const Additive = 1
-
-// MaxSortKeys is the most keys that a sort may have.
-const MaxSortKeys = 32
 
 // traits are facts about an op. Those up to unique also hold for a node whose regions have them.
 type traits uint16

@@ -12,6 +12,8 @@ import (
 
 // An Operation is what an OpDef stands for.
 type Operation struct {
+	_ struct{}
+
 	Name    string
 	Key     string            // equal for operations that differ only in their operands
 	Ordered bool              // it keeps its order with output, whatever its lowering does
@@ -50,26 +52,23 @@ func digest(text string) uint64 {
 // An External is a Go function that a program calls. Its argument and result are made of scalars
 // and slices of scalars.
 type External struct {
+	_ struct{}
+
 	Name    string
 	In, Out reflect.Type
 	Call    func(ctx context.Context, in, out unsafe.Pointer) error
 	Of      *Foreign // the C function that it stands in for, or nil; then Call may be nil
-	Joint   Joint
+
+	// Collective says that all the ranks of a job make the call together. Unless it is also Ordered, as output is,
+	// it has no effect, but it never moves into a branch, which only some ranks might take.
+	Collective, Ordered bool
 }
 
-// A Joint says whether all the ranks of a job make a call together.
-type Joint uint8
-
-// The kinds of call.
-const (
-	NotJoint     Joint = iota
-	JointPure          // it has no effect, but it never moves into a branch, which only some ranks might take
-	JointOrdered       // it keeps its order, as output does
-)
+func (e *External) pureCollective() bool { return e.Collective && !e.Ordered }
 
 // identity lets e be part of the key of a node.
 func (e *External) identity() uint64 {
-	if e.Joint == JointPure {
+	if e.pureCollective() {
 		return uint64(uintptr(unsafe.Pointer(e)))
 	}
 	return e.Of.identity()

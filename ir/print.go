@@ -36,7 +36,7 @@ func (l Line) Positions() []Pos {
 	if l.Node == nil {
 		return nil
 	}
-	return Positions(l.Node)
+	return l.Node.Positions()
 }
 
 // Listing returns the lines of [Graph.String], without the positions.
@@ -176,7 +176,7 @@ func (n *Node) attribute() string {
 }
 
 // Positions returns the distinct positions of the sites of n.
-func Positions(n *Node) []Pos {
+func (n *Node) Positions() []Pos {
 	var all []Pos
 	for _, s := range n.sites {
 		if !slices.Contains(all, s.Pos()) {

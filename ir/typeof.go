@@ -47,8 +47,8 @@ func VectorOf(elem Kind, lanes int) *Type {
 // MaskOf returns the type of comparisons of vectors of type t. A lane has all its bits set, or none.
 func MaskOf(t *Type) *Type { return VectorOf(Int8+Kind(bits.Len(uint(t.elem.size))-1), t.Lanes()) }
 
-// WithFields returns the struct or array that is like t, but has fields of the given types.
-func (t *Type) WithFields(types ...*Type) *Type {
+// withFields returns the struct or array that is like t, but has fields of the given types.
+func (t *Type) withFields(types ...*Type) *Type {
 	switch {
 	case slices.EqualFunc(t.fields, types, func(f Field, u *Type) bool { return f.Type == u }):
 		return t
@@ -88,8 +88,8 @@ func TupleOf(types ...*Type) *Type {
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-// MaxArrayLeaves is the most leaves that a Go array of kind Struct has. A longer one is opaque.
-const MaxArrayLeaves = 64
+// maxArrayLeaves is the most leaves that a Go array of kind Struct has. A longer one is opaque.
+const maxArrayLeaves = 64
 
 var basicKinds = map[reflect.Kind]Kind{
 	reflect.Bool: Bool, reflect.Float32: Float32, reflect.Float64: Float64,
@@ -114,7 +114,7 @@ func TypeOf(t reflect.Type) *Type {
 				s.fields = append(s.fields, Field{Name: f.Name, Type: TypeOf(f.Type), Offset: int(f.Offset)})
 			}
 			return s
-		case t.Kind() == reflect.Array && t.Len() <= MaxArrayLeaves/max(len(TypeOf(t.Elem()).Leaves()), 1):
+		case t.Kind() == reflect.Array && t.Len() <= maxArrayLeaves/max(len(TypeOf(t.Elem()).Leaves()), 1):
 			s, elem := newType(Type{kind: Struct, name: t.String(), size: int(t.Size()), goType: t}), TypeOf(t.Elem())
 			for i := range t.Len() {
 				s.fields = append(s.fields, Field{Name: strconv.Itoa(i), Type: elem, Offset: i * elem.size})

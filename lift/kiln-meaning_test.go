@@ -3,8 +3,8 @@
 package lift_test
 
 import (
-	"github.com/kiln-dsl/kiln/examples/meaning/decimal"
-	"github.com/kiln-dsl/kiln/examples/meaning/dual"
+	"github.com/kiln-dsl/kiln/internal/numbers/decimal"
+	"github.com/kiln-dsl/kiln/internal/numbers/dual"
 	"github.com/kiln-dsl/kiln/lift"
 	"github.com/kiln-dsl/kiln/ops"
 )

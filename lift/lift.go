@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/lift/internal/flow"
@@ -39,7 +40,7 @@ func Lines(original string, lines ...int) {
 	_, file, first, _ := runtime.Caller(1)
 	original = path.Join(path.Dir(file), original)
 	for i, line := range lines {
-		ir.MarkGenerated(ir.Pos{File: file, Line: first + i}, ir.Pos{File: original, Line: line})
+		callsite.MarkGenerated(ir.Pos{File: file, Line: first + i}, ir.Pos{File: original, Line: line})
 	}
 }
 

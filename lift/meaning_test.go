@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/examples/meaning/decimal"
-	"github.com/kiln-dsl/kiln/examples/meaning/dual"
+	"github.com/kiln-dsl/kiln/internal/numbers/decimal"
+	"github.com/kiln-dsl/kiln/internal/numbers/dual"
 	"github.com/kiln-dsl/kiln/internal/oracle"
 	"github.com/kiln-dsl/kiln/kilntest"
 	"github.com/kiln-dsl/kiln/lift"

@@ -32,16 +32,15 @@ type Effectful interface{ Effects() Effects }
 
 // Effects says what an operation does beside computing its result.
 type Effects struct {
+	_ struct{}
+
 	Generic       bool    // it prints, asserts or calls Go code, so it always runs and keeps its order with those
 	Allocates     bool    // its result is new each time, so it is never shared with an equal operation
 	Reads, Writes []State // what it writes it may also read
 }
 
-// A State is an ops.Var or an ops.Buffer.
-type State interface {
-	// Cell is for Kiln's own use.
-	Cell() stage.Value
-}
+// A State is an ops.Var or an ops.Buffer. No other type can be one.
+type State = stage.State
 
 // An Emitter is a pure [Def] from up to ten numbers or bools to one, that has code of its own for some
 // targets. Elsewhere, as in the interpreter, it is lowered.
@@ -90,7 +89,7 @@ func optional[I any](b stage.Builder, d any) (I, bool) {
 
 func cells(states []State) (values []stage.Value) {
 	for _, s := range states {
-		values = append(values, s.Cell())
+		values = append(values, stage.CellOf(s))
 	}
 	return values
 }

@@ -3,6 +3,7 @@ package lms
 import (
 	"runtime"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -11,7 +12,7 @@ import (
 // apart from those of its tests, and name the line that called it. Call it from an init function.
 func Library() {
 	_, file, _, _ := runtime.Caller(1)
-	ir.MarkLibrary(file)
+	callsite.MarkLibrary(file)
 }
 
 // At runs f, and attributes what a library stages in it to a line of the user's. It is for a DSL

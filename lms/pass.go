@@ -13,6 +13,8 @@ import (
 // kiln.Passes. They run on every target, after rewrites and before operations are lowered. On the
 // interpreter they see a graph that has not been rewritten or simplified.
 type Pass struct {
+	_ struct{}
+
 	Name string
 	Run  func(ctx context.Context, program *ir.Graph) (*ir.Graph, error)
 }
@@ -48,6 +50,8 @@ func Attributes[D any](n *ir.Node) (d D, ok bool) {
 // decline, and the part is then copied. A copy whose operands have changed is checked afresh, so a
 // wrong replacement gives a wrong result or a trap, but reaches no memory that is not the program's.
 type Transformer struct {
+	_ struct{}
+
 	// Node replaces a node. The value is ignored for one that has no result, such as a store.
 	Node func(c Copier, n *ir.Node) (replacement Rep[Dynamic], ok bool)
 	// Block replaces the body of the program, of a function, or of a node that is being copied.

@@ -28,7 +28,7 @@ func Array[A, T any](elems ...Rep[T]) Rep[A] {
 	case t.Len() != len(elems):
 		b.Fail("%v needs %d elements, not %d", t, t.Len(), len(elems))
 	case typeOf[A]().Kind() != ir.Struct:
-		b.Fail("%v is too long to be built: the limit is %d numbers; use a slice", t, ir.MaxArrayLeaves)
+		b.Fail("%v is too long to be built: the limit is 64 numbers; use a slice", t)
 	}
 	return result[A](b, b.Struct(typeOf[A](), args...))
 }

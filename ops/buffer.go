@@ -107,9 +107,6 @@ func (buf Buffer[T]) Freeze() Rep[[]T] {
 	return result[[]T](b, b.Apply(ir.OpFreeze, b.Access(buf.span().Root, buf.span().Part, false), args[0], args[1]))
 }
 
-// Cell lets a Buffer be named in lms.Effects.
-func (buf Buffer[T]) Cell() stage.Value { return buf.span().Root }
-
 // Rep is [Buffer.Freeze]. With Wrap, it lets a Buffer appear in the signature of a staged function.
 func (buf Buffer[T]) Rep() Rep[[]T] { return buf.Freeze() }
 

@@ -7,12 +7,15 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/internal/stage"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
 // A CFunc says where a C function is and what it does. It is the argument of [Foreign].
 type CFunc struct {
+	_ struct{}
+
 	// Library is a path, or a name for the system's loader to find, such as "libm.so.6".
 	Library string
 	// Symbol is the name of the function.
@@ -45,7 +48,7 @@ type CFunc struct {
 // Foreign may be called outside any program. A mistake in the declaration, and a library or a
 // symbol that is missing, are errors of compiling a program that calls it. See docs/calling-c.md.
 func Foreign[F any](c CFunc) F {
-	t, declared := reflect.TypeFor[F](), ir.Caller()
+	t, declared := reflect.TypeFor[F](), callsite.Caller()
 	if t.Kind() != reflect.Func {
 		panic("ops.Foreign needs the type of a function, not " + t.String())
 	}

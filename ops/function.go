@@ -17,41 +17,31 @@ import (
 // f may use Reps from outside it, but no Var or Buffer. The patterns in it run on the thread that
 // calls it. Calls that nest too deeply for the stack are an error. Func may be called outside any
 // program, and its result used in many.
-func Func[F any](f F) F {
-	return callable("ops.Func", f, func(reflect.Type) bool { return false })
-}
-
-// Specialise is [Func] for a function that also has static parameters, which are those of plain Go
-// types. A program stages f once for each set of static arguments, and calls that code wherever
-// the same ones come again. So f may recur through its result, even in a cycle:
+//
+// Parameters of plain Go types are static. A program stages f once for each set of static arguments,
+// and calls that code wherever the same ones come again, even in a cycle:
 //
 //	var parity func(odd bool, n ops.Rep[int]) ops.Rep[bool]
-//	parity = ops.Specialise(func(odd bool, n ops.Rep[int]) ops.Rep[bool] { ... parity(!odd, ops.SubC(n, 1)) ... })
+//	parity = ops.Func(func(odd bool, n ops.Rep[int]) ops.Rep[bool] { ... parity(!odd, ops.SubC(n, 1)) ... })
 //
 // Static arguments are copied and compared as the attributes of an [lms.Def] are: slices by their
 // elements, floats by their bits, and pointers by their addresses. They may not hold funcs, maps
 // or Reps. It is a staging error for a program to need more than 1,000 specialisations.
-func Specialise[F any](f F) F {
-	return callable("ops.Specialise", f, func(t reflect.Type) bool {
-		_, staged := stage.Carried(t)
-		return !staged
-	})
-}
-
-func callable[F any](name string, f F, isStatic func(reflect.Type) bool) F {
+func Func[F any](f F) F {
 	fn, c := reflect.ValueOf(f), new(stage.Callable)
 	if fn.Kind() != reflect.Func || fn.IsNil() || fn.Type().IsVariadic() {
-		panic(name + " needs a function that is neither nil nor variadic")
+		panic("ops.Func needs a function that is neither nil nor variadic")
 	}
 	t := fn.Type()
 	var static []bool
 	for param := range t.Ins() {
-		if static = append(static, isStatic(param)); !isStatic(param) {
-			c.Params = append(c.Params, carriedType(name, param))
+		_, staged := stage.Carried(param)
+		if static = append(static, !staged); staged {
+			c.Params = append(c.Params, carriedType(param))
 		}
 	}
 	for result := range t.Outs() {
-		c.Results = append(c.Results, carriedType(name, result))
+		c.Results = append(c.Results, carriedType(result))
 	}
 	c.Body = func(statics []reflect.Value, params []stage.Value) []stage.Value {
 		in := make([]reflect.Value, len(static))
@@ -78,10 +68,10 @@ func callable[F any](name string, f F, isStatic func(reflect.Type) bool) F {
 	}).Interface().(F)
 }
 
-func carriedType(name string, t reflect.Type) *ir.Type {
+func carriedType(t reflect.Type) *ir.Type {
 	carried, ok := stage.Carried(t)
 	if !ok || stage.IsDynamic(ir.TypeOf(carried)) {
-		panic(name + ": " + t.String() + " in the signature is not a Rep or another lms.Staged type, or is a Vec or has lms.Dynamic in it")
+		panic("ops.Func: " + t.String() + " in the signature is not a Rep or another lms.Staged type, or is a Vec or has lms.Dynamic in it")
 	}
 	return ir.TypeOf(carried)
 }

@@ -11,6 +11,9 @@ import (
 // +0 and -0, keep their order.
 func Sort[S ~[]T, T cmp.Ordered](xs Rep[S]) Rep[[]T] { return SortBy(xs, Ascending(Rep[T].Rep)) }
 
+// maxSortKeys is how many directions the immediate of a sort has room for.
+const maxSortKeys = 32
+
 // A SortKey is one criterion for ordering values of type T. Make one with [Ascending] or [Descending].
 type SortKey[T any] struct {
 	stage      func(stage.Builder, Rep[T]) stage.Value
@@ -45,8 +48,8 @@ func TopK[S ~[]T, T any](xs Rep[S], k Rep[int], keys ...SortKey[T]) Rep[[]T] {
 
 func ordered[T any](op ir.Op, keys []SortKey[T], operands ...stage.Value) Rep[[]T] {
 	b, args := begin(operands...)
-	if len(keys) == 0 || len(keys) > ir.MaxSortKeys {
-		b.Fail("a sort takes from 1 to %d keys, not %d", ir.MaxSortKeys, len(keys))
+	if len(keys) == 0 || len(keys) > maxSortKeys {
+		b.Fail("a sort takes from 1 to %d keys, not %d", maxSortKeys, len(keys))
 	}
 	var descending uint64
 	for i, key := range keys {

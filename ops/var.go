@@ -7,7 +7,7 @@ import (
 )
 
 // A VarOf is a variable that holds a value of the staged type S. Make one with [NewVar].
-type VarOf[S lms.Staged[S, T], T any] struct{ cell stage.Value }
+type VarOf[S lms.Staged[S, T], T any] stage.Var
 
 // A Var is a variable that holds a Rep[T].
 type Var[T any] = VarOf[Rep[T], T]
@@ -16,21 +16,18 @@ type Var[T any] = VarOf[Rep[T], T]
 // but not set it.
 func NewVar[S lms.Staged[S, T], T any](init S) VarOf[S, T] {
 	b, args := begin(untyped(init.Rep()))
-	return VarOf[S, T]{b.Value(b.Apply(ir.OpNewVar, args[0]))}
+	return VarOf[S, T](stage.VarAt(b.Value(b.Apply(ir.OpNewVar, args[0]))))
 }
 
 // Get returns the value that v holds now.
-func (v VarOf[S, T]) Get() S { return wrap[S](apply[T](ir.OpGetVar, v.cell)) }
+func (v VarOf[S, T]) Get() S { return wrap[S](apply[T](ir.OpGetVar, stage.CellOf(v))) }
 
 // Set makes v hold x.
 func (v VarOf[S, T]) Set(x S) {
 	value := untyped(x.Rep())
-	b := stage.Begin(v.cell)
-	b.Apply(ir.OpSetVar, b.Writable(v.cell), b.Node(value))
+	b := stage.Begin(stage.CellOf(v))
+	b.Apply(ir.OpSetVar, b.Writable(stage.CellOf(v)), b.Node(value))
 }
 
 // String returns the code that has made v and set it so far, as a Rep's String does.
-func (v VarOf[S, T]) String() string { return stage.Code(v.cell) }
-
-// Cell lets a variable be named in lms.Effects.
-func (v VarOf[S, T]) Cell() stage.Value { return v.cell }
+func (v VarOf[S, T]) String() string { return stage.Code(stage.CellOf(v)) }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
@@ -116,7 +117,7 @@ func (p *Profile) MeasureMachine(ctx context.Context) error {
 		return byTime(b.Total.Counts[recording.Time], a.Total.Counts[recording.Time])
 	})
 	config := runtime.Config{Compiler: os.Getenv("CC"), CacheDir: os.Getenv("KILN_CACHE"), Threads: min(main.Threads, p.run.Cores)}
-	limits, err := runtime.MeasureLimits(ctx, codegen.Target(main.Target), config)
+	limits, err := sealed.Open(config.Services()).MeasureLimits(ctx, codegen.Target(main.Target))
 	if err != nil {
 		return fmt.Errorf("measuring this machine: %w", err)
 	}

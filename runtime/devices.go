@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/runtime/internal/device"
 	"github.com/kiln-dsl/kiln/runtime/internal/device/cuda"
@@ -49,36 +50,27 @@ func findDevices(target codegen.Target, named []int) (all []device.Device, chose
 	return all, chosen, nil
 }
 
-// A Device describes a GPU.
-type Device struct {
-	Name   string
-	Units  int   // multiprocessors
-	Memory int64 // bytes
-
-	device device.Device
-}
-
-// Devices lists those of a target, by number. Its error says what is missing.
-func Devices(target codegen.Target) ([]Device, error) {
+func (services) Devices(target codegen.Target) ([]service.Device, error) {
 	all, err := allDevices(target)
-	return each(all, func(d device.Device) Device { return Device{d.Info().Name, d.Info().Units, d.Info().Memory, d} }), err
+	return each(all, func(d device.Device) service.Device {
+		return service.Device{Name: d.Info().Name, Units: d.Info().Units, Memory: d.Info().Memory, CopyRate: func() (float64, error) { return copyRate(d) }}
+	}), err
 }
 
-// CopyRate times copies within the device's memory. It returns the bytes read and written in a second.
-func (d Device) CopyRate() (rate float64, err error) {
+func copyRate(d device.Device) (rate float64, err error) {
 	const rounds = 5
-	bytes := min(256<<20, d.Memory/8, d.device.Info().MaxBuffer)
+	bytes := min(256<<20, d.Info().Memory/8, d.Info().MaxBuffer)
 	var buffers [2]device.Buffer
 	for i := range buffers {
-		if buffers[i], err = d.device.Alloc(bytes); err != nil {
+		if buffers[i], err = d.Alloc(bytes); err != nil {
 			return 0, err
 		}
-		defer func() { err = cmp.Or(err, d.device.Free(buffers[i])) }()
+		defer func() { err = cmp.Or(err, d.Free(buffers[i])) }()
 	}
-	err = cmp.Or(d.device.Clear(buffers[0], bytes), d.device.Wait())
+	err = cmp.Or(d.Clear(buffers[0], bytes), d.Wait())
 	for round := 0; round < rounds && err == nil; round++ {
 		start := time.Now()
-		err = cmp.Or(d.device.Copy(buffers[1], buffers[0], bytes), d.device.Wait())
+		err = cmp.Or(d.Copy(buffers[1], buffers[0], bytes), d.Wait())
 		rate = max(rate, 2*float64(bytes)/time.Since(start).Seconds())
 	}
 	return rate, err
@@ -96,7 +88,7 @@ type DeviceStats struct {
 type KernelStats struct {
 	Name   string // that of its Placement, and a suffix for the mapping
 	Lines  []ir.Pos
-	Device int // its number among the target's [Devices]
+	Device int // its number as kiln doctor gives it
 	Runs   int
 	Time   time.Duration // by the device's own clock
 	Bytes  int64         // the sizes of the arrays that each run read or wrote, added up

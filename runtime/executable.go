@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 	"github.com/kiln-dsl/kiln/runtime/internal/host"
 	"github.com/kiln-dsl/kiln/runtime/internal/offload"
@@ -19,6 +20,8 @@ import (
 
 // A Config says how to build and run a program. Only the strings and what concerns devices may be left zero.
 type Config struct {
+	_ struct{}
+
 	Compiler    string // a command, as in CC
 	CacheDir    string
 	Threads     int
@@ -29,8 +32,11 @@ type Config struct {
 	Devices     []int // the numbers of those to use; by default all that are like the first
 	ForceDevice bool  // a device gets every loop that it can run, and its failure is the call's
 
-	Meter *recording.Meter // of a program that has been described for a profile, or nil
+	Meter Meter // to count in for a profile, if it is not zero
 }
+
+// A Meter counts what a program does, for a profile. It is opaque, and only package kiln makes one.
+type Meter = sealed.Box[*recording.Meter]
 
 // An Executable is a loaded program.
 type Executable struct{ target target }
@@ -53,24 +59,24 @@ type program struct {
 	tracer    engine.Tracer // or nil
 }
 
-// Available returns an error if it is plain, without running anything, that [Load] would fail.
-func Available(target codegen.Target, config Config) (err error) {
+func (s services) Available(target codegen.Target) (err error) {
 	if target == codegen.Go {
 		_, err = findGo()
 		return err
 	}
 	if target.HasDevices() {
-		if _, _, err := findDevices(target, config.Devices); err != nil {
+		if _, _, err := findDevices(target, s.Config.Devices); err != nil {
 			return err
 		}
 	}
-	_, err = findCompiler(target, config)
+	_, err = findCompiler(target, s.Config)
 	return err
 }
 
 // Load builds and loads a program.
 func Load(ctx context.Context, code *codegen.Program, signature Signature, config Config) (*Executable, error) {
-	p := &program{config: config, plan: code.Plan(), signature: signature.lower(code.Plan())}
+	p := &program{config: config, plan: sealed.Open(code.Plan())}
+	p.signature = signature.lower(p.plan)
 	if err := p.link(ctx, code.Target()); err != nil {
 		return nil, err
 	}

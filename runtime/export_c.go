@@ -2,6 +2,8 @@ package runtime
 
 import (
 	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/internal/sealed"
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/runtime/internal/clib"
 )
@@ -9,8 +11,7 @@ import (
 // cStackBytes is what nested calls may take in a C library, which finds them a stack that has it.
 const cStackBytes = 4 << 20
 
-// ExportC returns the files of a C library, by their names. Its kernels are LLVM IR if that is the target, and otherwise C.
-func ExportC(name string, exports []Export, target codegen.Target) (map[string][]byte, error) {
+func (services) ExportC(name string, exports []service.Export, target codegen.Target) (map[string][]byte, error) {
 	kernels := clib.Kernels{Preamble: preamble(codegen.C)}
 	if target == codegen.LLVM {
 		kernels.LLVMPreamble = preamble(target)
@@ -24,11 +25,11 @@ func ExportC(name string, exports []Export, target codegen.Target) (map[string][
 			f.Params = append(f.Params, clib.Param{Name: e.ParamNames[k], Type: t, Mutable: e.Mutable[k], Shared: e.Shared[k]})
 		}
 		variants := []clib.Variant{{}, {AVX2: true}}
-		if e.mayOverlap() {
+		if e.MayOverlap() {
 			variants = append(variants, clib.Variant{Overlapping: true}, clib.Variant{AVX2: true, Overlapping: true})
 		}
 		for _, v := range variants {
-			if err := e.compileC(&v, target); err != nil {
+			if err := compileC(e, &v, target); err != nil {
 				return nil, err
 			}
 			f.Variants = append(f.Variants, v)
@@ -44,16 +45,16 @@ func preamble(target codegen.Target) string {
 }
 
 // compileC fills in a variant that says only what it is for.
-func (e Export) compileC(v *clib.Variant, target codegen.Target) error {
+func compileC(e service.Export, v *clib.Variant, target codegen.Target) error {
 	vectorBytes := 16
 	if v.AVX2 {
 		vectorBytes = 32
 	}
-	code, err := e.Generate(Variant{Target: target, VectorBytes: vectorBytes, StackBytes: cStackBytes, Overlapping: v.Overlapping})
+	code, err := e.Generate(service.Variant{Target: target, VectorBytes: vectorBytes, StackBytes: cStackBytes, Overlapping: v.Overlapping})
 	if err != nil {
 		return err
 	}
-	p := &program{plan: code.Plan()}
+	p := &program{plan: sealed.Open(code.Plan())}
 	p.lower()
 	v.Source, v.StackBytes, v.Plan, v.Lowered, v.Sites = code.Source(), cStackBytes, p.plan, p.lowered, p.sites
 	return nil

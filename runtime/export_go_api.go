@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -69,7 +70,7 @@ func apiNames() []string {
 }
 
 // apiSource returns the file that users see.
-func apiSource(name string, exports []Export, native bool) string {
+func apiSource(name string, exports []service.Export, native bool) string {
 	kinds := each(trapKinds(), func(kind string) string { return fmt.Sprintf("%s TrapKind = %[1]q\n", kind) })
 	runsNative := "false"
 	if native {
@@ -92,7 +93,7 @@ type typeParam struct {
 	inferred bool // from the arguments
 }
 
-func declareGo(e Export) string {
+func declareGo(e service.Export) string {
 	d := &declarer{taken: []string{"ctx", "context", "kernels", "call", "err"}}
 	params, fields := []string{"ctx context.Context"}, ""
 	var inits, results, returned, written []string

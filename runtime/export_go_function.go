@@ -10,6 +10,8 @@ import (
 
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/plan"
+	"github.com/kiln-dsl/kiln/internal/sealed"
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/runtime/internal/ahead"
 	"github.com/kiln-dsl/kiln/runtime/internal/engine"
@@ -32,7 +34,7 @@ type goVariant struct {
 	image   *toolchain.Image // if it is native
 }
 
-func newGoFunction(e Export, native bool, positions srcfile.Names) (*goFunction, error) {
+func newGoFunction(e service.Export, native bool, positions srcfile.Names) (*goFunction, error) {
 	f := &goFunction{declaration: ahead.Declaration{Name: e.Name}}
 	for i, t := range e.Params {
 		f.declaration.Params = append(f.declaration.Params, ahead.Value{Name: e.ParamNames[i], Layout: ahead.Layout(t), Mutable: e.Mutable[i], Shared: e.Shared[i]})
@@ -41,13 +43,13 @@ func newGoFunction(e Export, native bool, positions srcfile.Names) (*goFunction,
 		f.declaration.Results = append(f.declaration.Results, ahead.Value{Name: fmt.Sprint("result ", i+1), Layout: ahead.Layout(t)})
 	}
 	forms := []string{""}
-	if e.mayOverlap() {
+	if e.MayOverlap() {
 		forms = append(forms, "Overlapping")
 	}
 	for _, form := range forms {
-		v, err := f.compile(e, "go"+form, Variant{Target: codegen.Go, Overlapping: form != ""}, positions)
+		v, err := f.compile(e, "go"+form, service.Variant{Target: codegen.Go, Overlapping: form != ""}, positions)
 		if f.plain = append(f.plain, v); err == nil && native {
-			v, err = f.compile(e, "native"+form, Variant{Target: codegen.C, VectorBytes: nativeVectorBytes, Preemptible: true, Overlapping: form != ""}, positions)
+			v, err = f.compile(e, "native"+form, service.Variant{Target: codegen.C, VectorBytes: nativeVectorBytes, Preemptible: true, Overlapping: form != ""}, positions)
 			f.native = append(f.native, v)
 		}
 		if err != nil {
@@ -57,13 +59,13 @@ func newGoFunction(e Export, native bool, positions srcfile.Names) (*goFunction,
 	return f, nil
 }
 
-func (f *goFunction) compile(e Export, kind string, variant Variant, positions srcfile.Names) (*goVariant, error) {
+func (f *goFunction) compile(e service.Export, kind string, variant service.Variant, positions srcfile.Names) (*goVariant, error) {
 	variant.StackBytes = ahead.StackBytes
 	code, err := e.Generate(variant)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{plan: code.Plan()}
+	p := &program{plan: sealed.Open(code.Plan())}
 	p.lower()
 	signature := Signature{Params: each(e.Params, ir.TypeOf), Results: each(e.Results, ir.TypeOf)}
 	lowered := ahead.Program{Plan: p.lowered, Signature: signature.lower(p.plan), Frame: slices.Clone(p.plan.Frame)}
@@ -139,7 +141,7 @@ var _ reflect.Type // not every plan has one
 
 // kernels returns an expression for those of v.
 func (v *goVariant) kernels() string {
-	names := v.code.Plan().Kernels
+	names := sealed.Open(v.code.Plan()).Kernels
 	if v.image == nil {
 		return "[]engine.Kernel{" + strings.Join(each(names, func(name string) string { return v.name + "_" + name }), ", ") + "}"
 	}

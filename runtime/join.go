@@ -26,9 +26,7 @@ var joined struct {
 	wrapper string // that built it
 }
 
-// Join returns the transport of this process's job, and makes the defaults of [ThisMachine] the process's share
-// of its host. It uses the cache and the logger of the configuration. It loads MPI only if there are other ranks.
-func Join(ctx context.Context, config Config) (ranks.Transport, error) {
+func (s services) Join(ctx context.Context) (ranks.Transport, error) {
 	joined.Lock()
 	defer joined.Unlock()
 	if joined.already {
@@ -42,7 +40,7 @@ func Join(ctx context.Context, config Config) (ranks.Transport, error) {
 		joined.already = true
 		return ranks.Simulate(1)[0], nil
 	}
-	t, err := config.joinThroughMPI(ctx, launcher)
+	t, err := s.joinThroughMPI(ctx, launcher)
 	if err != nil {
 		launcher.Abandon()
 	}
@@ -70,15 +68,13 @@ func (c Config) joinThroughMPI(ctx context.Context, launcher *mpi.Launcher) (ran
 	return t, nil
 }
 
-// MPI returns the path of the compiler wrapper and the version of the MPI that [Join] has loaded. If there is none,
-// it builds and loads the default one.
-func MPI(ctx context.Context, config Config) (path, version string, err error) {
+func (s services) MPI(ctx context.Context) (path, version string, err error) {
 	joined.Lock()
 	defer joined.Unlock()
 	library, path := joined.library, joined.wrapper
 	if path == "" {
-		config.Logger = zap.NewNop()
-		if library, path, err = config.loadMPI(ctx, nil); err != nil {
+		s.Logger = zap.NewNop()
+		if library, path, err = s.loadMPI(ctx, nil); err != nil {
 			return "", "", err
 		}
 	}

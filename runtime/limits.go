@@ -65,13 +65,11 @@ func (p *probe) Run(worker, chunk int) {
 	p.kernel(&p.context[worker], int64(chunk*p.vectors), int64((chunk+1)*p.vectors))
 }
 
-// MeasureLimits times this machine's memory and arithmetic, and the memory of the target's first device
-// if it has any. That takes about a second and 512 MiB.
-func MeasureLimits(ctx context.Context, target codegen.Target, config Config) (l recording.Limits, err error) {
+func (s services) MeasureLimits(ctx context.Context, target codegen.Target) (l recording.Limits, err error) {
 	const chains, rounds, chunkBytes = 12, 8, 2 << 20
-	config.Logger, config.Meter, l.Threads = zap.NewNop(), nil, config.Threads
+	s.Logger, s.Meter, l.Threads = zap.NewNop(), Meter{}, s.Threads
 	m := ThisMachine()
-	library, err := config.loadLibrary(ctx, codegen.C, fmt.Sprintf(probeSource, m.VectorBytes))
+	library, err := s.loadLibrary(ctx, codegen.C, fmt.Sprintf(probeSource, m.VectorBytes))
 	if err != nil {
 		return l, err
 	}
@@ -97,7 +95,7 @@ func MeasureLimits(ctx context.Context, target codegen.Target, config Config) (l
 			*trial.best = max(*trial.best, trial.work/time.Since(start).Seconds())
 		}
 	}
-	if devices, err := Devices(target); err == nil && len(devices) > 0 {
+	if devices, err := s.Devices(target); err == nil && len(devices) > 0 {
 		if l.DeviceBytes, err = devices[0].CopyRate(); err != nil {
 			return l, err
 		}

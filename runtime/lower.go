@@ -15,7 +15,7 @@ func (p *program) lower() {
 	l := &lowering{slices.Clone(p.plan.Sites), map[*engine.Step]offload.Step{}}
 	lowered := &engine.Plan{Root: l.graph(p.plan.Root), Buffers: p.plan.Buffers, Counters: p.plan.Counters}
 	for i, site := range l.sites {
-		s := engine.Site{Request: requests[site.Request], Collective: site.External != nil && site.External.Joint != ir.NotJoint}
+		s := engine.Site{Request: requests[site.Request], Collective: site.External != nil && site.External.Collective}
 		switch {
 		case site.Request == plan.Grow:
 			s.ElemSize, l.sites[i].Trap = site.Type.Size(), ir.OutOfMemory

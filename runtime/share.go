@@ -18,6 +18,10 @@ func seat() ranks.Seat {
 	return ranks.Seat{OnHost: 1, OnCPUs: 1}
 }
 
+func (services) Share() (threads int, bytes int64) {
+	return threadShare(), machineLimit() / int64(seat().OnHost)
+}
+
 // threadShare divides the threads among the ranks that have the same processors.
 func threadShare() int {
 	threads, sharers := goruntime.GOMAXPROCS(0), seat().OnCPUs

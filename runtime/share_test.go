@@ -23,9 +23,10 @@ func TestShares(t *testing.T) {
 		{ranks.Seat{Number: 9, OnHost: 10, OnCPUs: 10}, 1, []int{2}},
 	} {
 		hostSeat.Store(&test.seat)
-		m, devices := ThisMachine(), deviceShare([]int{0, 2})
-		if m.ThreadShare != test.threads || m.MemoryShare != m.MemoryLimit/int64(test.seat.OnHost) || !slices.Equal(devices, test.devices) {
-			t.Errorf("%+v: got %+v and the devices %v", test, m, devices)
+		threads, bytes := services{}.Share()
+		devices := deviceShare([]int{0, 2})
+		if threads != test.threads || bytes != ThisMachine().MemoryLimit/int64(test.seat.OnHost) || !slices.Equal(devices, test.devices) {
+			t.Errorf("%+v: got %d threads, %d bytes and the devices %v", test, threads, bytes, devices)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 // A Signature is the types of a program's parameters and results, before they were split.
 type Signature struct {
+	_ struct{}
+
 	Params, Results []*ir.Type
 	Mutable         []bool // for each parameter, whether it is a buffer
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/internal/plan"
 	"github.com/kiln-dsl/kiln/internal/recording"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/runtime/internal/engine"
 )
 
@@ -20,10 +21,11 @@ type tracer struct {
 
 // newTracer returns nil unless the program is profiled.
 func (p *program) newTracer() engine.Tracer {
-	if p.config.Meter == nil {
+	meter := sealed.Open(p.config.Meter)
+	if meter == nil {
 		return nil
 	}
-	t := &tracer{Meter: p.config.Meter, models: map[int]*plan.Model{}}
+	t := &tracer{Meter: meter, models: map[int]*plan.Model{}}
 	for _, step := range p.steps {
 		if step.Model != nil {
 			t.models[step.ID] = step.Model
@@ -100,9 +102,10 @@ func (t *tracer) ran(entry recording.Entry, e engine.Event) {
 
 // building returns a function that records the loading of some code, from now on.
 func (c Config) building() (done func(fromCache bool)) {
-	if c.Meter == nil {
+	meter := sealed.Open(c.Meter)
+	if meter == nil {
 		return func(bool) {}
 	}
-	start := c.Meter.Now()
-	return func(fromCache bool) { c.Meter.Built(start, fromCache) }
+	start := meter.Now()
+	return func(fromCache bool) { meter.Built(start, fromCache) }
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/kiln-dsl/kiln/codegen"
-	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // printKernels sets the bandwidth of each kernel that a GPU has run beside that of a copy within the same GPU.
@@ -13,7 +12,7 @@ func printKernels(target string, rows []record) error {
 	if !slices.ContainsFunc(rows, func(r record) bool { return len(r.kernels) > 0 }) {
 		return nil
 	}
-	devices, err := runtime.Devices(codegen.Target(target))
+	devices, err := services().Devices(codegen.Target(target))
 	if err != nil {
 		return err
 	}

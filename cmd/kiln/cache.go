@@ -2,11 +2,10 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kiln-dsl/kiln/runtime"
+	"github.com/kiln-dsl/kiln/internal/service"
 )
 
 func cacheCommand() *cobra.Command {
@@ -16,13 +15,12 @@ func cacheCommand() *cobra.Command {
 		ValidArgs: []string{"clear"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir := os.Getenv("KILN_CACHE")
 			if len(args) == 1 {
-				if err := runtime.ClearCache(dir); err != nil {
+				if err := services().ClearCache(); err != nil {
 					return err
 				}
 			}
-			usage, err := runtime.InspectCache(dir)
+			usage, err := services().InspectCache()
 			if err == nil {
 				fmt.Println(describe(usage))
 			}
@@ -31,7 +29,7 @@ func cacheCommand() *cobra.Command {
 	}
 }
 
-func describe(u runtime.CacheUsage) string {
+func describe(u service.CacheUsage) string {
 	return fmt.Sprintf("%s: %d entries, %s of at most %s", u.Dir, u.Entries, size(u.Bytes), size(u.MaxBytes))
 }
 

@@ -12,9 +12,16 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/codegen"
+	"github.com/kiln-dsl/kiln/internal/sealed"
+	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/ops"
 	"github.com/kiln-dsl/kiln/runtime"
 )
+
+// services are those of the compiler and the cache that the environment names.
+func services() service.Runtime {
+	return sealed.Open(runtime.Config{Compiler: os.Getenv("CC"), CacheDir: os.Getenv("KILN_CACHE")}.Services())
+}
 
 // workingTarget compiles and runs a small program, and returns the target that did it.
 func workingTarget(ctx context.Context, opts ...kiln.Option) (string, error) {
@@ -34,20 +41,20 @@ func workingTarget(ctx context.Context, opts ...kiln.Option) (string, error) {
 
 // checkMPI describes the MPI that a job would use. Within a job it has the ranks talk.
 func checkMPI(ctx context.Context, w *kiln.World) (string, error) {
-	path, version, err := runtime.MPI(ctx, runtime.Config{CacheDir: os.Getenv("KILN_CACHE")})
+	path, version, err := services().MPI(ctx)
 	if w.Size() == 1 {
 		if errors.Is(err, kiln.ErrUnavailable) { // most programs need none
 			return "absent: " + err.Error(), nil
 		}
 		return fmt.Sprintf("loads: %s: %s; to try a job, run mpiexec -n 2 kiln doctor", path, version), err
 	}
-	m := runtime.ThisMachine()
-	threads, failure := kiln.AllGather(ctx, w, m.ThreadShare)
+	threadShare, memoryShare := services().Share()
+	threads, failure := kiln.AllGather(ctx, w, threadShare)
 	if err = cmp.Or(failure, err); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("works: %s: %s; %d ranks; by default their threads are %v, and rank 0 may hold %s",
-		path, version, w.Size(), threads, size(m.MemoryShare)), nil
+		path, version, w.Size(), threads, size(memoryShare)), nil
 }
 
 func doctorCommand() *cobra.Command {
@@ -72,11 +79,11 @@ func doctorCommand() *cobra.Command {
 			report("system", fmt.Sprintf("%s/%s, %s", goruntime.GOOS, goruntime.GOARCH, goruntime.Version()), nil)
 			report("processor", fmt.Sprintf("%s, %d threads, %d-bit vectors", m.CPU, goruntime.GOMAXPROCS(0), 8*m.VectorBytes), nil)
 			report("memory limit", size(m.MemoryLimit), nil)
-			path, version, err := runtime.Compiler(cmd.Context(), runtime.Config{Compiler: os.Getenv("CC")})
+			path, version, err := services().Compiler(cmd.Context(), codegen.C)
 			report("C compiler", path+": "+version, err)
-			path, version, err = runtime.GoCommand(cmd.Context())
+			path, version, err = services().Compiler(cmd.Context(), codegen.Go)
 			report("go command", path+": "+version, err)
-			usage, err := runtime.InspectCache(os.Getenv("KILN_CACHE"))
+			usage, err := services().InspectCache()
 			if err != nil {
 				err = fmt.Errorf("%w; every compile will run a compiler; set KILN_CACHE to a directory of your own", err)
 			}
@@ -96,11 +103,11 @@ func doctorCommand() *cobra.Command {
 				report("target llvm", "", err)
 				failed = errors.New("not every target works here")
 			default:
-				path, version, err := runtime.Clang(cmd.Context(), runtime.Config{Compiler: os.Getenv("CC")})
+				path, version, err := services().Compiler(cmd.Context(), codegen.LLVM)
 				report("target llvm", "works: "+path+": "+version, err)
 			}
 			for _, target := range []codegen.Target{codegen.CUDA, codegen.OpenCL} {
-				devices, err := runtime.Devices(target)
+				devices, err := services().Devices(target)
 				if err != nil { // most machines have none
 					report("target "+string(target), "absent: "+err.Error(), nil)
 				}

@@ -22,7 +22,7 @@ func (b *builder) step(kind string, args []*ir.Node, results []*ir.Type, run han
 	}
 	e := b.externals[key]
 	if e == nil {
-		e = &ir.External{Name: kind, In: structOf(ir.TypesOf(args)), Out: structOf(results), Joint: ir.JointPure}
+		e = &ir.External{Name: kind, In: structOf(ir.TypesOf(args)), Out: structOf(results), Collective: true}
 		step, world := ranks.Step{Kind: kind, Pos: b.pos(), Site: uint64(len(b.externals))}, b.plan.World
 		e.Call = func(ctx context.Context, in, out unsafe.Pointer) error {
 			return world.Step(ctx, step, func(c *ranks.Channel) error {
@@ -63,7 +63,7 @@ func Sequence(g *ir.Graph) *ir.Graph {
 			return false
 		}
 		e := *n.External()
-		e.Joint = ir.JointOrdered
+		e.Ordered = true
 		c.BindAll(n.Results(), c.To.CallExternal(&e, ir.TypesOf(n.Results()), c.Values(n.Args())...))
 		return true
 	}
@@ -71,7 +71,7 @@ func Sequence(g *ir.Graph) *ir.Graph {
 }
 
 // IsStep reports whether n is a collective step. Its External has a name that describes it.
-func IsStep(n *ir.Node) bool { return n.Op() == ir.OpExternal && n.External().Joint != ir.NotJoint }
+func IsStep(n *ir.Node) bool { return n.Op() == ir.OpExternal && n.External().Collective }
 
 // offsets returns the sum of the counts of the ranks before this one, and of all.
 func (b *builder) offsets(count *ir.Node) (start, total *ir.Node) {

@@ -14,6 +14,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/fakecuda"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/internal/testenv"
 	. "github.com/kiln-dsl/kiln/ops"
 	"github.com/kiln-dsl/kiln/runtime"
@@ -131,7 +132,7 @@ func wantAllOnDevice(t *testing.T, p *kiln.Program) {
 func standIn(t *testing.T) *fakecuda.Driver {
 	driver := testenv.StandIn(t)
 	driver.Reset()
-	must(runtime.Devices(codegen.CUDA)) // so that they are found with their full memory
+	must(sealed.Open(runtime.Config{}.Services()).Devices(codegen.CUDA)) // so that they are found with their full memory
 	t.Cleanup(func() {
 		for device := range 2 {
 			if c := driver.Counters(device); c.LiveAllocations+c.LiveModules+c.Queued != 0 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ops"
 	"github.com/kiln-dsl/kiln/runtime"
@@ -62,9 +63,9 @@ func TestRankThatCannotJoinEndsTheJob(t *testing.T) {
 
 // shares checks the defaults of a rank whose host and processors all the others have too.
 func shares(t *testing.T, w *kiln.World) {
-	m := runtime.ThisMachine()
-	if os.Getenv("GOMAXPROCS") == "" && m.ThreadShare != max(1, goruntime.GOMAXPROCS(0)/w.Size()) {
-		t.Errorf("one of %d ranks has %d threads", w.Size(), m.ThreadShare)
+	threadShare, _ := sealed.Open(runtime.Config{}.Services()).Share()
+	if os.Getenv("GOMAXPROCS") == "" && threadShare != max(1, goruntime.GOMAXPROCS(0)/w.Size()) {
+		t.Errorf("one of %d ranks has %d threads", w.Size(), threadShare)
 	}
 	limit := func(opts ...kiln.Option) string {
 		f := must(kiln.Compile1(t.Context(), func(n ops.Rep[int]) ops.Rep[[]int] {
@@ -73,7 +74,7 @@ func shares(t *testing.T, w *kiln.World) {
 		_, err := f.Call(t.Context(), 1<<50)
 		return fmt.Sprint(err, f.Close())
 	}
-	share, whole := limit(kiln.MemoryLimit(m.MemoryLimit/int64(w.Size()))), limit(kiln.MemoryLimit(m.MemoryLimit))
+	share, whole := limit(kiln.MemoryLimit(runtime.ThisMachine().MemoryLimit/int64(w.Size()))), limit(kiln.MemoryLimit(runtime.ThisMachine().MemoryLimit))
 	if got := limit(); got != share || (got == whole) != (w.Size() == 1) {
 		t.Errorf("by default: %s\nwith a share: %s\nwith all: %s", got, share, whole)
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -84,7 +85,7 @@ func (w *writer) asHelper(n *ir.Node) { w.To.At(helpers(n.Sites())...) }
 
 func helpers(sites []*ir.Site) (marked []*ir.Site) {
 	for _, s := range sites {
-		marked = append(marked, s.Helper())
+		marked = append(marked, callsite.Helper(s))
 	}
 	return marked
 }

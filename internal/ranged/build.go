@@ -1,6 +1,9 @@
 package ranged
 
-import "github.com/kiln-dsl/kiln/ir"
+import (
+	"github.com/kiln-dsl/kiln/internal/callsite"
+	"github.com/kiln-dsl/kiln/ir"
+)
 
 // A Builder adds to a graph. Nothing that it adds is checked.
 type Builder struct{ G *ir.Graph }
@@ -106,7 +109,7 @@ func (b Builder) Each(n *ir.Node, body func(i *ir.Node), sinks ...*ir.Sink) {
 	sites := b.G.At()
 	var helpers []*ir.Site
 	for _, s := range sites {
-		helpers = append(helpers, s.Helper())
+		helpers = append(helpers, callsite.Helper(s))
 	}
 	b.G.At(helpers...)
 	b.G.Loop(n, sinks, body)

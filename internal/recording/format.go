@@ -72,6 +72,14 @@ type Limits struct {
 	DeviceBytes float64 `json:"deviceBytes"` // within the first device, if one was used
 }
 
+// A Description asks the code generator to add its kernels to a Program, and to give the steps of the plan their models.
+// The code stays the same, but for counting the runs of loops and branches that the data decide.
+type Description struct {
+	Program *Program
+	// Unfused visits each pair of loops that are apart.
+	Unfused func(visit func(first, second *ir.Node, at [2]ir.Pos, reason string))
+}
+
 // A Program describes one compiled function. A field named At holds indices into Positions.
 type Program struct {
 	Name      string   `json:"name"`

@@ -3,6 +3,7 @@ package stage
 import (
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -37,7 +38,7 @@ type Builder struct {
 
 // Begin starts an operation on the operands, in their program or else in the goroutine's.
 func Begin(operands ...Value) Builder {
-	site := ir.Caller()
+	site := callsite.Caller()
 	for _, v := range operands {
 		if (v.node != nil || v.virtual != nil) && v.scope.program.active.Load() {
 			return v.scope.program.begin(site)

@@ -3,6 +3,7 @@ package stage
 import (
 	"fmt"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -31,7 +32,7 @@ func recovered(value any) *Error {
 	if e, ok := value.(*Error); ok {
 		return e
 	}
-	e := errorAt(ir.Caller(), "the staging function panicked: %v", value)
+	e := errorAt(callsite.Caller(), "the staging function panicked: %v", value)
 	e.Cause, _ = value.(error)
 	return e
 }

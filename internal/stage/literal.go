@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -14,11 +15,11 @@ type literal struct{ value reflect.Value }
 // Const returns a private copy of the value at p as a literal.
 func Const(p any) Value {
 	if t := reflect.TypeOf(p).Elem(); !ir.TypeOf(t).Kind().IsScalar() && HoldsValues(t) {
-		panic(errorAt(ir.Caller(), "a %v holds staged values, so it cannot be a constant; build it with ops.SliceOf, ops.Array or ops.Struct", t))
+		panic(errorAt(callsite.Caller(), "a %v holds staged values, so it cannot be a constant; build it with ops.SliceOf, ops.Array or ops.Struct", t))
 	}
 	v := Value{literal: &literal{reflect.ValueOf(Snapshot(p)).Elem()}}
 	if p := current(); p != nil {
-		v.scope, v.site = p.scope, ir.Caller()
+		v.scope, v.site = p.scope, callsite.Caller()
 	}
 	return v
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -28,7 +29,7 @@ type program struct {
 	state     map[*ir.Node]Value // its variables and buffers
 	within    *operation         // the operation of a DSL whose code is running, if any
 	stated    *ir.Site           // the position that a DSL has given, if any
-	region    *ir.Region         // that the user has named, if any
+	region    *callsite.Region   // that the user has named, if any
 	compiled  *ir.Site           // where staging began
 	callee                       // if it is the body of a function
 	dynamic   bool               // it has values whose types Go has not checked
@@ -56,7 +57,7 @@ type scope struct {
 type Program struct {
 	Graph   *ir.Graph
 	Mutable []bool // for each parameter, whether it is a buffer that the program may write
-	Shared  []bool // whether it may overlap others of these, as the slices of plain Go may; see fusion.Overlap
+	Shared  []bool // whether it may overlap others of these, as the slices of plain Go may; see fusion.Options
 }
 
 // A Function is what gets staged. It is called with the parameters, which it wraps in their
@@ -88,7 +89,7 @@ func Run(ctx context.Context, g *ir.Graph, params, results []*ir.Type, f Functio
 
 // stageInto runs build, which completes g, as the program of this goroutine.
 func stageInto(ctx context.Context, g *ir.Graph, build func(Builder)) (err error) {
-	p := &program{ctx: ctx, graph: g, compiled: ir.Caller()}
+	p := &program{ctx: ctx, graph: g, compiled: callsite.Caller()}
 	p.scope = &scope{program: p}
 	defer activate(p)()
 	defer func() {
@@ -117,7 +118,7 @@ func (p *program) begin(site *ir.Site) Builder {
 	if outer := cmp.Or(p.stated, p.scope.opened, p.compiled); p.within != nil {
 		site = p.within.site
 	} else if site != outer && site != p.scope.opened {
-		site.Inside(outer, p.region)
+		callsite.Inside(site, outer, p.region)
 	}
 	p.graph.At(site)
 	b := Builder{p.graph, p, site}
@@ -149,13 +150,13 @@ func busiest(g *ir.Graph) (pos ir.Pos, count int) {
 // Stating gives a position to the operations that a library stages in f.
 func (b Builder) Stating(pos ir.Pos, f func()) {
 	defer func(outer *ir.Site) { b.program.stated = outer }(b.program.stated)
-	b.program.stated = ir.SiteAt(pos)
+	b.program.stated = callsite.At(pos)
 	f()
 }
 
 // Naming puts the operations that are staged in f into a region.
 func (b Builder) Naming(name string, f func()) {
-	defer func(outer *ir.Region) { b.program.region = outer }(b.program.region)
-	b.program.region = &ir.Region{Name: name, Outer: b.program.region}
+	defer func(outer *callsite.Region) { b.program.region = outer }(b.program.region)
+	b.program.region = &callsite.Region{Name: name, Outer: b.program.region}
 	f()
 }

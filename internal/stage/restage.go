@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -85,7 +86,7 @@ func modeOf(b *ir.Block) Mode {
 
 // At begins an operation that stands for an old node, which may be nil.
 func (r *Restaging) At(n *ir.Node) Builder {
-	site := ir.Caller()
+	site := callsite.Caller()
 	if n != nil && len(n.Sites()) > 0 {
 		site = n.Sites()[0]
 	}

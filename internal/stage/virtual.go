@@ -43,18 +43,3 @@ func (b Builder) Pos() ir.Pos { return b.site.Pos() }
 func (b Builder) IsArgument(n *ir.Node) bool {
 	return n.Op() == ir.OpParam && n.Home() == b.Root() && b.program.caller == nil
 }
-
-// Buffer is the underlying type of ops.Buffer.
-type Buffer[T any] struct{ span Span }
-
-// A Span is the elements of a buffer that a view of it has.
-type Span struct {
-	Root, Start, Length Value
-	Part                *Part
-}
-
-// BufferOf gives s the static type of element T, which the caller vouches for.
-func BufferOf[T any](s Span) Buffer[T] { return Buffer[T]{s} }
-
-// SpanOf is the inverse of BufferOf.
-func SpanOf[T any](b Buffer[T]) Span { return b.span }

@@ -104,7 +104,7 @@ func TestTiledStepsAreTheSame(t *testing.T) {
 				t.Fatal(err)
 			}
 			passes := f.Explain().Passes
-			if i := slices.IndexFunc(passes, func(p kiln.Pass) bool { return p.Name == "tile" }); i > 0 && passes[i].IR == passes[i-1].IR {
+			if i := slices.IndexFunc(passes, func(p kiln.Snapshot) bool { return p.Name == "tile" }); i > 0 && passes[i].IR == passes[i-1].IR {
 				t.Error("it has no tiled form")
 			}
 			random := rand.New(rand.NewPCG(1, 2))

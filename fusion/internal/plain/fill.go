@@ -3,6 +3,7 @@ package plain
 import (
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -82,7 +83,7 @@ func (f *fill) finish() *ir.Node {
 	if count.KnownEqual(length) || length.KnownEqual(count) {
 		return made
 	}
-	defer g.At(g.At(f.buffer.Sites()[0].Helper())...)
+	defer g.At(g.At(callsite.Helper(f.buffer.Sites()[0]))...)
 	return g.If(g.Apply(ir.OpEq, count, length), yield(made), func([]*ir.Node) []*ir.Node {
 		return []*ir.Node{tabulate(g, length, func(i *ir.Node) *ir.Node {
 			return g.If(g.Apply(ir.OpLt, i, count), func([]*ir.Node) []*ir.Node {

@@ -3,6 +3,7 @@ package plain
 import (
 	"slices"
 
+	"github.com/kiln-dsl/kiln/internal/callsite"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -60,7 +61,7 @@ func (a *algebra) coverOf(buffer *ir.Node) *cover {
 // zeroGaps runs before the loop. If the cover reaches past the buffer, the loop will trap.
 func (c *cover) zeroGaps() {
 	g, buffer := c.To, c.Value(c.buffer)
-	defer g.At(g.At(c.buffer.Sites()[0].Helper())...)
+	defer g.At(g.At(callsite.Helper(c.buffer.Sites()[0]))...)
 	zero, length := g.Int(0), g.Apply(ir.OpLen, buffer)
 	first, stride, width := c.evaluate(c.first), c.evaluate(c.stride), c.Value(c.width)
 	within := func(i *ir.Node) *ir.Node { return g.Apply(ir.OpMax, g.Apply(ir.OpMin, i, length), zero) }

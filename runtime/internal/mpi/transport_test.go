@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/kiln-dsl/kiln/internal/ranks"
+	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/runtime"
 	"github.com/kiln-dsl/kiln/runtime/internal/mpi"
@@ -31,7 +32,7 @@ func check(t *testing.T, err error) {
 }
 
 func join(t *testing.T) *mpi.Transport {
-	transport, err := runtime.Join(t.Context(), runtime.Config{CacheDir: os.Getenv("KILN_CACHE"), Logger: zap.NewNop()})
+	transport, err := sealed.Open(runtime.Config{CacheDir: os.Getenv("KILN_CACHE"), Logger: zap.NewNop()}.Services()).Join(t.Context())
 	check(t, err)
 	return transport.(*mpi.Transport)
 }

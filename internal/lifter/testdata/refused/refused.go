@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/kiln-dsl/kiln/examples/meaning/dual"
+	"github.com/kiln-dsl/kiln/internal/numbers/dual"
 )
 
 type node struct {

@@ -7,7 +7,7 @@ import (
 	"log"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/examples/linalg"
+	"github.com/kiln-dsl/kiln/examples/internal/linalg"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/ops"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/examples/meaning/decimal"
+	"github.com/kiln-dsl/kiln/internal/numbers/decimal"
 	"github.com/kiln-dsl/kiln/internal/oracle"
 	"github.com/kiln-dsl/kiln/internal/testenv"
 )

@@ -9,7 +9,7 @@ type Int = ops.Rep[int]
 // program, so it cannot be unrolled as that of [Power] is. The program gets one function for each m.
 func Ackermann(m int, n Int) Int {
 	var ack func(m int, n Int) Int
-	ack = ops.Specialise(func(m int, n Int) Int {
+	ack = ops.Func(func(m int, n Int) Int {
 		if m == 0 {
 			return ops.AddC(n, 1)
 		}
@@ -25,7 +25,7 @@ func Ackermann(m int, n Int) Int {
 // arithmetic on remainders is done at staging.
 func Divides(d int, digits ops.Rep[[]bool]) ops.Rep[bool] {
 	var state func(remainder int, i Int) ops.Rep[bool]
-	state = ops.Specialise(func(remainder int, i Int) ops.Rep[bool] {
+	state = ops.Func(func(remainder int, i Int) ops.Rep[bool] {
 		after := func(digit int) func() ops.Rep[bool] {
 			return func() ops.Rep[bool] { return state((2*remainder+digit)%d, ops.AddC(i, 1)) }
 		}

@@ -1,4 +1,4 @@
-package runtime
+package service
 
 import (
 	"reflect"
@@ -18,8 +18,8 @@ type Export struct {
 	Generate func(Variant) (*codegen.Program, error)
 }
 
-// mayOverlap reports whether e needs a variant for arguments that overlap.
-func (e Export) mayOverlap() bool {
+// MayOverlap reports whether e needs a variant for arguments that overlap.
+func (e Export) MayOverlap() bool {
 	shared, written := 0, false
 	for i, isShared := range e.Shared {
 		if isShared {

@@ -4,8 +4,8 @@ package meaning
 //go:generate go run github.com/kiln-dsl/kiln/cmd/kiln gen
 
 import (
-	"github.com/kiln-dsl/kiln/examples/meaning/decimal"
-	"github.com/kiln-dsl/kiln/examples/meaning/dual"
+	"github.com/kiln-dsl/kiln/internal/numbers/decimal"
+	"github.com/kiln-dsl/kiln/internal/numbers/dual"
 )
 
 // A Payment is due in some years.

@@ -25,7 +25,7 @@ func read(t *testing.T, path string) string {
 
 // In a module of its own, the DSL can reach nothing internal.
 func TestAsASeparateModule(t *testing.T) {
-	kiln, err := filepath.Abs("../..")
+	kiln, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestAsASeparateModule(t *testing.T) {
 		"go.mod":       "module example.com/linalg\n\ngo 1.26\n",
 		"go.work":      "go 1.26.0\n\nuse .\nuse \"" + filepath.ToSlash(kiln) + "\"\n",
 		"linalg.go":    read(t, "linalg.go"),
-		"demo/main.go": strings.ReplaceAll(read(t, "demo/main.go"), "github.com/kiln-dsl/kiln/examples/", "example.com/"),
+		"demo/main.go": strings.ReplaceAll(read(t, "demo/main.go"), "github.com/kiln-dsl/kiln/examples/internal/", "example.com/"),
 	} {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
@@ -46,7 +46,7 @@ func TestAsASeparateModule(t *testing.T) {
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS="+flags, "GOWORK="+filepath.Join(dir, "go.work"))
 	output, err := cmd.CombinedOutput()
 	got := regexp.MustCompile(`\S*/main\.go`).ReplaceAllString(string(output), "main.go")
-	if want := "```\n" + got + "```"; err != nil || got == "" || !strings.Contains(read(t, "../../docs/writing-a-dsl.md"), want) {
+	if want := "```\n" + got + "```"; err != nil || got == "" || !strings.Contains(read(t, "../../../docs/writing-a-dsl.md"), want) {
 		t.Errorf("the demo gives %v and an output that the page does not show:\n%s", err, got)
 	}
 }
@@ -56,7 +56,7 @@ func TestThePageShowsThisCode(t *testing.T) {
 	if lines := strings.Count(source, "\n"); lines >= 200 {
 		t.Errorf("the example has %d lines", lines)
 	}
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/writing-a-dsl.md"), -1) {
+	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "../../../docs/writing-a-dsl.md"), -1) {
 		for part := range strings.SplitSeq(block[1], "\n\n") {
 			if !strings.Contains(source, part) {
 				t.Errorf("the example does not have\n%s", part)
