@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -160,34 +159,6 @@ func TestIndependentKernelsOverlap(t *testing.T) {
 	}
 	wantTrap(t, call(2, time.Minute), kiln.DivideByZero)
 	wantIs(t, call(1, 50*time.Millisecond), context.DeadlineExceeded)
-}
-
-func TestConcurrentCallsAndClose(t *testing.T) {
-	t.Parallel()
-	eachTarget(t, func(t *testing.T, target kiln.Option) {
-		f := must(kiln.Compile1(t.Context(), func(n Int) Ints { return Filter(Tabulate(n, itself), odd) }, target, kiln.Threads(4)))
-		var started, finished sync.WaitGroup
-		for g := range 8 {
-			started.Add(1)
-			finished.Go(func() {
-				for calls := 1; ; calls++ {
-					ctx, cancel := context.WithTimeout(t.Context(), time.Duration(calls%3*calls%3)*time.Minute+time.Duration(g)*50*time.Microsecond)
-					got, err := f.Call(ctx, 9000*g)
-					if cancel(); calls == 6 {
-						started.Done()
-					}
-					if errors.Is(err, kiln.ErrClosed) {
-						return
-					} else if !errors.Is(err, context.DeadlineExceeded) && (err != nil || sum(got) != 4500*g*4500*g) {
-						t.Errorf("got %d elements and the error %v", len(got), err)
-					}
-				}
-			})
-		}
-		started.Wait()
-		wantIs(t, errors.Join(f.Close(), f.Close()), nil)
-		finished.Wait()
-	})
 }
 
 func TestEmptyAndNil(t *testing.T) {

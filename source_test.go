@@ -77,6 +77,7 @@ func TestImports(t *testing.T) {
 		"internal/testenv":    {"internal/fakecuda"},
 		"internal/mpitest":    {},
 		"internal/gputest":    {},
+		"internal/stress":     {},
 		"internal/lifter":     {},
 		"internal/oracle":     {"", "ir", "ops", "internal/stage", "internal/testenv"},
 		"lift":                {"ir", "internal/callsite", "internal/stage", "internal/bigmath", "lms", "ops"},

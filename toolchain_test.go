@@ -3,12 +3,10 @@ package kiln_test
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -137,29 +135,6 @@ func TestNowhereToBuild(t *testing.T) {
 	_, err := kiln.Compile1(t.Context(), sumOfSquares, kiln.Target("c"), kiln.CacheDir(os.Args[0]))
 	wantIs(t, err, kiln.ErrUnavailable)
 	wantError(t, err, "set TMPDIR or KILN_CACHE")
-}
-
-func TestProcessesShareAColdCache(t *testing.T) {
-	t.Parallel()
-	if dir := os.Getenv("KILN_TEST_SHARED_CACHE"); dir != "" {
-		compileAndCheck(t, kiln.Target("c"), kiln.CacheDir(dir))
-		return
-	}
-	dir := t.TempDir()
-	var wg sync.WaitGroup
-	for range 6 {
-		wg.Go(func() {
-			cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-			cmd.Env = append(os.Environ(), "KILN_TEST_SHARED_CACHE="+dir)
-			if out, err := cmd.CombinedOutput(); err != nil {
-				t.Errorf("%v: %s", err, out)
-			}
-		})
-	}
-	wg.Wait()
-	want(t, 1)(len(must(filepath.Glob(filepath.Join(dir, "*", "*")))), nil)
-	_, logs := compileAndCheck(t, kiln.Target("c"), kiln.CacheDir(dir))
-	wantLogged(t, logs, "cache hit")
 }
 
 func TestSettings(t *testing.T) {

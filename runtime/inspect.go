@@ -39,7 +39,7 @@ func (s services) InspectCache() (service.CacheUsage, error) {
 	entries, err := c.Entries()
 	usage := service.CacheUsage{Dir: c.Dir, Entries: len(entries), MaxBytes: cache.MaxBytes}
 	for _, e := range entries {
-		usage.Bytes += e.Size()
+		usage.Bytes += e.Bytes
 	}
 	if err == nil {
 		err = c.Writable()

@@ -99,7 +99,7 @@ func anywhere[T any](dirs []string, f func(dir string) (T, error)) (result T, er
 }
 
 func (l *loader[Source, Loaded]) build(ctx context.Context, key string, source Source) (loaded Loaded, image []byte, err error) {
-	dir, err := anywhere(l.dirs, func(dir string) (string, error) { return os.MkdirTemp(dir, "kiln-build-") })
+	dir, err := anywhere(l.dirs, cache.TempDir)
 	if err != nil {
 		return loaded, nil, unavailable(l.target, fmt.Errorf("there is no directory to build in (%w); set TMPDIR or KILN_CACHE to one that can be written", err))
 	}
@@ -115,7 +115,7 @@ func (l *loader[Source, Loaded]) build(ctx context.Context, key string, source S
 func (l *loader[Source, Loaded]) openCopy(key string, image []byte) (Loaded, error) {
 	return anywhere(l.dirs, func(dir string) (loaded Loaded, err error) {
 		syscall.ForkLock.RLock() // a child forked now would hold the file open for writing, so that it could not run
-		path, err := cache.WriteTemp(dir, "kiln-"+key[:32]+"-*"+l.suffix, image)
+		path, err := cache.WriteTemp(dir, "-"+key[:32]+l.suffix, image)
 		syscall.ForkLock.RUnlock()
 		if err != nil {
 			return loaded, err

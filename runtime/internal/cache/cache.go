@@ -79,7 +79,7 @@ func (c *Cache) Get(key string) ([]byte, bool) {
 
 // Put stores an entry, and evicts others to stay within the bounds.
 func (c *Cache) Put(key string, content []byte) error {
-	temp, err := WriteTemp(c.Dir, "new-*", append(checksum(key, content), content...))
+	temp, err := WriteTemp(c.Dir, "", append(checksum(key, content), content...))
 	if err != nil {
 		return err
 	}
@@ -91,36 +91,36 @@ func (c *Cache) Put(key string, content []byte) error {
 
 // Writable returns why no entry can be stored, or nil.
 func (c *Cache) Writable() error {
-	temp, err := WriteTemp(c.Dir, "new-*", nil)
+	temp, err := WriteTemp(c.Dir, "", nil)
 	if err != nil {
 		return err
 	}
 	return os.Remove(temp)
 }
 
-// WriteTemp writes a new file whose name is made from the pattern, and returns its path.
-func WriteTemp(dir, pattern string, content []byte) (string, error) {
-	f, err := os.CreateTemp(dir, pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = f.Write(content)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(f.Name()))
-	}
-	return f.Name(), nil
+// An Entry is anything that takes room in the cache, and so also a temporary file or folder.
+type Entry struct {
+	Bytes int64
+	path  string
+	used  time.Time
 }
 
-// Entries describes the files in the cache, the most recently used first.
-func (c *Cache) Entries() ([]fs.FileInfo, error) {
+// Entries returns them with the most recently used first.
+func (c *Cache) Entries() ([]Entry, error) {
 	files, err := os.ReadDir(c.Dir)
-	var entries []fs.FileInfo
+	var entries []Entry
 	for _, f := range files {
-		if info, err := f.Info(); err == nil { // else another process has just removed it
-			entries = append(entries, info)
+		info, err := f.Info()
+		if err != nil {
+			continue // another process has just removed it
 		}
+		e := Entry{info.Size(), filepath.Join(c.Dir, f.Name()), info.ModTime()}
+		if f.IsDir() {
+			e.Bytes = sizeUnder(e.path)
+		}
+		entries = append(entries, e)
 	}
-	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	slices.SortFunc(entries, func(a, b Entry) int { return b.used.Compare(a.used) })
 	return entries, err
 }
 
@@ -128,11 +128,25 @@ func (c *Cache) Entries() ([]fs.FileInfo, error) {
 func (c *Cache) Clear() error { return c.trim(0, 0) }
 
 func (c *Cache) trim(bytes, count int64) error {
+	sweep(c.Dir)
 	entries, err := c.Entries()
 	for _, e := range entries {
-		if bytes, count = bytes-e.Size(), count-1; bytes < 0 || count < 0 {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(c.Dir, e.Name())))
+		if bytes, count = bytes-e.Bytes, count-1; bytes < 0 || count < 0 {
+			err = errors.Join(err, os.RemoveAll(e.path))
 		}
 	}
 	return err
+}
+
+// sizeUnder returns the bytes of the files in a folder, which may be changing.
+func sizeUnder(dir string) (bytes int64) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, f fs.DirEntry, err error) error {
+		if err == nil && !f.IsDir() {
+			if info, err := f.Info(); err == nil {
+				bytes += info.Size()
+			}
+		}
+		return nil
+	})
+	return bytes
 }

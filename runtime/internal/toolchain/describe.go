@@ -11,11 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/kiln-dsl/kiln/runtime/internal/cache"
 )
 
 // Describe compiles C that follows a header, and returns its debugging information.
 func (c *Compiler) Describe(ctx context.Context, header, source string) (data *dwarf.Data, err error) {
-	dir, err := os.MkdirTemp("", "kiln-header-")
+	dir, err := cache.TempDir("")
 	if err != nil {
 		return nil, err
 	}

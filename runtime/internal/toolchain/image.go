@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/kiln-dsl/kiln/runtime/internal/cache"
 )
 
 // An Image is machine code and its constants, which run at any address and refer to nothing else.
@@ -33,14 +35,11 @@ var freestanding = []string{
 
 // BuildImage compiles source that needs no library. Clang can do so on any machine, since no linker is run.
 func (c *Compiler) BuildImage(ctx context.Context, source string) (*Image, error) {
-	dir, err := os.MkdirTemp("", "kiln-build-")
+	dir, err := cache.TempDir("")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // the image is good all the same
-	if dir, err = filepath.Abs(dir); err != nil {
-		return nil, err
-	}
 	clang, object := c.isClang(ctx), filepath.Join(dir, "kernels.o")
 	args := slices.DeleteFunc(c.flags(source), func(flag string) bool { return strings.HasSuffix(flag, "=native") })
 	if clang {
