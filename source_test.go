@@ -75,6 +75,7 @@ func TestImports(t *testing.T) {
 		"internal/exporter":   {"", "internal/lifter"},
 		"internal/random":     {},
 		"internal/testenv":    {"internal/fakecuda"},
+		"internal/testkit":    {},
 		"internal/mpitest":    {},
 		"internal/gputest":    {},
 		"internal/stress":     {},

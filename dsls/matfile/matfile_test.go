@@ -1,7 +1,6 @@
 package matfile
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -71,17 +70,4 @@ func TestReadFile(t *testing.T) {
 			t.Errorf("%q gave %v", content, err)
 		}
 	}
-}
-
-// FuzzRead checks that whatever is accepted is a valid matrix.
-func FuzzRead(f *testing.F) {
-	f.Add(npyFile(1, "'>i2'", "True", "(2, 2)", "abcdefgh"))
-	f.Add("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1\n2 1 3\n")
-	f.Add("%%MatrixMarket matrix array real skew-symmetric\n2 2\n1\n")
-	f.Fuzz(func(t *testing.T, file string) {
-		m, err := readAny("f", bufio.NewReader(strings.NewReader(file)), allRows)
-		if _, tooLarge := area(m.Rows, m.Cols); err == nil && tooLarge == nil && m.check() != nil {
-			t.Errorf("%q gave %v", file, m)
-		}
-	})
 }

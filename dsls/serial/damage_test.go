@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln/dsls/serial"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestEveryPrefixIsRefused(t *testing.T) {
@@ -127,5 +128,5 @@ func TestEveryByteDamaged(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(keptSample())
 	f.Add(must(sampleCodec().Encode(f.Context(), nil, samples()[1:2])))
-	f.Fuzz(checkRead)
+	f.Fuzz(func(t *testing.T, data []byte) { testkit.InProportion(t, len(data), func() { checkRead(t, data) }) })
 }

@@ -9,11 +9,14 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // checkRead wants an error that names the file, or a graph that survives being written and read again.
 func checkRead(t *testing.T, text string, opts options) {
-	g, err := graphfile.Read(t.Context(), "f", strings.NewReader(text), opts)
+	var g *graphfile.Graph
+	var err error
+	testkit.InProportion(t, len(text), func() { g, err = graphfile.Read(t.Context(), "f", strings.NewReader(text), opts) })
 	if err != nil {
 		if !strings.HasPrefix(err.Error(), "f") && (opts.Vertices == "" || !strings.HasPrefix(err.Error(), opts.Vertices)) {
 			t.Fatalf("the error names no file: %v", err)

@@ -25,6 +25,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
 	"github.com/kiln-dsl/kiln/dsls/optimesh/meshfile"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func must[T any](x T, err error) T {
@@ -348,18 +349,22 @@ func TestCancelled(t *testing.T) {
 	}
 }
 
-// fuzz requires an error that names the file, or a mesh whose cells all have a size.
+// fuzz requires an error that names the file, or a mesh whose cells all have a size, and which its description gives back.
 func fuzz(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if m, err := read(text); err != nil {
+		var m *optimesh.Mesh
+		var err error
+		if testkit.InProportion(t, len(text), func() { m, err = read(text) }); err != nil {
 			if !strings.HasPrefix(err.Error(), "m: ") {
 				t.Error(err)
 			}
 		} else if least := slices.Min(m.Measures(optimesh.Cells)); !(least > 0) {
 			t.Errorf("a cell has the size %v", least)
+		} else if again, err := optimesh.New(m.Description()); err != nil || summary(again) != summary(m) {
+			t.Errorf("%s is not made again from its description: %v", summary(m), err)
 		}
 	})
 }
