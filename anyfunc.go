@@ -26,7 +26,7 @@ func Compile[F any](ctx context.Context, staged any, opts ...Option) (f F, err e
 		got = reflect.FuncOf(ins, outs, false)
 	}
 	if got.Kind() != reflect.Func || !slices.Equal(slices.Collect(got.Ins()), ins) || !slices.Equal(slices.Collect(got.Outs()), outs) {
-		return f, fmt.Errorf("kiln: the staging function compiles to a function from %v to %v, not to a %v", ins, outs, got)
+		return f, fmt.Errorf("kiln: the staging function compiles to a %v, not to a %v", reflect.FuncOf(ins, outs, false), got)
 	}
 	p, err := compile(ctx, src, opts)
 	if err != nil {

@@ -39,7 +39,8 @@ func newSource(staged any) (*source, error) {
 	carried := func(t reflect.Type) reflect.Type {
 		goType, ok := stage.Carried(t)
 		if !ok {
-			err = fmt.Errorf("kiln: %v in the signature of the staging function is not a Rep, a Buffer or another lms.Staged type", t)
+			err = fmt.Errorf("kiln: %v in the signature of the staging function is not a Rep, a Buffer or another lms.Staged type; "+
+				"if the function is plain Go, mark it //kiln:lift, run kiln gen, and compile its twin", t)
 		} else if stage.IsDynamic(ir.TypeOf(goType)) {
 			err = fmt.Errorf("kiln: Go does not know the type of %v in the signature of the staging function; use CompileDynamic", t)
 		}

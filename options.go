@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -88,7 +90,8 @@ func MemoryLimit(bytes int64) Option { return func(c *config) { c.MemoryLimit = 
 // Output sets where ops.Print writes. The default is standard output.
 func Output(w io.Writer) Option { return func(c *config) { c.Output = w } }
 
-// Logger sets where Kiln logs. By default it does not, unless KILN_LOG names a level such as "debug".
+// Logger sets where Kiln logs. By default it writes each warning once to standard error, or all
+// messages from the level that KILN_LOG names, such as "debug".
 func Logger(log *zap.Logger) Option { return func(c *config) { c.Logger = log } }
 
 // NoFusion compiles each pattern as a loop of its own, to show what fusion is worth.
@@ -189,7 +192,7 @@ func setting(what, variable string, option, most int64) (int64, error) {
 func loggerFromEnvironment() (*zap.Logger, error) {
 	text := os.Getenv("KILN_LOG")
 	if text == "" {
-		return zap.NewNop(), nil
+		return defaultLogger(), nil
 	}
 	level, err := zapcore.ParseLevel(text)
 	if err != nil {
@@ -197,6 +200,14 @@ func loggerFromEnvironment() (*zap.Logger, error) {
 	}
 	return stderrLogger(level), nil
 }
+
+// defaultLogger gives each warning once in a process, and nothing else.
+var defaultLogger = sync.OnceValue(func() *zap.Logger {
+	const century = 100 * 365 * 24 * time.Hour
+	return stderrLogger(zap.WarnLevel).WithOptions(zap.WrapCore(func(c zapcore.Core) zapcore.Core {
+		return zapcore.NewSamplerWithOptions(c, century, 1, 0)
+	}))
+})
 
 func stderrLogger(level zapcore.Level) *zap.Logger {
 	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())

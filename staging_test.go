@@ -232,8 +232,9 @@ func TestCompileAnySignature(t *testing.T) {
 		}
 		want(t, error(nil))(must(kiln.Compile[func(context.Context) error](ctx, func() {}, target))(ctx), nil)
 	})
-	wantError(t, failure(kiln.Compile[func(int) int](ctx, square)), "from [context.Context int] to [int error]")
+	wantError(t, failure(kiln.Compile[func(int) int](ctx, square)), "compiles to a func(context.Context, int) (int, error), not to a func(int) int")
 	wantError(t, failure(kiln.Compile[func()](ctx, func(int) {})), "int in the signature")
+	wantError(t, failure(kiln.Compile[any](ctx, func(x int) int { return x })), "mark it //kiln:lift")
 	wantError(t, failure(kiln.Compile[func()](ctx, 3)), "cannot compile a value of type int")
 	wantError(t, failure(kiln.Compile1(ctx, (func(Int) Int)(nil))), "neither nil")
 }

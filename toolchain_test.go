@@ -3,6 +3,7 @@ package kiln_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -135,6 +136,21 @@ func TestNowhereToBuild(t *testing.T) {
 	_, err := kiln.Compile1(t.Context(), sumOfSquares, kiln.Target("c"), kiln.CacheDir(os.Args[0]))
 	wantIs(t, err, kiln.ErrUnavailable)
 	wantError(t, err, "set TMPDIR or KILN_CACHE")
+}
+
+func TestWarnsOnceOfNoCacheWithoutALog(t *testing.T) {
+	t.Parallel()
+	if os.Getenv("KILN_TEST_NO_CACHE") != "" {
+		for range 2 {
+			must(kiln.Compile1(t.Context(), square, kiln.Target("c"), kiln.CacheDir(os.Args[0])))
+		}
+		return
+	}
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), "KILN_TEST_NO_CACHE=1", "KILN_LOG=")
+	if output, err := cmd.CombinedOutput(); err != nil || strings.Count(string(output), "set KILN_CACHE") != 1 {
+		t.Errorf("want one warning, got %v and:\n%s", err, output)
+	}
 }
 
 func TestSettings(t *testing.T) {

@@ -54,7 +54,7 @@ func (l *loader[Source, Loaded]) load(ctx context.Context, source Source, config
 
 	store, err := cache.Open(config.CacheDir)
 	if err != nil {
-		l.log.Warn("compiling without a cache", zap.Error(err))
+		l.log.Warn("compiling without a cache; set KILN_CACHE to a directory of your own", zap.Error(err))
 	} else {
 		l.dirs = append(l.dirs, store.Dir)
 		release, err := store.Claim(ctx, key)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -126,13 +125,9 @@ func inputs(dir string, full bool, target string) benchmarks.Data {
 
 func newRecord(name string, r benchmarks.Result) record {
 	seconds := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
 	return record{
 		Workload: name, Peer: "kiln", Seconds: seconds(r.Median), MinSeconds: seconds(r.Min),
-		FirstSeconds: seconds(r.First), Runs: r.Runs, Checksum: r.Checksum, Version: version,
+		FirstSeconds: seconds(r.First), Runs: r.Runs, Checksum: r.Checksum, Version: version(),
 		Target: r.Target, CompileSeconds: seconds(r.Compile), CopySeconds: seconds(r.Copying), GoSeconds: seconds(r.Plain),
 		kernels: r.Kernels, spread: newSpread(r),
 	}

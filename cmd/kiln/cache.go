@@ -17,16 +17,24 @@ func cacheCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				if err := services().ClearCache(); err != nil {
-					return err
+					return noCache(err)
 				}
 			}
 			usage, err := services().InspectCache()
 			if err == nil {
 				fmt.Println(describe(usage))
 			}
-			return err
+			return noCache(err)
 		},
 	}
+}
+
+// noCache adds what to do to an error of the cache, if there is one.
+func noCache(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; every compile will run a compiler; set KILN_CACHE to a directory of your own", err)
 }
 
 func describe(u service.CacheUsage) string {

@@ -44,7 +44,7 @@ func checkMPI(ctx context.Context, w *kiln.World) (string, error) {
 	path, version, err := services().MPI(ctx)
 	if w.Size() == 1 {
 		if errors.Is(err, kiln.ErrUnavailable) { // most programs need none
-			return "absent: " + err.Error(), nil
+			return "absent: " + reason(err), nil
 		}
 		return fmt.Sprintf("loads: %s: %s; to try a job, run mpiexec -n 2 kiln doctor", path, version), err
 	}
@@ -66,7 +66,7 @@ func doctorCommand() *cobra.Command {
 			world, noJob := kiln.Join(cmd.Context())
 			report := func(topic, text string, err error) {
 				if err != nil {
-					text = "PROBLEM: " + err.Error()
+					text = "PROBLEM: " + reason(err)
 				}
 				switch {
 				case noJob != nil || world.Rank() == 0:
@@ -76,6 +76,7 @@ func doctorCommand() *cobra.Command {
 				}
 			}
 			m := runtime.ThisMachine()
+			report("kiln", version(), nil)
 			report("system", fmt.Sprintf("%s/%s, %s", goruntime.GOOS, goruntime.GOARCH, goruntime.Version()), nil)
 			report("processor", fmt.Sprintf("%s, %d threads, %d-bit vectors", m.CPU, goruntime.GOMAXPROCS(0), 8*m.VectorBytes), nil)
 			report("memory limit", size(m.MemoryLimit), nil)
@@ -84,10 +85,7 @@ func doctorCommand() *cobra.Command {
 			path, version, err = services().Compiler(cmd.Context(), codegen.Go)
 			report("go command", path+": "+version, err)
 			usage, err := services().InspectCache()
-			if err != nil {
-				err = fmt.Errorf("%w; every compile will run a compiler; set KILN_CACHE to a directory of your own", err)
-			}
-			report("cache", describe(usage), err)
+			report("cache", describe(usage), noCache(err))
 
 			var failed error
 			for _, target := range []string{"c", "go", "interp"} {
@@ -98,7 +96,7 @@ func doctorCommand() *cobra.Command {
 			}
 			switch _, err := workingTarget(cmd.Context(), kiln.Target(string(codegen.LLVM))); {
 			case errors.Is(err, kiln.ErrUnavailable): // it is never chosen by default
-				report("target llvm", "absent: "+err.Error(), nil)
+				report("target llvm", "absent: "+reason(err), nil)
 			case err != nil:
 				report("target llvm", "", err)
 				failed = errors.New("not every target works here")
@@ -109,7 +107,7 @@ func doctorCommand() *cobra.Command {
 			for _, target := range []codegen.Target{codegen.CUDA, codegen.OpenCL} {
 				devices, err := services().Devices(target)
 				if err != nil { // most machines have none
-					report("target "+string(target), "absent: "+err.Error(), nil)
+					report("target "+string(target), "absent: "+reason(err), nil)
 				}
 				for n, d := range devices {
 					_, err := workingTarget(cmd.Context(), kiln.Target(string(target)), kiln.Devices(n))

@@ -11,6 +11,7 @@
 //	kiln tune
 //	kiln doctor
 //	kiln cache [clear]
+//	kiln --version
 package main
 
 import (
@@ -19,6 +20,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,6 +31,7 @@ func main() {
 	root := &cobra.Command{
 		Use:               "kiln",
 		Short:             "Kiln compiles staged Go programs to fused, vectorised, parallel code",
+		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
@@ -42,11 +45,21 @@ func main() {
 	}
 }
 
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// reason is the text of an error, without the prefix that some have.
+func reason(err error) string { return strings.TrimPrefix(err.Error(), "kiln: ") }
+
 // errReported stands for an error that the user has been told of.
 var errReported = errors.New("reported")
 
 func complain(err error) {
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "kiln:", strings.TrimPrefix(err.Error(), "kiln: "))
+		fmt.Fprintln(os.Stderr, "kiln:", reason(err))
 	}
 }

@@ -147,7 +147,11 @@ func (b *binder) unify(verb string, xs ...*plan.Expr) []*plan.Expr {
 		case among(moments):
 			t = timeType
 		case !among(numbers):
-			b.fail("cannot %s %v, of the type %v, and %v, of the type %v", verb, xs[0], xs[0].Type, x, x.Type)
+			hint := ""
+			if slices.ContainsFunc(xs, func(x *plan.Expr) bool { return x.Op == plan.Literal && x.Type.Kind == table.StringKind }) {
+				hint = "; a string is a constant here, so write Col for a column"
+			}
+			b.fail("cannot %s %v, of the type %v, and %v, of the type %v%s", verb, xs[0], xs[0].Type, x, x.Type, hint)
 		case t == floatType || x.Type == floatType:
 			t = floatType
 		default:
