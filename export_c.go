@@ -15,7 +15,7 @@ import (
 // name_portable.ll and, for x86-64 alone, name_avx2.ll.
 //
 // Of the other options, only those that shape the code apply, such as [Rules] and [NoFusion]. Threads,
-// the memory limit and the output are set for each call in C. See docs/c-library.md.
+// the memory limit and the output are set for each call in C. See docs/deployment.md.
 func GenerateC(ctx context.Context, name string, exports []Export, opts ...Option) (files map[string][]byte, err error) {
 	staged, c, err := stageExports(ctx, exports, opts)
 	if err != nil {

@@ -1,6 +1,7 @@
 package kiln_test
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -125,45 +126,67 @@ func TestWorkerImportsLittle(t *testing.T) {
 	}
 }
 
-// snippetImports are the packages that the source given to typeCheck may use. OptiQL is named ql.
-var snippetImports = func() []string {
-	paths := []string{"context", "fmt", "io", "math", "os", "testing", "gonum.org/v1/gonum/mat"}
-	for _, folder := range []string{
-		"", "/kilntest", "/lms", "/ops", "/profiler", "/dsls/optiml", "/dsls/optiml/learn", "/dsls/optiql", "/dsls/serial", "/dsls/table",
-		"/dsls/optigraph", "/dsls/optigraph/algo", "/dsls/optigraph/graphfile", "/dsls/optimesh", "/dsls/optimesh/physics", "/dsls/optimesh/meshfile",
-	} {
-		paths = append(paths, module+folder)
+// snippetImports are the packages that a snippet may use without importing them.
+var snippetImports = sync.OnceValue(func() []string {
+	paths := []string{"context", "errors", "fmt", "io", "log", "math", "os", "path/filepath", "testing", "gonum.org/v1/gonum/mat"}
+	for _, p := range loadModule() {
+		if p.Name != "main" && !regexp.MustCompile(`/(internal|benchmarks|lift/)`).MatchString(p.PkgPath) {
+			paths = append(paths, p.PkgPath)
+		}
 	}
 	return paths
-}()
-
-var loadSnippetImports = sync.OnceValue(func() []*packages.Package {
-	return must(packages.Load(fromSource(func(string) bool { return false }), snippetImports...))
 })
 
-type snippetImporter struct{}
+// snippetNames are the names that snippets use for packages, where those are not their own.
+var snippetNames = map[string]string{module + "/dsls/optiql": "ql"}
 
-func (snippetImporter) Import(path string) (*types.Package, error) {
-	all := loadSnippetImports()
-	return all[slices.IndexFunc(all, func(p *packages.Package) bool { return p.PkgPath == path })].Types, nil
+func snippetHeader() string {
+	header := "package main\n"
+	for _, path := range snippetImports() {
+		header += fmt.Sprintf("import %s %q\n", snippetNames[path], path)
+	}
+	return header
 }
 
-// typeCheck returns the first error in some declarations, other than an unused import.
-func typeCheck(declarations string) (first error) {
-	source := "package p\n"
-	for _, path := range snippetImports {
-		name := map[string]string{module + "/dsls/optiql": "ql"}[path]
-		source += fmt.Sprintf("import %s %q\n", name, path)
+var loadSnippetImports = sync.OnceValue(func() []*packages.Package {
+	return must(packages.Load(fromSource(func(string) bool { return false }), snippetImports()...))
+})
+
+// A snippetImporter finds its own packages, and those of snippetImports.
+type snippetImporter []*types.Package
+
+func (own snippetImporter) Import(path string) (*types.Package, error) {
+	if i := slices.IndexFunc(own, func(p *types.Package) bool { return p.Path() == path }); i >= 0 {
+		return own[i], nil
 	}
-	files := token.NewFileSet()
-	file := must(parser.ParseFile(files, "p.go", source+declarations, 0))
-	config := types.Config{Importer: snippetImporter{}, Error: func(err error) {
-		if first == nil && !regexp.MustCompile("imported (as ql )?and not used").MatchString(err.Error()) {
-			first = err
+	for p := range packages.Postorder(loadSnippetImports()) {
+		if p.PkgPath == path {
+			return p.Types, nil
+		}
+	}
+	return nil, os.ErrNotExist
+}
+
+// typeErrors returns the errors in a package, other than unused imports.
+func typeErrors(positions *token.FileSet, files []*ast.File, importer snippetImporter) (all []types.Error) {
+	unused := regexp.MustCompile(`imported (as \w+ )?and not used`)
+	config := types.Config{Importer: importer, Error: func(err error) {
+		if e, _ := errors.AsType[types.Error](err); !unused.MatchString(e.Msg) {
+			all = append(all, e)
 		}
 	}}
-	_, _ = config.Check("p", files, []*ast.File{file}, nil) // the same errors went to the function above
-	return first
+	_, _ = config.Check("main", positions, files, nil) // the same errors went to the function above
+	return all
+}
+
+// typeCheck returns the first error in some declarations.
+func typeCheck(declarations string) error {
+	positions := token.NewFileSet()
+	file := must(parser.ParseFile(positions, "main.go", snippetHeader()+declarations, 0))
+	if all := typeErrors(positions, []*ast.File{file}, nil); len(all) > 0 {
+		return all[0]
+	}
+	return nil
 }
 
 func TestIllTypedProgramsDoNotCompile(t *testing.T) {
@@ -201,35 +224,6 @@ func TestIllTypedProgramsDoNotCompile(t *testing.T) {
 		}
 		if err := typeCheck(scope + good + "}"); err != nil {
 			t.Errorf("%s: %v", good, err)
-		}
-	}
-}
-
-func TestGuidesCompile(t *testing.T) {
-	t.Parallel()
-	// Each page has a name that shows its snippets were found.
-	for page, name := range map[string]string{
-		"calling-c":   "edges\nvar goDgemm any",
-		"checkpoints": "train",
-		"gpu":         "simulate",
-		"guide":       "func() { kiln.Compile2(nil, Vector.Plus) }",
-		"graph-files": "rankPages",
-		"mesh-files":  "convert",
-		"mpi":         "run",
-		"optigraph":   "widest",
-		"optimesh":    "smooth",
-		"optiml":      "func() { kiln.Compile2(nil, lloyd) }",
-		"optiql":      "bestShops",
-		"profiler":    "profiled",
-		"serial":      "saveAndLoad",
-		"staging":     "power",
-	} {
-		source := "var _ = " + name + "\n"
-		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("docs/"+page+".md")), -1) {
-			source += string(block[1])
-		}
-		if err := typeCheck(source); err != nil {
-			t.Errorf("%s: %v", page, err)
 		}
 	}
 }

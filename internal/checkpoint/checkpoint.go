@@ -1,5 +1,5 @@
 // Package checkpoint keeps a value for each rank of a job, in a directory that they share. A save
-// writes new files, and then renames one manifest into place. docs/checkpoints.md gives the format.
+// writes new files, and then renames one manifest into place. docs/mpi.md gives the format.
 package checkpoint
 
 import (

@@ -2,7 +2,7 @@
 // files, which may be compressed with gzip. It also converts tables and gonum's graphs.
 //
 // Where a file could be read in two ways, the error names the line and the option that settles it.
-// docs/graph-files.md has the rules and the limits.
+// docs/optigraph.md has the rules and the limits.
 package graphfile
 
 import (

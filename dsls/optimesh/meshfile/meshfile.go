@@ -1,7 +1,7 @@
 // Package meshfile reads meshes from Gmsh, OBJ and OFF files, and writes fields on them as VTK and PNG.
 //
 // The readers do not trust a header: memory grows only as the data arrives. The writers replace a file
-// only when the new one is whole. docs/mesh-files.md has the formats and the limits.
+// only when the new one is whole. docs/optimesh.md has the formats and the limits.
 package meshfile
 
 import (

@@ -46,7 +46,7 @@ func TestAsASeparateModule(t *testing.T) {
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS="+flags, "GOWORK="+filepath.Join(dir, "go.work"))
 	output, err := cmd.CombinedOutput()
 	got := regexp.MustCompile(`\S*/main\.go`).ReplaceAllString(string(output), "main.go")
-	if want := "```\n" + got + "```"; err != nil || got == "" || !strings.Contains(read(t, "../../../docs/writing-a-dsl.md"), want) {
+	if want := "```text\n" + got + "```"; err != nil || got == "" || !strings.Contains(read(t, "../../../docs/writing-a-dsl.md"), want) {
 		t.Errorf("the demo gives %v and an output that the page does not show:\n%s", err, got)
 	}
 }
