@@ -45,7 +45,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		fails(`there is no column "Price"; the nearest is "x"`, q.Join(of(1), On("Price", "Price"))),
 		fails(`there is no column "x"`, q.UnionAll(of(1))),
 		fails("cannot compare Name, of the type string, and 1, of the type int", q.Where(Col("Name").Eq(1))),
-		fails("write Col for a column", q.Where(Col("Price").Gt("Price"))),
+		fails(`cannot compare "Price", of the type string, and Price, of the type float; a string is a constant here, so write Col`, q.Where(Col("Price").Gt("Price"))),
 		fails("a condition cannot be Price, which has the type float", q.Where(Col("Price"))),
 		fails("a number to add up cannot be Name", q.Agg(Col("Name").Sum())),
 		fails(`"2024-02-30" is not a date`, q.Where(Col("Day").Between("2024-02-30", "2025-01-01"))),
