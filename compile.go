@@ -65,6 +65,7 @@ func irTypes(goTypes []reflect.Type) []*ir.Type {
 
 // stage runs the staging function, and then the rules and the passes of the compile.
 func (c *config) stage(ctx context.Context, s *source, g *ir.Graph) (stage.Program, error) {
+	ctx = stage.WithRegisterBytes(ctx, c.registerBytes)
 	if c.across.asked {
 		ctx = stage.Distributing(ctx)
 	}

@@ -27,19 +27,20 @@ type Option func(*config)
 
 type config struct {
 	runtime.Config
-	target       string
-	vectorBytes  int
-	stackBytes   int
-	preemptible  bool
-	overlapping  bool // the slices that lifted code takes may share memory
-	fuse         bool
-	verify       bool
-	floatAtomics bool
-	rules        []lms.Rule
-	own          []lms.Pass
-	handle       **Program
-	recorder     *Recorder
-	across       across
+	target        string
+	vectorBytes   int
+	registerBytes int // as staging functions are told, even without vectors
+	stackBytes    int
+	preemptible   bool
+	overlapping   bool // the slices that lifted code takes may share memory
+	fuse          bool
+	verify        bool
+	floatAtomics  bool
+	rules         []lms.Rule
+	own           []lms.Pass
+	handle        **Program
+	recorder      *Recorder
+	across        across
 }
 
 func (c *config) services() service.Runtime { return sealed.Open(c.Services()) }
@@ -124,7 +125,7 @@ func optioned(c *config, opts []Option) *config {
 
 func newConfig(opts []Option) (*config, error) {
 	machine := runtime.ThisMachine()
-	c := &config{vectorBytes: machine.VectorBytes, stackBytes: machine.StackBytes, fuse: true}
+	c := &config{vectorBytes: machine.VectorBytes, registerBytes: machine.VectorBytes, stackBytes: machine.StackBytes, fuse: true}
 	optioned(c, opts)
 	c.target = cmp.Or(c.target, os.Getenv("KILN_TARGET"))
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("CC"))

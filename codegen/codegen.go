@@ -89,7 +89,7 @@ type Options struct {
 	_ struct{}
 
 	Target      Target
-	VectorBytes int  // 16 or 32; or 0 for scalar code, as Go always is
+	VectorBytes int  // 16, 32 or 64; or 0 for scalar code, as Go always is
 	StackBytes  int  // the most that nested calls may take
 	ForceDevice bool // devices will get every loop that they can run, however small
 	Preemptible bool // even loops that are sure to end soon poll, as Go's collector may be waiting

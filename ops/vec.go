@@ -39,6 +39,10 @@ func vectorType[T Number](b stage.Builder, lanes int) *ir.Type {
 	return ir.VectorOf(typeOf[T]().Kind(), lanes)
 }
 
+// RegisterLanes returns the lanes of a Vec that fills a register of the processor being compiled for: this
+// one, whatever the target, or one with AVX2 if the function is exported.
+func RegisterLanes[T Number]() int { return stage.Begin().RegisterBytes() / typeOf[T]().Size() }
+
 // VecOf returns the vector with the given lanes.
 func VecOf[T Number](lanes ...Rep[T]) Vec[T] {
 	b, args := begin(untypedAll(lanes)...)

@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/kiln-dsl/kiln/runtime/internal/memory"
+	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
 
 // A Machine describes this computer.
@@ -20,10 +21,7 @@ type Machine struct {
 
 // ThisMachine returns the description.
 func ThisMachine() Machine {
-	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: 16, StackBytes: threadStack() / 2, MemoryLimit: machineLimit()}
-	if cpuid.CPU.Supports(cpuid.AVX2) {
-		m.VectorBytes = 32 // also with AVX-512, as gcc and clang prefer by default
-	}
+	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: toolchain.VectorBytes(), StackBytes: threadStack() / 2, MemoryLimit: machineLimit()}
 	return m
 }
 

@@ -21,7 +21,7 @@ func tuneCommand() *cobra.Command {
 			}
 			double, err := matmul.Tune[float64](cmd.Context(), order)
 			if err == nil {
-				fmt.Printf("float32: %+v\nfloat64: %+v\n", single, double)
+				fmt.Printf("float32: %s\nfloat64: %s\n", single, double)
 			}
 			return err
 		},

@@ -19,43 +19,42 @@ type integer = ops.Rep[int]
 // unroll is how many steps of the inner index the kernel takes in one trip.
 const unroll = 4
 
-// Product returns the product of the m×k matrix a and the k×n matrix b, with the blocking that
-// [Tuned] gives. All three are in row-major order. It is an error if the lengths do not fit the shapes.
+// Product returns the product of the m×k matrix a and the k×n matrix b.
+// All three are in row-major order. It is an error if the lengths do not fit the shapes.
 func Product[T ops.Float](a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
-	return ProductWith(Tuned[T](), a, b, m, k, n)
+	return productWith(tuned[T](ops.RegisterLanes[T]()), a, b, m, k, n)
 }
 
-// ProductWith is [Product] with a given blocking.
-func ProductWith[T ops.Float](blocking Blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
+func productWith[T ops.Float](plan blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
 	const misfit = "%d elements do not make a %d×%d matrix"
 	m = ops.Check(m, isArea(ops.Len(a), m, k), misfit, ops.Len(a), m, k)
 	m = ops.Check(m, isArea(ops.Len(b), k, n), misfit, ops.Len(b), k, n)
 	rowMajor := func(cells ops.Rep[[]T], width integer) func(i, j integer) ops.Rep[T] {
 		return func(i, j integer) ops.Rep[T] { return ops.At(cells, ops.Add(ops.Mul(i, width), j)) }
 	}
-	return multiply(blocking, rowMajor(a, k), rowMajor(b, n), m, k, n)
+	return multiply(plan, rowMajor(a, k), rowMajor(b, n), m, k, n)
 }
 
 // ProductOf is [Product] for matrices in any layout, such as transposes and blocks of others.
 // The functions give the cell in a row and a column, and run about once for each.
 func ProductOf[T ops.Float](a, b func(i, j ops.Rep[int]) ops.Rep[T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
-	return multiply(Tuned[T](), a, b, m, k, n)
+	return multiply(tuned[T](ops.RegisterLanes[T]()), a, b, m, k, n)
 }
 
-func multiply[T ops.Float](blocking Blocking, a, b func(i, j integer) ops.Rep[T], m, k, n integer) ops.Rep[[]T] {
-	if err := blocking.check(); err != nil {
+func multiply[T ops.Float](plan blocking, a, b func(i, j integer) ops.Rep[T], m, k, n integer) ops.Rep[[]T] {
+	if err := plan.check(); err != nil {
 		lms.Fail("%v", err)
 	}
 	area := checkedArea(m, n)
 	return ops.Offload(ops.Mul(ops.Convert[float64](area), ops.Convert[float64](k)),
 		func() ops.Rep[[]T] { return multiplyOnDevice(a, b, m, k, n, area) },
-		func() ops.Rep[[]T] { return multiplyOnHost(blocking, a, b, m, k, n, area) })
+		func() ops.Rep[[]T] { return multiplyOnHost(plan, a, b, m, k, n, area) })
 }
 
-func multiplyOnHost[T ops.Float](blocking Blocking, a, b func(i, j integer) ops.Rep[T], m, k, n, area integer) ops.Rep[[]T] {
+func multiplyOnHost[T ops.Float](plan blocking, a, b func(i, j integer) ops.Rep[T], m, k, n, area integer) ops.Rep[[]T] {
 	c := ops.NewBuffer[T](area)
 	ops.When(ops.Gt(ops.Min(area, k), ops.Const(0)), func() {
-		p := product[T]{Blocking: blocking, lanes: lanes[T](), depth: roundUp(k, unroll)}
+		p := product[T]{blocking: plan, lanes: ops.RegisterLanes[T](), depth: roundUp(k, unroll)}
 		// The padding of the depth multiplies to -0, which changes no sum.
 		p.a = p.pack(m, k, p.Rows, T(math.Copysign(0, -1)), a)
 		p.b = p.pack(n, k, p.columns(), 0, func(j, step integer) ops.Rep[T] { return b(step, j) })
@@ -82,7 +81,7 @@ func roundUp(n integer, size int) integer { return ops.MulC(ceilDiv(n, size), si
 // A product is the operands in panels: of a few rows of a, and of a few columns of b. Within a
 // panel, the cells of one step of the inner index lie together.
 type product[T ops.Float] struct {
-	Blocking
+	blocking
 	lanes int
 	depth integer // of a panel
 	a, b  ops.Rep[[]T]

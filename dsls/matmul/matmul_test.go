@@ -1,13 +1,17 @@
 package matmul
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/cpuid/v2"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/internal/testenv"
@@ -17,10 +21,10 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func withShape[T ops.Float](b Blocking) func(x, y ops.Rep[[]T], shape ops.Rep[[3]int]) ops.Rep[[]T] {
+func withShape[T ops.Float](b blocking) func(x, y ops.Rep[[]T], shape ops.Rep[[3]int]) ops.Rep[[]T] {
 	return func(x, y ops.Rep[[]T], shape ops.Rep[[3]int]) ops.Rep[[]T] {
 		size := func(i int) ops.Rep[int] { return ops.ArrayAt[int](shape, ops.Const(i)) }
-		return ProductWith(b, x, y, size(0), size(1), size(2))
+		return productWith(b, x, y, size(0), size(1), size(2))
 	}
 }
 
@@ -50,7 +54,7 @@ func sameBits(x, y float64) bool {
 }
 
 func TestAnyShapeOnEveryTarget(t *testing.T) {
-	f := kilntest.Compile3(t, withShape[float64](Blocking{Rows: 3, Vectors: 2, Depth: 8, Down: 2, Across: 2}))
+	f := kilntest.Compile3(t, withShape[float64](blocking{Rows: 3, Vectors: 2, Depth: 8, Down: 2, Across: 2}))
 	for _, s := range [][3]int{{0, 0, 0}, {0, 3, 2}, {2, 0, 3}, {3, 2, 0}, {1, 1, 1}, {3, 1, 1}, {6, 8, 16}, {7, 9, 17}, {13, 21, 35}, {1, 40, 1}} {
 		a, b, want := operands(s[0], s[1], s[2])
 		if got, err := f.Call(a, b, s); err != nil || !slices.EqualFunc(got, want, sameBits) {
@@ -69,7 +73,7 @@ func TestAnyShapeOnEveryTarget(t *testing.T) {
 }
 
 func TestSinglePrecision(t *testing.T) {
-	got, err := kilntest.Compile3(t, withShape[float32](Tuned[float32]())).Call([]float32{1, 2, 3, 4}, []float32{5, 6}, [3]int{2, 2, 1})
+	got, err := kilntest.Compile3(t, withShape[float32](tuned[float32](8))).Call([]float32{1, 2, 3, 4}, []float32{5, 6}, [3]int{2, 2, 1})
 	if err != nil || !slices.Equal(got, []float32{17, 39}) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -80,32 +84,40 @@ func TestTuningNeverChangesTheBits(t *testing.T) {
 		t.Skip("it compiles every candidate")
 	}
 	a, b, want := operands(200, 530, 301)
-	for _, blocking := range candidates[float64]() {
-		f, err := kiln.Compile3(t.Context(), withShape[float64](blocking))
+	for _, plan := range candidates[float64](8) {
+		f, err := kiln.Compile3(t.Context(), withShape[float64](plan))
 		if err != nil {
 			t.Fatal(err)
 		}
 		if got, err := f.Call(t.Context(), a, b, [3]int{200, 530, 301}); err != nil || !slices.EqualFunc(got, want, sameBits) {
-			t.Errorf("%+v gives other bits, or the error %v", blocking, err)
+			t.Errorf("%+v gives other bits, or the error %v", plan, err)
 		}
 	}
+	t.Setenv("KILN_CACHE", t.TempDir())
 	best, err := Tune[float64](t.Context(), 64)
-	if path, _ := choicePath[float64](); err != nil || Tuned[float64]() != best || os.Remove(path) != nil {
-		t.Errorf("tuning gave %+v, %v, but %+v is kept", best, err, Tuned[float64]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var kept choice
+	path, _ := choicePath[float64]()
+	text, _ := os.ReadFile(path)
+	if err := json.Unmarshal(text, &kept); err != nil || fmt.Sprintf("%+v", tuned[float64](kept.Lanes)) != best {
+		t.Errorf("tuning gave %s, but %s is kept", best, text)
 	}
 }
 
 func TestTheChoiceIsKept(t *testing.T) {
 	t.Setenv("KILN_CACHE", t.TempDir())
-	fallback, chosen := Tuned[float64](), Blocking{2, 2, 8, 1, 1}
-	if err := keep[float64](chosen); err != nil || Tuned[float64]() != chosen || Tuned[float32]() == chosen {
-		t.Fatalf("got %+v, %v", Tuned[float64](), err)
+	fallback, chosen := tuned[float64](4), blocking{2, 2, 8, 1, 1}
+	err := keep[float64](choice{cpuid.CPU.BrandName, 4, chosen})
+	if err != nil || tuned[float64](4) != chosen || tuned[float64](8) == chosen || tuned[float32](4) == chosen {
+		t.Fatalf("got %+v, %v", tuned[float64](4), err)
 	}
 	path, _ := choicePath[float64]()
 	good, _ := os.ReadFile(path)
 	for _, bad := range []string{"", string(good[:20]), strings.Replace(string(good), `"CPU":"`, `"CPU":"another `, 1), strings.Replace(string(good), ":8", ":7", 1)} {
-		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil || Tuned[float64]() != fallback {
-			t.Errorf("%q gives %+v, %v", bad, Tuned[float64](), err)
+		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil || tuned[float64](4) != fallback {
+			t.Errorf("%q gives %+v, %v", bad, tuned[float64](4), err)
 		}
 	}
 }

@@ -33,7 +33,7 @@ type outerSum[T ops.Float] struct {
 }
 
 func newOuterSum[T ops.Float](m, n integer, symmetric bool) outerSum[T] {
-	columns := tileVectors * lanes[T]()
+	columns := tileVectors * ops.RegisterLanes[T]()
 	m = ops.Check(m, ops.Ge(checkedArea(m, n), ops.Const(0)), "there can be no such matrix")
 	s := outerSum[T]{m, n, roundUp(m, tileRows), roundUp(n, columns), columns, symmetric}
 	if symmetric {
@@ -44,7 +44,7 @@ func newOuterSum[T ops.Float](m, n integer, symmetric bool) outerSum[T] {
 
 func (s outerSum[T]) over(k integer, u, v func(integer) ops.Rep[[]T]) ops.Rep[[]T] {
 	one, area := ops.Const(1), checkedArea(s.height, s.width)
-	affordable := ops.Min(ops.Div(ops.Const(maxPartialCells), ops.Max(area, one)), ops.Const(maxChunks))
+	affordable := ops.Min(ops.Div(ops.Const(maxPartialCells), ops.Max(ops.Mul(s.m, s.n), one)), ops.Const(maxChunks))
 	chunks := ops.Max(ops.Min(ops.DivC(k, leastChunk), affordable), one)
 	each, partials := ops.AddC(ops.Div(k, chunks), 1), ops.NewBuffer[T](ops.Mul(chunks, area))
 	ops.Foreach(chunks, func(chunk integer) {
@@ -112,7 +112,7 @@ func fill[T any](row ops.Buffer[T], xs ops.Rep[[]T], n integer) {
 
 // tile holds its sums in registers while it runs down the strips.
 func (s outerSum[T]) tile(sums, us, vs ops.Buffer[T], top, left, first, steps integer) {
-	lanes := lanes[T]()
+	lanes := ops.RegisterLanes[T]()
 	place := func(r int) integer {
 		return ops.Add(ops.Mul(ops.AddC(top, r/tileVectors), s.width), ops.AddC(left, r%tileVectors*lanes))
 	}

@@ -31,7 +31,7 @@ func (p *printer) declare(name string, definition func() string) string {
 
 func (p *printer) laneBytes(t kir.Type) int {
 	if t.Kind == ir.Bool {
-		return p.vectorBytes / t.Lanes
+		return t.MaskBytes(p.vectorBytes)
 	}
 	return t.Size()
 }
@@ -98,83 +98,6 @@ func (p *printer) blend(t kir.Type) string {
 func (p *printer) wholeLanes(t kir.Type) string {
 	return p.declare("whole_"+p.typ(t), func() string {
 		return fmt.Sprintf("helper %s NAME(%[1]s m) {\n#if defined(__clang__) && defined(__AVX__)\n"+
-			"  __asm__(\"\" : \"+x\"(m));\n#endif\n  return m;\n}", p.typ(t))
+			"  __asm__(\"\" : in_vector(m));\n#endif\n  return m;\n}", p.typ(t))
 	})
-}
-
-// An x86 instruction is reached through a built-in that needs a feature.
-type x86 struct{ feature, builtin, extra string }
-
-var x86Functions = map[ir.Op]x86{
-	ir.OpSqrt:  {"__SSE2__", "sqrt", ""},
-	ir.OpFloor: {"__SSE4_1__", "round", ", 9"},
-	ir.OpCeil:  {"__SSE4_1__", "round", ", 10"},
-	ir.OpTrunc: {"__SSE4_1__", "round", ", 11"},
-	ir.OpFMA:   {"__FMA__", "vfmadd", ""},
-}
-
-// orPortable returns the body of a helper that uses the instruction where the compiler has it.
-func (in x86) orPortable(t kir.Type, args, portable string) string {
-	name := "__builtin_ia32_" + in.builtin + map[ir.Kind]string{ir.Float32: "ps", ir.Float64: "pd"}[t.Kind]
-	switch t.Lanes * t.Size() {
-	case 16:
-	case 32:
-		name += "256"
-		if in.feature != "__FMA__" {
-			in.feature = "__AVX__"
-		}
-	default:
-		return "{ return " + portable + "; }"
-	}
-	return fmt.Sprintf("{\n#if defined(%s) && __has_builtin(%s)\n  return %[2]s(%s%s);\n#else\n  return %s;\n#endif\n}",
-		in.feature, name, args, in.extra, portable)
-}
-
-func (p *printer) function(op ir.Op, t kir.Type) string {
-	return p.declare(op.String()+"_"+p.typ(t), func() string {
-		params, args, lane := "T a", "a", "a[#]"
-		if op == ir.OpFMA {
-			params, args, lane = "T a, T b, T c", "a, b, c", "a[#], b[#], c[#]"
-		}
-		portable := "(T){" + lanes(t, builtin(op, t.Kind)+"("+lane+")") + "}"
-		typed := strings.NewReplacer("T ", p.typ(t)+" ", "(T)", "("+p.typ(t)+")")
-		return typed.Replace("helper T NAME(" + params + ") " + x86Functions[op].orPortable(t, args, portable))
-	})
-}
-
-func (p *printer) anyLane(t kir.Type) string {
-	return p.declare("any_"+p.typ(t), func() string {
-		floats := kir.Type{Kind: ir.Float32, Lanes: p.vectorBytes / 4}
-		portable := strings.ReplaceAll(lanes(t, "m[#]"), ",", " |")
-		return fmt.Sprintf("helper b8 NAME(%s m) ", p.typ(t)) +
-			x86{"__SSE2__", "movmsk", ""}.orPortable(floats, "("+p.typ(floats)+")m", portable)
-	})
-}
-
-func (p *printer) bitset(t kir.Type) string {
-	return p.declare("bits_"+p.typ(t), func() string {
-		floats := t.As(map[int]ir.Kind{4: ir.Float32, 8: ir.Float64}[p.laneBytes(t)])
-		portable := strings.ReplaceAll(lanes(t, "(m[#] & 1 << #)"), ",", " |")
-		return fmt.Sprintf("helper u64 NAME(%s m) ", p.typ(t)) + x86{"__SSE2__", "movmsk", ""}.orPortable(floats, "("+p.typ(floats)+")m", portable)
-	})
-}
-
-// convert names the instruction that widens integers to a whole register, as gcc would go lane by lane.
-func (p *printer) convert(x string, from, to kir.Type) string {
-	portable := func(x string) string { return fmt.Sprintf("__builtin_convertvector(%s, %s)", x, p.typ(to)) }
-	if !from.Kind.IsInteger() || !to.Kind.IsInteger() || from.Size() >= to.Size() || to.Lanes*to.Size() != 32 {
-		return portable(x)
-	}
-	return p.declare(p.typ(to)+"_from_"+p.typ(from), func() string {
-		letters, extension := map[int]string{1: "b", 2: "w", 4: "d", 8: "q"}, map[bool]string{true: "s", false: "z"}[from.Kind.IsSigned()]
-		name := "__builtin_ia32_pmov" + extension + "x" + letters[from.Size()] + letters[to.Size()] + "256"
-		operand, half := map[int]string{1: "char", 2: "short", 4: "int"}[from.Size()], "x"
-		if bytes := from.Lanes * from.Size(); bytes < 16 {
-			whole := kir.Type{Kind: signedKinds[bytes], Lanes: 16 / bytes}
-			half = fmt.Sprintf("(%s){(%s)x}", p.typ(whole), scalarNames[whole.Kind])
-		}
-		return fmt.Sprintf("helper %[1]s NAME(%[2]s x) {\n#if defined(__AVX2__) && __has_builtin(%[3]s)\n"+
-			"  return (%[1]s)%[3]s((%[4]s __attribute__((vector_size(16))))%[5]s);\n#else\n  return %[6]s;\n#endif\n}",
-			p.typ(to), p.typ(from), name, operand, half, portable("x"))
-	}) + "(" + x + ")"
 }

@@ -39,7 +39,9 @@ typedef struct context {
 #ifndef __has_builtin
 #define __has_builtin(x) 0
 #endif
-#ifdef __x86_64__
+#ifdef __AVX512VL__
+#define in_vector "+v"
+#elif defined(__x86_64__)
 #define in_vector "+x"
 #else
 #define in_vector "+w"

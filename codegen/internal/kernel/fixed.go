@@ -12,7 +12,7 @@ import (
 
 func (u *Unit) parts(t *ir.Type) (part kir.Type, count int) {
 	lanes := min(t.Lanes(), u.vectorBytes/t.Elem().Size())
-	if lanes < 2 || 8*lanes < u.vectorBytes { // a mask fills a register, with lanes of at most 8 bytes
+	if lanes < 2 || 8*lanes < min(u.vectorBytes, narrowBytes) { // too few to fill a mask
 		return typeOf(t.Elem()), t.Lanes()
 	}
 	return kir.Type{Kind: t.Elem().Kind(), Lanes: lanes}, t.Lanes() / lanes

@@ -108,7 +108,7 @@ func (t *translator) fresh(hint string, nodes []*ir.Node) []value {
 
 // frameBytes assumes that no variable stays in a register, and that none shares its place.
 func frameBytes(f kir.Function) int {
-	const linkage = 96 // the return address, saved registers and alignment
+	const linkage = 128 // the return address, saved registers and alignment
 	var block func([]kir.Stmt) int
 	block = func(body []kir.Stmt) (bytes int) {
 		for _, s := range body {

@@ -71,7 +71,11 @@ func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *v
 		p.tally, p.spread = tally{widest: 4}, nil
 		p.block(loop.Body(), context{weight: 1})
 	}
-	lanes, interleave := vectorBytes/max(p.widest, 1), p.interleaving()
+	lanes := vectorBytes / max(p.widest, 1)
+	if vectorBytes > narrowBytes && p.wastes(lanes) {
+		lanes /= 2
+	}
+	interleave := min(p.interleaving(), maxWidth/max(lanes, 1))
 	if trips, known := loop.Arg(0).KnownInt(); known {
 		if trips < int64(lanes) {
 			p.refuse("it is shorter than a vector")
@@ -92,7 +96,20 @@ func planVectors(s *ir.Schedule, loop *ir.Node, known facts, vectorBytes int) *v
 	return p
 }
 
-const usualParts = 4
+const (
+	usualParts  = 4
+	maxWidth    = 64 // lanes in all parts, as a word has a bit for each
+	narrowBytes = 32 // vectors that are no wider are never halved
+)
+
+// wastes reports whether the loop is likely to leave to scalar code much that half as many lanes could take.
+func (p *vectorPlan) wastes(lanes int) bool {
+	if trips, known := p.loop.Arg(0).KnownInt(); known {
+		return trips < int64(usualParts*lanes) && int(trips)%lanes >= lanes/2
+	}
+	start, _ := span(p.loop.Arg(0))
+	return start != nil
+}
 
 // interleaving returns how many vectors to work on at once. More of them hide the latency of
 // chains of operations, at the price of registers and compile time.

@@ -33,6 +33,9 @@ func (t Type) Size() int {
 	return t.Kind.Type().Size()
 }
 
+// MaskBytes returns the width of a lane of a mask where that is held as integers. It fills a register if it can.
+func (t Type) MaskBytes(vectorBytes int) int { return min(vectorBytes/t.Lanes, 8) }
+
 // As returns the type with t's lanes and another kind.
 func (t Type) As(k ir.Kind) Type { return Type{Kind: k, Lanes: t.Lanes} }
 

@@ -18,7 +18,7 @@ func isMask(t kir.Type) bool { return t.Kind == ir.Bool && t.Lanes > 0 }
 // held returns the type in which a variable that changes is kept.
 func (p *printer) held(t kir.Type) kir.Type {
 	if isMask(t) {
-		return t.As(signedKinds[p.vectorBytes/t.Lanes])
+		return t.As(signedKinds[t.MaskBytes(p.vectorBytes)])
 	}
 	return t
 }

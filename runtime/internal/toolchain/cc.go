@@ -67,17 +67,13 @@ const largeSource = 400 << 10
 func (c *Compiler) size(source string) int { return len(source) / c.Language.verbosity }
 
 func (c *Compiler) flags(source string) []string {
-	level, cpu := "-O2", "-march=native"
+	level := "-O2"
 	if c.size(source) > largeSource {
 		level = "-O1"
 	}
-	if runtime.GOARCH == "arm64" {
-		cpu = "-mcpu=native"
-	}
-	return []string{
-		level, cpu, "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
-		"-Wframe-larger-than=" + maxFrame, "-pipe", "-fPIC",
-	}
+	return append(cpuFlags(),
+		level, "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
+		"-Wframe-larger-than="+maxFrame, "-pipe", "-fPIC")
 }
 
 // Key names the library that Build would make of the source on this machine. It runs nothing.
