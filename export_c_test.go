@@ -204,7 +204,7 @@ var cTestdata = must(filepath.Abs("testdata/clibrary"))
 // compareWithTarget links driver.c with a library, and checks that the cases come out as on the c target.
 func (p cProject) compareWithTarget(t *testing.T, cases []cCase, objects ...string) {
 	p.cc(t, slices.Concat([]string{"-O0", "driver.c"}, objects, []string{"-o", "driver", "-lm"})...)
-	for portable, width := range map[string]kiln.Option{"0": nil, "1": kiln.VectorBytes(16)} {
+	for portable, width := range map[string]kiln.Option{"0": kiln.MaxVectorBytes(32), "1": kiln.MaxVectorBytes(16)} {
 		var input []byte
 		for _, c := range cases {
 			if len(c.calls) > 0 {

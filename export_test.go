@@ -24,6 +24,3 @@ func StageAndOptimize(ctx context.Context, f any) (nodes int, err error) {
 	_, err = c.optimize(ctx, staged.Graph, func(string, *ir.Graph) {})
 	return len(staged.Graph.Nodes()), err
 }
-
-// VectorBytes generates code for another width than this machine's.
-func VectorBytes(n int) Option { return func(c *config) { c.vectorBytes = n } }

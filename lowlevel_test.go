@@ -243,3 +243,12 @@ func TestExternalFailures(t *testing.T) {
 		want(t, 0)(f.Call(t.Context(), 0))
 	})
 }
+
+func TestRegisterLanesFollowTheWidth(t *testing.T) {
+	for _, target := range []string{"interp", "c"} {
+		f := must(kiln.Compile1(t.Context(), func(Rep[int]) Rep[int] { return Const(RegisterLanes[float32]()) }, kiln.Target(target), kiln.MaxVectorBytes(31)))
+		if lanes := must(f.Call(t.Context(), 0)); lanes != 4 {
+			t.Errorf("%s has %d lanes of float32 in 16 bytes", target, lanes)
+		}
+	}
+}

@@ -101,6 +101,17 @@ func NoFusion() Option { return func(c *config) { c.fuse = false } }
 // NoVectors generates scalar loops only, to show what vectors are worth.
 func NoVectors() Option { return func(c *config) { c.vectorBytes = 0 } }
 
+// MaxVectorBytes narrows the vectors to 32 or 16 bytes, if this machine's are wider than n. Their width
+// decides how a float reduction rounds, so this gives the bits of another machine or of an exported function.
+func MaxVectorBytes(n int) Option {
+	return func(c *config) {
+		for c.registerBytes > max(n, 16) {
+			c.registerBytes /= 2
+		}
+		c.vectorBytes = min(c.vectorBytes, c.registerBytes)
+	}
+}
+
 // Verify checks the graph after every pass, and fails with the name of a pass that broke it.
 func Verify() Option { return func(c *config) { c.verify = true } }
 

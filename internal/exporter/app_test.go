@@ -53,7 +53,7 @@ func compile(name string, opts ...kiln.Option) any {
 		"Tally":        as[func(ctx, []int, []int) error](programs.Tally),
 		"Report":       as[func(ctx, string, []float32, int8) error](programs.Report),
 		"Zeros":        as[func(ctx, int, int) ([]int, error)](programs.Zeros),
-	}[name](append(opts, kiln.Target("c")))
+	}[name](append(opts, kiln.Target("c"), kiln.MaxVectorBytes(32)))
 }
 
 func as[F any](staged any) func([]kiln.Option) any {

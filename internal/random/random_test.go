@@ -161,6 +161,9 @@ func check(t *testing.T, trials []trial, stats *statistics) (err error) {
 		for _, fusion := range fusions {
 			for _, threads := range threadCounts {
 				opts := []kiln.Option{kiln.Target(target), fusion, kiln.Threads(threads)}
+				if fusion != nil { // so that a machine with wide vectors tests the others too
+					opts = append(opts, kiln.MaxVectorBytes(16<<(trials[0].seed%2)))
+				}
 				if threads == 1 {
 					opts = append(opts, kiln.Verify())
 				} else if threads == 2 && target != "go" && fusion == nil {
