@@ -77,8 +77,8 @@ func Compile(ctx context.Context, name string, opts ...kiln.Option) (*kiln.Progr
 
 // Data says where the inputs come from.
 type Data struct {
-	Dir    string // holds them as APP_NAME.npy, where APP ends before any _, and TPC-H in tpch-sf1; if it is empty, they are generated
-	Shrink int    // generated inputs are this many times smaller than the standard ones
+	Dir   string  // holds them as APP_NAME.npy, where APP ends before any _, and TPC-H in tpch-sf1; if it is empty, they are generated
+	Scale float64 // generated inputs are this many times the standard ones; 0 means 1
 
 	// World, if it is not nil, spreads the inputs over its ranks. Run is then collective.
 	World *kiln.World
@@ -99,10 +99,12 @@ type Result struct {
 	Plain   time.Duration // the median for plain Go, on one thread; 0 for queries, which are checked against answers
 	Kernels []Kernel      // that GPUs ran in the timed calls
 
+	// PeakMemory is the resident bytes of each rank, inputs included, until the check starts; or 0 where the system does not tell.
+	PeakMemory []int64
+
 	// Across ranks, each time is that of the slowest, and plain Go runs on one thread of each.
-	Steps      int64   // the collective steps of one call
-	BytesSent  int64   // in one call, by all ranks together
-	PeakMemory []int64 // resident bytes of each rank, until the check starts; 0 where the system does not tell
+	Steps     int64 // the collective steps of one call
+	BytesSent int64 // in one call, by all ranks together
 
 	// Checksum is the sum of r[i] * (1 + i%101) over the result in row-major order, where the i of
 	// a group is its key. For a sort it is the sum of r[i] * (i+1), modulo 2^64.
@@ -139,10 +141,10 @@ func workSince(p *kiln.Program) func() (copying time.Duration, kernels []Kernel)
 
 // Run compiles an app, checks it against plain Go, and times both.
 func Run(ctx context.Context, name string, data Data, opts ...kiln.Option) (r Result, err error) {
+	resetPeakMemory()
 	if data.World == nil {
 		return run(ctx, name, data, opts)
 	}
-	resetPeakMemory()
 	err = data.World.Together(ctx, "the app "+name, func(ctx context.Context) (err error) {
 		if opts, err = spread(name, data.World, opts); err == nil {
 			r, err = run(ctx, name, data, opts)
@@ -192,12 +194,10 @@ func run(ctx context.Context, name string, data Data, opts []kiln.Option) (r Res
 	r.Median, r.Min, r.Runs = times[len(times)/2], times[0], len(times)
 	r.Copying, r.Kernels = work()
 	r.Copying /= time.Duration(r.Runs)
-	if in.world != nil {
-		r.PeakMemory = fromAll(in.team, peakMemory())
-	}
+	r.PeakMemory = fromAll(in.team, peakMemory())
 
 	var want any
-	if times, err = in.measure(3, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {
+	if times, err = in.measure(1, 3, func() (any, error) { want = t.plain(); return want, ctx.Err() }); err != nil {
 		return r, err
 	}
 	if _, notGo := want.(answers); !notGo {

@@ -21,7 +21,7 @@ func compileAndCheck(t *testing.T, a app, opts ...kiln.Option) *kiln.Program {
 	if err != nil {
 		t.Fatal(err)
 	}
-	trial := bind(newInputs(a.name, Data{Shrink: 101}))
+	trial := bind(newInputs(a.name, Data{Scale: 1.0 / 101}))
 	got, err := trial.kiln()
 	if err == nil {
 		_, err = alone().check(got, trial.plain(), a.tolerance)

@@ -43,7 +43,7 @@ func TestAppsOnDevices(t *testing.T) {
 }
 
 func runOnDevice(t *testing.T, name, target string) *kiln.Program {
-	data := Data{Shrink: 101}
+	data := Data{Scale: 1.0 / 101}
 	a, err := find(t.Context(), name, data)
 	if err != nil {
 		t.Fatal(err)

@@ -34,7 +34,9 @@ func gemmOf(m, k, n int) app {
 		}
 		return f.Program, func(in *inputs) trial {
 			a, k := in.uniformMatrix("a", m, k)
-			b, n := in.uniformMatrix("b", k*in.Shrink, n/in.Shrink)
+			n := min(n, in.sized(n))
+			in.Scale = 1 // b has as many rows as a has columns
+			b, n := in.uniformMatrix("b", k, n)
 			return trial{
 				func() (any, error) { return f.Call(ctx, a, b, k, n) },
 				func() any { return plainGemm(a, b, k, n) },

@@ -29,13 +29,22 @@ type inputs struct {
 }
 
 func newInputs(app string, data Data) *inputs {
-	data.Shrink = max(data.Shrink, 1)
 	app, _, _ = strings.Cut(app, "_") // the forms of one app share their files
 	if data.share == nil && data.World != nil {
 		data.share = data.World.Share
 	}
 	return &inputs{data, &team{ctx: context.Background(), world: data.World}, app, rand.New(rand.NewPCG(2011, 0))}
 }
+
+// scale returns how many times the standard size the inputs are.
+func (d Data) scale() float64 {
+	if d.Dir != "" || d.Scale == 0 {
+		return 1
+	}
+	return d.Scale
+}
+
+func (d Data) sized(n int) int { return int(float64(n) * d.scale()) }
 
 // whole returns the source of an input that every rank has all of.
 func (in *inputs) whole() *inputs {
@@ -57,21 +66,21 @@ func (in *inputs) uniform(name string, n int, lo, hi float64) []float64 {
 		xs, _ := read[float64](in, name, "<f8", 1)
 		return xs
 	}
-	return generate(in, n/in.Shrink, 1, func() float64 { return lo + (hi-lo)*in.random.Float64() })
+	return generate(in, in.sized(n), 1, func() float64 { return lo + (hi-lo)*in.random.Float64() })
 }
 
 func (in *inputs) normalMatrix(name string, rows, width int, deviation float64) (cells []float32, _ int) {
 	if in.Dir != "" {
 		return read[float32](in, name, "<f4", 2)
 	}
-	return generate(in, rows/in.Shrink, width, func() float32 { return float32(deviation * in.random.NormFloat64()) }), width
+	return generate(in, in.sized(rows), width, func() float32 { return float32(deviation * in.random.NormFloat64()) }), width
 }
 
 func (in *inputs) uniformMatrix(name string, rows, width int) (cells []float64, _ int) {
 	if in.Dir != "" {
 		return read[float64](in, name, "<f8", 2)
 	}
-	return generate(in, rows/in.Shrink, width, in.random.Float64), width
+	return generate(in, in.sized(rows), width, in.random.Float64), width
 }
 
 // samples returns points of d dimensions.
@@ -97,15 +106,15 @@ func (in *inputs) integers(name string, n int, next func() int64) []int64 {
 		xs, _ := read[int64](in, name, "<i8", 1)
 		return xs
 	}
-	return generate(in, n/in.Shrink, 1, next)
+	return generate(in, in.sized(n), 1, next)
 }
 
-// distinct shrinks a large number of keys along with the rows.
+// distinct scales a large number of keys along with the rows.
 func (in *inputs) distinct(n int) int {
-	if in.Dir != "" {
+	if n <= 100 {
 		return n
 	}
-	return min(n, max(n/in.Shrink, 100))
+	return max(in.sized(n), 100)
 }
 
 type cell interface {

@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"context"
+	"math"
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/ops"
@@ -54,8 +55,8 @@ var mandelbrotApp = app{"mandelbrot", 1e-4, func(ctx context.Context, opts []kil
 	if err != nil {
 		return nil, nil, err
 	}
-	return f.Program, func(*inputs) trial {
-		const size = 1024
+	return f.Program, func(in *inputs) trial {
+		size := int(1024 * math.Sqrt(in.scale()))
 		return trial{
 			func() (any, error) { return f.Call(ctx, size) },
 			func() any { return plainMandelbrot(size) },

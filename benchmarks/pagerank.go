@@ -117,7 +117,7 @@ func (in *inputs) graph() optigraph.List[int32] {
 // and uneven chances for those make the degrees skewed. The ids are then shuffled.
 func (in *inputs) rmat(list optigraph.List[int32]) optigraph.List[int32] {
 	const a, b, c = 0.57, 0.19, 0.19
-	scale := max(20-bits.Len(uint(in.Shrink-1)), 1)
+	scale := max(bits.Len(uint(in.sized(1<<20)))-1, 1)
 	for _, id := range in.random.Perm(1 << scale) {
 		list.Nodes = append(list.Nodes, int32(id))
 	}

@@ -38,14 +38,14 @@ func eachApp(b *testing.B, f func(b *testing.B, name string)) {
 // inTurns calls an app with one option and with another, in turns, and returns the median of the ratios of the
 // second's time to the first's. KILN_BENCH_DATA may name a folder of inputs, as for kiln bench.
 func inTurns(b *testing.B, name string, first, second kiln.Option) float64 {
-	a := must(find(b.Context(), name, Data{Dir: os.Getenv("KILN_BENCH_DATA"), Shrink: 1, unchecked: true}))
+	a := must(find(b.Context(), name, Data{Dir: os.Getenv("KILN_BENCH_DATA"), Scale: 1, unchecked: true}))
 	var calls []func() (any, error)
 	for _, opt := range []kiln.Option{first, second} {
 		_, bind, err := a.compile(b.Context(), []kiln.Option{opt})
 		if err != nil {
 			b.Fatal(err)
 		}
-		calls = append(calls, bind(newInputs(name, Data{Dir: os.Getenv("KILN_BENCH_DATA"), Shrink: 1})).kiln)
+		calls = append(calls, bind(newInputs(name, Data{Dir: os.Getenv("KILN_BENCH_DATA"), Scale: 1})).kiln)
 	}
 	var ratios []float64
 	random := rand.New(rand.NewPCG(1, 2))

@@ -64,14 +64,14 @@ func TestAppsAcrossRanks(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			data := Data{Shrink: shrink}
+			data := Data{Scale: 1.0 / shrink}
 			if strings.HasPrefix(name, "tpch") {
-				data.Shrink = 10
+				data.Scale = 0.1
 			}
 			want, _, err := once(t, name, data)
 			for i := 0; i < len(splits) && err == nil; i++ {
 				err = kiln.Simulate(len(splits[i]), func(w *kiln.World) error {
-					got, _, err := once(t, name, Data{Shrink: data.Shrink, World: w, share: shareBy(splits[i], w.Rank())})
+					got, _, err := once(t, name, Data{Scale: data.Scale, World: w, share: shareBy(splits[i], w.Rank())})
 					x, _ := got.Float64()
 					if y, _ := want.Float64(); err == nil && got != want && (name == "sort" || !(math.Abs(x-y) <= 1e-9*math.Abs(y))) {
 						err = fmt.Errorf("the checksum is %v, but that of one process is %v", got, want)
@@ -91,11 +91,11 @@ func TestAppsAcrossRanks(t *testing.T) {
 
 func TestKmeansSendsTheSameForAnyRows(t *testing.T) {
 	err := kiln.Simulate(3, func(w *kiln.World) error {
-		_, few, err := once(t, "kmeans", Data{Shrink: 1000, World: w})
+		_, few, err := once(t, "kmeans", Data{Scale: 1.0 / 1000, World: w})
 		if err != nil {
 			return err
 		}
-		_, many, err := once(t, "kmeans", Data{Shrink: 50, World: w})
+		_, many, err := once(t, "kmeans", Data{Scale: 1.0 / 50, World: w})
 		if err == nil && (few != many || few == 0) {
 			err = fmt.Errorf("500 rows send %d bytes, and 10,000 send %d", few, many)
 		}

@@ -42,7 +42,7 @@ func (q queryApp) load(ctx context.Context, data Data) (_ app, err error) {
 		db, err = tpch.ReadShare(ctx, data.World, dir)
 		want.of = func(number int) (tpch.Answer, error) { return tpch.ReadAnswer(dir, number) }
 	} else {
-		db, err = tpch.Generate(generatedScale / float64(max(data.Shrink, 1)))
+		db, err = tpch.Generate(generatedScale * data.scale())
 		whole := db // which is small, or the interpreter could not query it
 		if err == nil && data.World != nil {
 			db = whole.Share(data.World)

@@ -18,11 +18,15 @@ import (
 	"github.com/kiln-dsl/kiln/benchmarks"
 )
 
-// How much smaller generated inputs are, unless they are to be compared with the peers'.
+// The default scales of generated inputs that are not to be compared with the peers', and the limits of any.
 const (
-	modest      = 4
-	interpreted = 200
+	modest      = 1.0 / 4
+	interpreted = 1.0 / 200
+
+	leastScale, greatestScale = 0.001, 100.0
 )
+
+const scaleUsage = "make inputs of `X` times the standard sizes (default 0.25, or 0.005 for the interpreter)"
 
 // onlyIfNamed is the app that takes longer to compile than all the others together.
 const onlyIfNamed = "tpch_all"
@@ -30,7 +34,8 @@ const onlyIfNamed = "tpch_all"
 type bench struct {
 	data, target, peersFile string
 	threads                 int
-	json, full, mpi         bool
+	scale                   float64
+	json, mpi               bool
 	peers                   map[string]record // the fastest for each workload
 	world                   *kiln.World       // or nil
 }
@@ -52,7 +57,7 @@ func benchCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&b.data, "data", "", "read the inputs from the .npy and Parquet files in `DIR`, instead of making them")
 	flags.StringVar(&b.target, "target", "", "run on target `T`: c, llvm, go, cuda, opencl or interp")
-	flags.BoolVar(&b.full, "full", false, "make inputs of the standard sizes, not a quarter of them")
+	flags.Float64Var(&b.scale, "scale", 0, scaleUsage)
 	flags.IntVar(&b.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVar(&b.peersFile, "peers", "", "add ratios to the timings in `FILE`, which has one JSON object a line")
 	flags.BoolVar(&b.json, "json", false, "print one JSON object a line")
@@ -80,7 +85,15 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	if err != nil {
 		return err
 	}
-	data := inputs(b.data, b.full || b.peersFile != "", target)
+	if b.peersFile != "" {
+		if b.scale = cmp.Or(b.scale, 1); b.scale != 1 {
+			return errors.New("the peers' timings are for the standard sizes, so --peers cannot go with another --scale")
+		}
+	}
+	data, err := inputs(b.data, b.scale, target)
+	if err != nil {
+		return err
+	}
 	data.World = b.world
 
 	var rows []record
@@ -91,6 +104,9 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 		result, failure := benchmarks.Run(ctx, name, data, opts...)
 		result.Target = cmp.Or(result.Target, target)
 		row := newRecord(name, result)
+		if b.mpi {
+			row.spread = spread{len(result.PeakMemory), result.Steps, result.BytesSent}
+		}
 		if failure == nil {
 			failure = b.compare(&row, result.Tolerance)
 		}
@@ -113,14 +129,18 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	return err
 }
 
-func inputs(dir string, full bool, target string) benchmarks.Data {
+func inputs(dir string, scale float64, target string) (benchmarks.Data, error) {
 	switch {
-	case full:
-		return benchmarks.Data{Dir: dir, Shrink: 1}
-	case target == "interp":
-		return benchmarks.Data{Dir: dir, Shrink: interpreted}
+	case scale == 0 && target == "interp":
+		scale = interpreted
+	case scale == 0:
+		scale = modest
+	case dir != "" && scale != 1:
+		return benchmarks.Data{}, errors.New("--scale is for generated inputs, so it cannot go with --data")
+	case !(leastScale <= scale && scale <= greatestScale):
+		return benchmarks.Data{}, fmt.Errorf("--scale is %v, but must be from %v to %v", scale, leastScale, greatestScale)
 	}
-	return benchmarks.Data{Dir: dir, Shrink: modest}
+	return benchmarks.Data{Dir: dir, Scale: scale}, nil
 }
 
 func newRecord(name string, r benchmarks.Result) record {
@@ -129,7 +149,7 @@ func newRecord(name string, r benchmarks.Result) record {
 		Workload: name, Peer: "kiln", Seconds: seconds(r.Median), MinSeconds: seconds(r.Min),
 		FirstSeconds: seconds(r.First), Runs: r.Runs, Checksum: r.Checksum, Version: version(),
 		Target: r.Target, CompileSeconds: seconds(r.Compile), CopySeconds: seconds(r.Copying), GoSeconds: seconds(r.Plain),
-		kernels: r.Kernels, spread: newSpread(r),
+		PeakBytes: r.PeakMemory, kernels: r.Kernels,
 	}
 }
 

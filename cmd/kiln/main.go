@@ -3,9 +3,9 @@
 // Usage:
 //
 //	kiln run APP FILE... [--json]
-//	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--full] [--peers FILE] [--json] [--mpi]
+//	kiln bench [NAME...] [--data DIR] [--target T] [--threads N] [--scale X] [--peers FILE] [--json] [--mpi]
 //	kiln explain NAME [--target T] [--summary] [--ir] [--code] [--device-code] [--json] [--dot] [--html] [-o FILE]
-//	kiln profile NAME [--data DIR] [--target T] [--threads N] [--full] [-o FILE]
+//	kiln profile NAME [--data DIR] [--target T] [--threads N] [--scale X] [-o FILE]
 //	kiln report FILE [--html | --pprof | --trace] [--base FILE] [--source DIR] [-o FILE]
 //	kiln gen [PACKAGE...] [--check]
 //	kiln tune

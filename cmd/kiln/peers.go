@@ -33,6 +33,7 @@ type record struct {
 	FastestPeer    string  `json:"fastest_peer,omitempty"`
 	PeerSeconds    float64 `json:"peer_seconds,omitempty"`
 	Ratio          float64 `json:"ratio,omitempty"`
+	PeakBytes      []int64 `json:"peak_bytes"` // of each rank
 	spread
 
 	kernels []benchmarks.Kernel

@@ -16,7 +16,7 @@ import (
 type profiling struct {
 	data, target, path string
 	threads            int
-	full               bool
+	scale              float64
 }
 
 func profileCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func profileCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&p.data, "data", "", "read the inputs from `DIR`, as kiln bench does")
 	flags.StringVar(&p.target, "target", "", "run on target `T`: c, llvm, go, cuda, opencl or interp")
-	flags.BoolVar(&p.full, "full", false, "make inputs of the standard sizes, not a quarter of them")
+	flags.Float64Var(&p.scale, "scale", 0, scaleUsage)
 	flags.IntVar(&p.threads, "threads", 0, "use `N` threads (default: all)")
 	flags.StringVarP(&p.path, "output", "o", "", "record in `FILE` (default: NAME.kiln)")
 	return cmd
@@ -48,11 +48,15 @@ func (p *profiling) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	data, err := inputs(p.data, p.scale, target)
+	if err != nil {
+		return err
+	}
 	recorder, err := kiln.NewRecorder(path)
 	if err != nil {
 		return err
 	}
-	err = benchmarks.Repeat(cmd.Context(), name, inputs(p.data, p.full, target), append(opts, kiln.Profile(recorder))...)
+	err = benchmarks.Repeat(cmd.Context(), name, data, append(opts, kiln.Profile(recorder))...)
 	if err == nil {
 		warn(recorder.MeasureMachine(cmd.Context()))
 	}

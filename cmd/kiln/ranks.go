@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/kiln-dsl/kiln"
-	"github.com/kiln-dsl/kiln/benchmarks"
 )
 
 // runAcross runs the apps as one rank of a job.
@@ -37,30 +36,25 @@ func (b *bench) together(ctx context.Context, name string, f func(context.Contex
 
 // A spread is the part of a record that only a run across ranks has.
 type spread struct {
-	Ranks     int     `json:"ranks,omitempty"`
-	Steps     int64   `json:"steps,omitempty"`      // in one call
-	BytesSent int64   `json:"bytes_sent,omitempty"` // in one call, by all ranks
-	PeakBytes []int64 `json:"peak_bytes,omitempty"` // of each rank
+	Ranks     int   `json:"ranks,omitempty"`
+	Steps     int64 `json:"steps,omitempty"`      // in one call
+	BytesSent int64 `json:"bytes_sent,omitempty"` // in one call, by all ranks
 }
 
 const spreadColumns = "  %5v %6v %12v %16v"
 
-func newSpread(r benchmarks.Result) spread {
-	return spread{len(r.PeakMemory), r.Steps, r.BytesSent, r.PeakMemory}
-}
-
 // peaks lists the memory of a few ranks, or gives the range of that of many.
-func (s spread) peaks() string {
+func (r record) peaks() string {
 	const few, megabyte = 4, 1e6
-	least, most := slices.Min(s.PeakBytes), slices.Max(s.PeakBytes)
+	least, most := slices.Min(r.PeakBytes), slices.Max(r.PeakBytes)
 	switch {
 	case most == 0:
 		return "unknown"
-	case s.Ranks > few:
+	case r.Ranks > few:
 		return fmt.Sprintf("%d to %d", least/megabyte, most/megabyte)
 	}
 	var each []string
-	for _, peak := range s.PeakBytes {
+	for _, peak := range r.PeakBytes {
 		each = append(each, fmt.Sprint(peak/megabyte))
 	}
 	return strings.Join(each, " ")
