@@ -72,6 +72,7 @@ func TestImports(t *testing.T) {
 		"internal/prelude":    {"ir", "internal/callsite", "internal/bigmath"},
 		"internal/interp":     {"ir", "internal/bigmath"},
 		"internal/bigmath":    {},
+		"scripts":             {"benchmarks", "internal/recording"},
 		"internal/fakecuda":   {},
 		"internal/exporter":   {"", "internal/lifter"},
 		"internal/random":     {},
