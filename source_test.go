@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -150,7 +151,17 @@ func snippetHeader() string {
 }
 
 var loadSnippetImports = sync.OnceValue(func() []*packages.Package {
-	return must(packages.Load(fromSource(func(string) bool { return false }), snippetImports()...))
+	// These are most of the source, and only the insides of the packages above use them.
+	unseen := regexp.MustCompile(`/(github.com/(andybalholm|apache|goccy|klauspost/compress)|google.golang.org|golang.org/x|src/(crypto|net|vendor))[/@]`)
+	config := fromSource(func(string) bool { return false })
+	parse := config.ParseFile
+	config.ParseFile = func(files *token.FileSet, name string, source []byte) (*ast.File, error) {
+		if unseen.MatchString(filepath.ToSlash(name)) {
+			return parser.ParseFile(files, name, source, parser.PackageClauseOnly)
+		}
+		return parse(files, name, source)
+	}
+	return must(packages.Load(config, snippetImports()...))
 })
 
 // A snippetImporter finds its own packages, and those of snippetImports.
