@@ -59,6 +59,7 @@ func TestImports(t *testing.T) {
 		"internal/callsite":   {},
 		"internal/sealed":     {},
 		"internal/service":    {"codegen", "internal/ranks", "internal/recording"},
+		"internal/api":        {},
 		"internal/page":       {},
 		"internal/browser":    {"internal/testenv"},
 		"internal/stage":      {"ir", "internal/callsite"},

@@ -26,8 +26,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "kiln",
 		Short:             "Kiln compiles staged Go programs to fused, vectorised, parallel code",
@@ -37,7 +36,12 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(runCommand(), benchCommand(), explainCommand(), profileCommand(), reportCommand(), genCommand(), doctorCommand(), cacheCommand(), tuneCommand())
-	err := root.ExecuteContext(ctx)
+	return root
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := rootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
 		complain(err)
