@@ -11,6 +11,18 @@
 //
 // Compiling fails with a [*StagingError] if the function is at fault. A call fails with a [*Trap]
 // where Go would have panicked, or with the error of its context.
+//
+// # What is here
+//
+//   - Compiling: [Compile1] to [Compile4], [Compile] for any signature, and [CompileDynamic] for one
+//     that is made at run time. Each takes [Option] values, such as [Target] and [Threads].
+//   - Seeing what was made: [Show], [Program.Explain], and a [Recorder] for package profiler.
+//   - Memory: [Make], [Func1.CallInto], and [Keep] for values that stay on a GPU.
+//   - Ahead of time: [GenerateGo] and [GenerateC], which the command kiln gen calls.
+//   - Several processes: [Join], [Across] and [SaveCheckpoint].
+//   - For the authors of domain languages: [Rules], [Passes] and [Lower], with package lms.
+//
+// The file docs/compatibility.md says what later releases keep.
 package kiln
 
 import (

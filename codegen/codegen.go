@@ -1,4 +1,8 @@
 // Package codegen turns a fused and split graph into kernels and an execution graph.
+//
+// It is a layer of the compiler, which package kiln drives. Most programs meet only its reports, [Loop] and
+// [Placement], in a kiln.Explanation. [Generate] takes the result of kiln.Lower, and package runtime runs what it
+// returns. The generated text changes between releases; kiln.GenerateC and kiln.GenerateGo make code that can be kept.
 package codegen
 
 import (

@@ -1,5 +1,9 @@
 // Package ir is Kiln's intermediate representation: a sea of nodes with regions.
 //
+// Most programs meet only [Pos] and [Trap]. A pass of a DSL (see lms.Pass) reads a [Graph] through the methods
+// of [Node] and [Block], and a back end reads the result of kiln.Lower through a [Schedule]. Later releases may add
+// ops, kinds and sinks, and make another graph of the same program, so a switch over those needs a default.
+//
 // A [Graph] is built once and never edited; a pass reads one graph through a [Schedule] and
 // builds the next, usually with a [Copier]. Construction folds constants, applies algebraic
 // rewrites and shares equal nodes, so every pass gets those for free.

@@ -3,6 +3,20 @@
 //
 // Operations behave as their Go counterparts do. Where Go would panic, the compiled function
 // returns an error that names the line of the operation. The file docs/semantics.md has the rules.
+//
+// # What is here
+//
+//   - Numbers: [Const], [Add], [AddC], [Convert], [Lt], [Exp], [RandomUniform].
+//   - Control flow: [If], [Select], [For], [While], [Assert], and [Func] for recursion.
+//   - Slices, which never change: [Len], [At], [Slice], [Rows]; and strings: [Substring], [Contains].
+//   - Patterns, which are fused and run in parallel: [Tabulate], [Map], [Zip], [Filter], [FlatMap],
+//     [Reduce], [Scan], [SortBy], [GroupReduce], [Join], [Foreach].
+//   - Structs: [FieldOf], [Struct], [Pair], [Array]; and [RecordOf] for types that are made at staging.
+//   - What changes: [Var] and [Buffer].
+//   - Other code: [Print], [External] for Go, and [Foreign] for C.
+//   - For what no pattern expresses: [Vec], [Unrolled], [ForeachTile], [LoadWord], [Prefetch].
+//
+// Of two like operations, Load reads a slice, and Get and Set use a Buffer.
 package ops
 
 import (

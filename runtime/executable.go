@@ -1,4 +1,8 @@
 // Package runtime compiles, loads and runs generated programs.
+//
+// It is a layer of the compiler, which package kiln drives. Most programs meet only its reports: [Machine]
+// and [DeviceStats]. [Load] takes the result of codegen.Generate. Unlike a function of package kiln, an
+// [Executable] checks nothing of its arguments, so a mistake can corrupt memory.
 package runtime
 
 import (
