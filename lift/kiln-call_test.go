@@ -7,6 +7,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedPowerByHalves is the staged twin of [powerByHalves].
 func stagedPowerByHalves(x ops.Rep[float64], n ops.Rep[int]) ops.Rep[float64] {
 	lift.Lines("call_test.go", 75, 75, 75, 75, 75, 75, 77, 78, 78, 78, 79, 80, 80, 80, 80, 80, 82, 82, 83, 83, 83, 84, 84)

@@ -7,6 +7,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedVec_plus is the staged twin of [vec.plus].
 func stagedVec_plus(v ops.Rep[vec], w ops.Rep[vec]) ops.Rep[vec] {
 	lift.Lines("composite_test.go", 13, 13)

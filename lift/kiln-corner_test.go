@@ -8,6 +8,8 @@ import (
 	"math"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedColumns is the staged twin of [columns].
 func stagedColumns(m ops.Buffer[[4]int], repeats ops.Rep[int]) {
 	lift.Lines("corner_test.go", 15, 15, 15, 17, 17, 18, 18, 19, 19, 20, 20, 20, 17)

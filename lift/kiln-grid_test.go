@@ -7,6 +7,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedTimesTable is the staged twin of [timesTable].
 func stagedTimesTable(n ops.Rep[int], m ops.Rep[int]) ops.Rep[[][]int] {
 	lift.Lines("grid_test.go", 8, 8, 9, 9, 9, 9, 10, 10, 12, 12, 12, 13, 13, 13, 16)

@@ -9,6 +9,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedSpans is the staged twin of [spans].
 func stagedSpans(given ops.Buffer[labelled], more ops.Rep[[]span], x ops.Rep[int32]) (ops.Rep[[]span], ops.Rep[int32], ops.Rep[bool]) {
 	lift.Lines("meaning_test.go", 47, 47, 47, 47, 47, 47, 47, 47, 48, 49, 49, 50, 50, 51, 52, 53, 53, 53, 53, 55, 55, 55, 55, 55, 55, 55, 55, 55, 56)

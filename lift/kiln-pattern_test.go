@@ -7,6 +7,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedSquares is the staged twin of [squares].
 func stagedSquares(xs ops.Rep[[]float64]) ops.Rep[[]float64] {
 	lift.Lines("pattern_test.go", 4, 4, 5, 5, 6, 6, 6, 7, 7, 9)

@@ -7,6 +7,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedUnusedIndex is the staged twin of [unusedIndex].
 func stagedUnusedIndex(xs ops.Buffer[int], n ops.Rep[int], k ops.Rep[int]) {
 	lift.Lines("regression_test.go", 29, 29, 29, 30, 31, 31, 31, 32, 32, 32)

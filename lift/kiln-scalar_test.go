@@ -9,6 +9,8 @@ import (
 	"math"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedArithmetic is the staged twin of [arithmetic].
 func stagedArithmetic(a ops_.Rep[int32], b ops_.Rep[int32], x ops_.Rep[float64], y ops_.Rep[float64], u ops_.Rep[uint8]) (ops_.Rep[int32], ops_.Rep[float64], ops_.Rep[uint8], ops_.Rep[bool]) {
 	lift_.Lines("scalar_test.go", 10, 10, 10, 10, 12, 12, 13, 14, 15, 15, 15)

@@ -4,6 +4,8 @@
 // Code that is written by hand needs little of it: [As] and [Of], to reach the meaning that a type
 // has brought. The rest stands for the constructs of Go one by one, and relies on their having
 // been type-checked.
+//
+// Twins are kept in users' repositories, so those that one release wrote work with all later ones.
 package lift
 
 import (
@@ -17,6 +19,10 @@ import (
 	"github.com/kiln-dsl/kiln/lift/internal/flow"
 	"github.com/kiln-dsl/kiln/lms"
 )
+
+// Version1 is named by each file of twins that relies on this package as it was first released. If kiln gen
+// comes to need more, it will name a later constant, so that its twins cannot compile with an older Kiln.
+const Version1 = true
 
 func untyped[T any](x lms.Rep[T]) stage.Value { return stage.Untyped(stage.Rep[T](x)) }
 

@@ -95,7 +95,7 @@ func (f *file) write(syntax *ast.File, decls []*ast.FuncDecl) []byte {
 		}
 		fmt.Fprintf(&b, "%s %q\n", alias, importPath)
 	}
-	source, err := withLines(b.String() + ")\n" + body.String())
+	source, err := withLines(b.String() + ")\n\nconst _ = " + f.use(kiln+"lift", "lift") + versionCheck + body.String())
 	if err != nil {
 		f.report(decls[0].Pos(), "kiln gen has a bug, and wrote a twin that is not Go: %v", err)
 	}

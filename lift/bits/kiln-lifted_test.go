@@ -9,6 +9,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedDigest is the staged twin of [digest].
 func stagedDigest(xs ops.Rep[[]float64]) ops.Rep[[]uint64] {
 	lift.Lines("lifted_test.go", 15, 15, 16, 16, 17, 17, 17, 18, 18, 18, 19, 19, 21, 21, 21, 22, 22, 22, 23, 24, 24, 24, 25, 25, 25, 26, 26, 28)

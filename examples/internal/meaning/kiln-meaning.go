@@ -9,6 +9,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // StagedValue is the staged twin of [Value].
 func StagedValue(payments ops.Rep[[]Payment], rate ops.Rep[float64]) (ops.Rep[decimal.Number], ops.Rep[float64], ops.Rep[float64]) {
 	lift.Lines("meaning.go", 21, 21, 21, 21, 21, 21, 22, 23, 23, 25, 25, 26, 27, 28, 25, 25, 30, 30, 30, 30, 30, 30, 31)

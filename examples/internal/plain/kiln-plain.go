@@ -9,6 +9,8 @@ import (
 	math_ "math"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // StagedPrices is the staged twin of [Prices].
 func StagedPrices(spots ops.Rep[[]float64], strikes ops.Rep[[]float64], years ops.Rep[[]float64]) ops.Rep[[]float64] {
 	lift.Lines("plain.go", 11, 11, 13, 13, 14, 14, 15, 15, 15, 16, 16, 17, 18, 19, 19, 19, 19, 19, 21)
