@@ -9,7 +9,7 @@ import (
 	"math"
 )
 
-const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+const _ = lift_.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
 
 // stagedArithmetic is the staged twin of [arithmetic].
 func stagedArithmetic(a ops_.Rep[int32], b ops_.Rep[int32], x ops_.Rep[float64], y ops_.Rep[float64], u ops_.Rep[uint8]) (ops_.Rep[int32], ops_.Rep[float64], ops_.Rep[uint8], ops_.Rep[bool]) {

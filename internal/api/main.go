@@ -15,6 +15,7 @@ import (
 	"go/types"
 	"log"
 	"os"
+	"slices"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -33,8 +34,20 @@ func main() {
 	}
 }
 
+// withImports adds p to a list in which each package comes after those that it imports.
+func withImports(all []*types.Package, p *types.Package) []*types.Package {
+	if slices.Contains(all, p) {
+		return all
+	}
+	for _, imported := range p.Imports() {
+		all = withImports(all, imported)
+	}
+	p.MarkComplete() // of another module there is only what this one uses, which is all that a record can need
+	return append(all, p)
+}
+
 func run(record bool) error {
-	roots, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedTypes}, module+"/...")
+	roots, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+"/...")
 	if err != nil {
 		return err
 	}
@@ -42,7 +55,9 @@ func run(record bool) error {
 		return errors.New("the module does not compile")
 	}
 	var all []*types.Package
-	packages.Visit(roots, nil, func(p *packages.Package) { all = append(all, p.Types) })
+	for _, p := range roots {
+		all = withImports(all, p.Types)
+	}
 	now, err := describe(all)
 	if err != nil {
 		return err
