@@ -2,6 +2,7 @@ package optimesh
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -13,7 +14,16 @@ func newAdjacency(rows, items int) Adjacency {
 }
 
 // endRow makes a row of the items that were appended since the last.
-func (a *Adjacency) endRow() { a.starts = append(a.starts, int32(len(a.items))) }
+func (a *Adjacency) endRow() { a.starts = append(a.starts, position(len(a.items))) }
+
+// position narrows a place in the lists of all elements. The limit on a mesh keeps it small enough,
+// except where elements are adjacent through a vertex.
+func position(i int) int32 {
+	if i > math.MaxInt32 {
+		panic("optimesh: the lists of adjacent elements have more than 2³¹-1 items in all")
+	}
+	return int32(i)
+}
 
 // Len returns the number of lists.
 func (a Adjacency) Len() int { return max(len(a.starts)-1, 0) }
@@ -70,6 +80,8 @@ func (a Adjacency) appendAll(list, elements []int32) []int32 {
 //
 // Cells are adjacent across a face, and vertices along an edge. Where neither element can be
 // a part of the other, as with two faces, they are adjacent if they share a vertex.
+//
+// It panics if the lists would have more than 2³¹-1 items in all.
 func (m *Mesh) Adjacent(from, to Kind) Adjacency {
 	if m.dimension == 2 && from != to && m.canonical(from) == m.canonical(to) {
 		return m.adjacent[Faces][Edges]()

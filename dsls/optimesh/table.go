@@ -81,14 +81,14 @@ func (m *Mesh) newTable(rows Adjacency, kind Kind, hasEnds bool) *table {
 				t.items[at], codes[at] = row[0], ^codes[i]
 			}
 		}
-		rest, t.full = append(rest, int32(len(codes))), min(t.full, len(row))
+		rest, t.full = append(rest, position(len(codes))), min(t.full, len(row))
 		for _, item := range row[min(t.width, len(row)):] {
 			t.items, codes, t.ragged = append(t.items, item), append(codes, code(i, item)), true
 		}
 	}
 	t.codes = constant(codes)
 	if t.ragged {
-		t.rest = constant(append(rest, int32(len(codes))))
+		t.rest = constant(append(rest, position(len(codes))))
 	}
 	return t
 }

@@ -47,7 +47,7 @@ func (s *groups) finish() expr {
 	out := s.list(ir.TupleOf(s.sink.Types()...))
 	total := func(n, spent expr, row func(i expr) expr) {
 		t := s.newTable(n, spent)
-		t.addAll(n, row, func() expr { return s.bool(true) })
+		t.addAll(n, row, t.checkCount)
 		t.forEntries(func(entry expr) { out.append(s.tuple(entry.field(keyField), entry.field(totalField))) })
 	}
 	if s.serial {

@@ -109,6 +109,13 @@ func (t *table) addAll(n expr, entryAt func(i expr) expr, goOn func() expr) {
 	})
 }
 
+// checkCount returns true, or traps if a slot could not hold the numbers of another batch.
+func (t *table) checkCount() expr {
+	const mostEntries = 4_000_000_000
+	fits := t.count.get().exceeds(mostEntries).not()
+	return t.of(t.g.Check(t.bool(true).node, fits.node, "one hash table holds up to %d keys", t.int(mostEntries).node))
+}
+
 func (t *table) add(entry expr) {
 	sameKey := func(number expr) expr {
 		likely := t.bool(true)
