@@ -110,7 +110,8 @@ func (w *wave) choose(d demand, forced bool) (best *module) {
 	}
 	cores := float64(w.Cores)
 	away, _ := w.missing(d.touches, nil)
-	onHost := w.hostBusy + away/linkBytes/w.repeats + max(d.additions/(cores*coreAdditions), traffic/min(cores*coreBytes, hostBytes))
+	bandwidth := max(min(cores*coreBytes, hostBytes), linkBytes) // a transfer begins with a copy by one core
+	onHost := w.hostBusy + away/linkBytes/w.repeats + max(d.additions/(cores*coreAdditions), traffic/bandwidth)
 	if best == nil || !forced && onHost <= least {
 		w.hostBusy = onHost
 		return nil
