@@ -88,7 +88,7 @@ func (c *coder) findPlace(n *Node, nextWrite map[*Block]*Node) {
 
 // isTransparent reports whether n is written as its first operand.
 func (n *Node) isTransparent() bool {
-	return OpGuard <= n.op && n.op <= OpRare && !n.isCheck()
+	return n.op.Forwards() && !n.isCheck() || n.op == OpRare
 }
 
 // isCheck reports whether n is a check of the user's own.

@@ -158,6 +158,7 @@ const (
 	writes                       // writes the key that is its first operand
 	allocates                    // is a new key
 	lanewise                     // maps scalars to a scalar
+	forwards                     // gives its first operand, if anything
 
 	inherited = pinned | asserts | prints | iterates | parallel | diverges | joint | unique
 	pattern   = pinned | iterates | repeats | parallel
@@ -213,11 +214,11 @@ var opTable = [...]struct {
 	OpCos:  {"cos", 1, 40, lanewise},
 	OpPow:  {"pow", 2, 100, lanewise},
 
-	OpGuard:      {"guard", variadic, 1, pinned},
-	OpCheckIndex: {"checkindex", 2, 1, pinned},
-	OpAgree:      {"agree", 2, 0, 0},
-	OpAfter:      {"after", 2, 0, 0},
-	OpPin:        {"pin", 1, 0, pinned},
+	OpGuard:      {"guard", variadic, 1, pinned | forwards},
+	OpCheckIndex: {"checkindex", 2, 1, pinned | forwards},
+	OpAgree:      {"agree", 2, 0, forwards},
+	OpAfter:      {"after", 2, 0, forwards},
+	OpPin:        {"pin", 1, 0, pinned | forwards},
 	OpRare:       {"rare", 1, 0, 0},
 	OpOffload:    {"offload", 2, 0, pinned},
 
@@ -306,6 +307,9 @@ func (op Op) IsLanewise() bool { return op.is(lanewise) }
 
 // IsMath reports whether op is a transcendental function.
 func (op Op) IsMath() bool { return OpExp <= op && op <= OpPow }
+
+// Forwards reports whether op gives its first operand, once something has been checked or reached.
+func (op Op) Forwards() bool { return op.is(forwards) }
 
 // Allocates reports whether op makes a variable or a buffer.
 func (op Op) Allocates() bool { return op.is(allocates) }

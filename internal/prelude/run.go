@@ -24,10 +24,10 @@ func (w *writer) runInto(s *ir.Sink) *ir.Node {
 
 // advances reports whether i is the index of the loop plus an invariant.
 func (w *writer) advances(i, loop *ir.Node) bool {
-	switch i.Op() {
-	case ir.OpCheckIndex, ir.OpAfter, ir.OpGuard, ir.OpPin:
+	switch {
+	case i.Op().Forwards():
 		return w.advances(i.Arg(0), loop)
-	case ir.OpAdd:
+	case i.Op() == ir.OpAdd:
 		k := slices.IndexFunc(i.Args(), func(x *ir.Node) bool { return !w.From.Inside(x, loop) })
 		return k >= 0 && w.advances(i.Arg(1-k), loop)
 	}

@@ -10,14 +10,10 @@ import (
 
 // Unchecked returns the value that v is once its checks have passed.
 func Unchecked(v *ir.Node) *ir.Node {
-	for {
-		switch v.Op() {
-		case ir.OpGuard, ir.OpCheckIndex, ir.OpAgree, ir.OpAfter, ir.OpPin:
-			v = v.Arg(0)
-		default:
-			return v
-		}
+	for v.Op().Forwards() {
+		v = v.Arg(0)
 	}
+	return v
 }
 
 // CountOf returns the number of iterations of the loop that v counts, or nil.

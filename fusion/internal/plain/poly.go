@@ -172,7 +172,8 @@ func (a *algebra) expand(n *ir.Node) poly {
 		if count, ok := n.Arg(1).Int(); ok && 0 <= count && count < 30 {
 			return a.of(n.Arg(0)).times(constant(1 << count))
 		}
-	case ir.OpCheckIndex, ir.OpGuard, ir.OpAfter, ir.OpAgree, ir.OpPin:
+	}
+	if n.Op().Forwards() {
 		return a.of(n.Arg(0))
 	}
 	return nil
