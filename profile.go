@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -111,6 +113,15 @@ var environmentRecorder = sync.OnceValues(func() (*Recorder, error) {
 	}
 	return r, nil
 })
+
+// profilePath fills in the placeholders of KILN_PROFILE. No two ranks get one path: they may have one ID, on two hosts.
+func profilePath(pattern string) string {
+	rank := strconv.Itoa(new(config).services().LaunchedRank())
+	if ext := filepath.Ext(pattern); rank != "0" && !strings.Contains(pattern, "%r") {
+		pattern = strings.TrimSuffix(pattern, ext) + ".rank%r" + ext
+	}
+	return strings.NewReplacer("%p", strconv.Itoa(os.Getpid()), "%r", rank).Replace(pattern)
+}
 
 // Region names what the program does until end is called, in every recording that is being made:
 //

@@ -2,12 +2,9 @@ package kiln
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"reflect"
 	goruntime "runtime"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/kiln-dsl/kiln/internal/callsite"
@@ -92,25 +89,3 @@ var syncDir = sync.OnceValue(func() string {
 	file, _ := goruntime.FuncForPC(pc).FileLine(pc)
 	return filepath.Dir(file)
 })
-
-// rankVariables are how launchers tell a process its rank, which a recording needs before MPI has
-// started. One that runs within another inherits that one's, so it comes first.
-var rankVariables = []string{"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE", "SLURM_PROCID"}
-
-func launchedRank() uint64 {
-	for _, name := range rankVariables {
-		if rank, err := strconv.ParseUint(os.Getenv(name), 10, 31); err == nil {
-			return rank
-		}
-	}
-	return 0
-}
-
-// profilePath fills in the placeholders of KILN_PROFILE. No two ranks get one path: they may have one ID, on two hosts.
-func profilePath(pattern string) string {
-	rank := strconv.FormatUint(launchedRank(), 10)
-	if ext := filepath.Ext(pattern); rank != "0" && !strings.Contains(pattern, "%r") {
-		pattern = strings.TrimSuffix(pattern, ext) + ".rank%r" + ext
-	}
-	return strings.NewReplacer("%p", strconv.Itoa(os.Getpid()), "%r", rank).Replace(pattern)
-}

@@ -62,7 +62,7 @@ func TestImports(t *testing.T) {
 		"internal/api":        {},
 		"internal/page":       {},
 		"internal/browser":    {"internal/testenv"},
-		"internal/stage":      {"ir", "internal/callsite"},
+		"internal/stage":      {"ir", "internal/golayout", "internal/callsite"},
 		"internal/ranks":      {"ir", "internal/valuecodec"},
 		"internal/distribute": {"ir", "internal/golayout", "internal/ranged", "internal/ranks"},
 		"internal/ranged":     {"ir", "internal/callsite"},

@@ -47,6 +47,8 @@ func (s services) Join(ctx context.Context) (ranks.Transport, error) {
 	return t, err
 }
 
+func (services) LaunchedRank() int { return mpi.LaunchedRank() }
+
 func (c Config) joinThroughMPI(ctx context.Context, launcher *mpi.Launcher) (ranks.Transport, error) {
 	library, wrapper, err := c.loadMPI(ctx, launcher)
 	if err != nil {

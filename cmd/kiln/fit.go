@@ -196,13 +196,7 @@ func save(path string, f learn.File) error {
 	if err := learn.Save(&text, f); err != nil {
 		return err
 	}
-	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(draft, text.Bytes(), 0o666)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft) // it may never have been made
+	if err := replace(path, text.Bytes()); err != nil {
 		return fmt.Errorf("the model cannot be saved: %w", err)
 	}
 	return nil

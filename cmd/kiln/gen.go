@@ -84,26 +84,10 @@ func update(files map[string][]byte, check bool) error {
 		case want == nil:
 			errs = append(errs, remove(path))
 		default:
-			errs = append(errs, replace(path, want))
+			errs = append(errs, os.MkdirAll(filepath.Dir(path), 0o777), replace(path, want))
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// replace writes a file so that it is never seen half written.
-func replace(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	temp := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d", filepath.Base(path), os.Getpid())) // which Go ignores
-	err := os.WriteFile(temp, content, 0o666)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp) // there is a better error to return
-	}
-	return err
 }
 
 // remove removes a file, and the folders below this one that it leaves empty.

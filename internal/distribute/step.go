@@ -2,11 +2,11 @@ package distribute
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"strconv"
 	"unsafe"
 
+	"github.com/kiln-dsl/kiln/internal/golayout"
 	"github.com/kiln-dsl/kiln/internal/ranks"
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -22,7 +22,7 @@ func (b *builder) step(kind string, args []*ir.Node, results []*ir.Type, run han
 	}
 	e := b.externals[key]
 	if e == nil {
-		e = &ir.External{Name: kind, In: structOf(ir.TypesOf(args)), Out: structOf(results), Collective: true}
+		e = &ir.External{Name: kind, In: golayout.StructOf(ir.TypesOf(args)), Out: golayout.StructOf(results), Collective: true}
 		step, world := ranks.Step{Kind: kind, Pos: b.pos(), Site: uint64(len(b.externals))}, b.plan.World
 		e.Call = func(ctx context.Context, in, out unsafe.Pointer) error {
 			return world.Step(ctx, step, func(c *ranks.Channel) error {
@@ -32,14 +32,6 @@ func (b *builder) step(kind string, args []*ir.Node, results []*ir.Type, run han
 		b.externals[key] = e
 	}
 	return b.Fields(b.G.CallExternal(e, []*ir.Type{ir.TypeOf(e.Out)}, args...)[0])
-}
-
-func structOf(types []*ir.Type) reflect.Type {
-	var fields []reflect.StructField
-	for i, t := range types {
-		fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: t.GoType()})
-	}
-	return reflect.StructOf(fields)
 }
 
 func intAt(v reflect.Value, field int) int    { return int(v.Field(field).Int()) }

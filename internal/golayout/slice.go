@@ -1,4 +1,4 @@
-// Package golayout reads and writes Go slices whose element type is known only at run time.
+// Package golayout handles Go slices and structs whose types are known only at run time.
 package golayout
 
 import (

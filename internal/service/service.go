@@ -26,6 +26,8 @@ type Runtime interface {
 
 	// Join returns the transport of this process's job. It loads MPI only if there are other ranks.
 	Join(ctx context.Context) (ranks.Transport, error)
+	// LaunchedRank returns the rank that a launcher has given this process, or 0. It needs no Join.
+	LaunchedRank() int
 	// Share returns the defaults for a call, which are less than the whole machine once other ranks of the host have been joined.
 	Share() (threads int, bytes int64)
 	// MPI returns the path of the compiler wrapper and the version of the MPI that Join has loaded. If there is none,

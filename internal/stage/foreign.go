@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/kiln-dsl/kiln/internal/golayout"
 	"github.com/kiln-dsl/kiln/ir"
 )
 
@@ -77,7 +78,7 @@ func (b Builder) callEquivalent(f *ir.Foreign, equivalent reflect.Value, operand
 		in = append(in, x...)
 	}
 
-	e := &ir.External{Name: f.Symbol, In: structOf(ir.TypesOf(in)), Out: structOf(out), Of: f}
+	e := &ir.External{Name: f.Symbol, In: golayout.StructOf(ir.TypesOf(in)), Out: golayout.StructOf(out), Of: f}
 	if equivalent.IsValid() {
 		e.Call = adapt(e, equivalent, ofParam)
 	}
@@ -89,14 +90,6 @@ func (b Builder) callEquivalent(f *ir.Foreign, equivalent reflect.Value, operand
 		})
 	}
 	return []*ir.Node{b.Field(reply, len(windows))}
-}
-
-func structOf(types []*ir.Type) reflect.Type {
-	fields := make([]reflect.StructField, len(types))
-	for i, t := range types {
-		fields[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: t.GoType()}
-	}
-	return reflect.StructOf(fields)
 }
 
 // adapt returns the Go side of callEquivalent.

@@ -44,7 +44,7 @@ func (f *Frame) runKernels(steps []*Step) {
 		}
 		t := f.tasks[count]
 		if count++; t.prepare(step) {
-			heavyChunks += t.chunks
+			heavyChunks += t.Chunks()
 		}
 		f.trace.served(step)
 	}

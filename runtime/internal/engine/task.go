@@ -13,25 +13,25 @@ import (
 type task struct {
 	*Frame
 	step     *Step
-	starts   []int64 // of the chunks of a loop, and then its end
-	chunks   int
+	starts   []int64 // of the chunks, and then the end. A kernel that is no loop has one, which is empty
 	partials []uint64
 	counts   []int64 // for the counters of a profiled step
 }
 
 // prepare allocates what is known beforehand, and reports whether each chunk is worth a thread.
 func (t *task) prepare(step *Step) (heavy bool) {
-	t.step, t.chunks = step, 1
+	t.step, t.starts = step, append(t.starts[:0], 0)
 	t.counts = append(t.counts[:0], make([]int64, len(step.Counters))...)
 	loop := step.Loop
 	if loop == nil {
+		t.starts = append(t.starts, 0)
 		return step.Heavy
 	}
 	size := int64(t.slots[step.Operand])
-	t.starts = append(t.starts[:0], 0)
 	heavy = t.cut(loop, size)
-	t.starts, t.chunks = append(t.starts, size), len(t.starts)
-	t.partials = slices.Grow(t.partials[:0], t.chunks*loop.Words+1)[:t.chunks*loop.Words+1]
+	t.starts = append(t.starts, size)
+	words := t.Chunks()*loop.Words + 1
+	t.partials = slices.Grow(t.partials[:0], words)[:words]
 	t.NewArrays(loop)
 	return heavy
 }
@@ -64,7 +64,7 @@ func (f *Frame) Product(factors []Slot) int64 {
 }
 
 // Chunks is part of [pool.Task].
-func (t *task) Chunks() int { return t.chunks }
+func (t *task) Chunks() int { return len(t.starts) - 1 }
 
 // Run is part of [pool.Task].
 func (t *task) Run(worker, chunk int) {
@@ -95,7 +95,7 @@ func (t *task) Pause(worker int) {
 // finishLoop puts together what the chunks left.
 func (t *task) finishLoop() {
 	loop := t.step.Loop
-	t.Merge(loop, t.partials, t.chunks)
+	t.Merge(loop, t.partials, t.Chunks())
 	t.collect(t.callingWorker())
 	for i := range loop.Lists {
 		t.join(&loop.Lists[i])
@@ -112,18 +112,18 @@ func (f *Frame) Merge(loop *Loop, partials []uint64, chunks int) {
 }
 
 func (t *task) join(list *List) {
-	if t.chunks == 1 {
+	if t.Chunks() == 1 {
 		t.slots[list.Count] = t.partials[list.PartLength]
 		for i, column := range list.Columns {
 			copy(t.slots[column.Slot:][:2], t.partials[list.Parts[i]:])
 		}
 		return
 	}
-	j := &joining{t, list, make([]int64, t.chunks+1)}
-	for chunk := range t.chunks {
+	j := &joining{t, list, make([]int64, t.Chunks()+1)}
+	for chunk := range t.Chunks() {
 		j.starts[chunk+1] = j.starts[chunk] + int64(t.partials[chunk*t.step.Loop.Words+int(list.PartLength)])
 	}
-	total, workers := j.starts[t.chunks], 1
+	total, workers := j.starts[t.Chunks()], 1
 	t.slots[list.Count] = uint64(total)
 	for _, column := range list.Columns {
 		t.NewArray(column, total, list.Site)

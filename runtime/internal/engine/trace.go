@@ -119,7 +119,7 @@ func (t *trace) joined(tasks []*task, workers int) {
 	}
 	forked, chunks := t.mark, 0
 	for _, task := range tasks {
-		chunks += task.chunks
+		chunks += task.Chunks()
 	}
 	t.team = min(workers, chunks)
 	var last Event
@@ -176,7 +176,7 @@ func (t *trace) end(tasks []*task) {
 				t.events = append(t.events, Event{Kind: Watched, Amount: n})
 			}
 		}
-		t.events = append(t.events, Event{Kind: Ran, Lane: int16(min(t.team, task.chunks)), Step: int32(id), Amount: int64(share)})
+		t.events = append(t.events, Event{Kind: Ran, Lane: int16(min(t.team, task.Chunks())), Step: int32(id), Amount: int64(share)})
 		t.busy[id] = 0
 	}
 	// A process may end at any time, and its profile should lack little.

@@ -30,6 +30,9 @@ var launchers = []struct{ name, family, mark, size string }{
 	{"aprun", "", "ALPS_APP_PE", ""},
 }
 
+// rankVariables are how the launchers tell a process its rank, in a like order.
+var rankVariables = []string{"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE", "SLURM_PROCID"}
+
 // joinedVariable tells the children of a rank that the launcher's variables are not meant for them.
 const joinedVariable = "KILN_JOINED"
 
@@ -122,4 +125,14 @@ func (l *Launcher) mismatch(problem string) error {
 		advice += ", or tell srun how to reach this one, with --mpi=pmix or --mpi=pmi2"
 	}
 	return fmt.Errorf("this process was started by %s, but %s; %s", l.name, problem, advice)
+}
+
+// LaunchedRank returns the rank of this process without starting MPI, or 0.
+func LaunchedRank() int {
+	for _, name := range rankVariables {
+		if rank, err := strconv.ParseUint(os.Getenv(name), 10, 31); err == nil {
+			return int(rank)
+		}
+	}
+	return 0
 }
