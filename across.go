@@ -37,6 +37,10 @@ func PartitionedResults(results ...int) Option {
 	return func(c *config) { c.across.results, c.across.asked = slices.Clone(results), true }
 }
 
+// WorldOf returns the World that some options compile [Across], or nil. It is for a library that is given options,
+// and may then add an Across of its own, since the last one counts.
+func WorldOf(opts ...Option) *World { return optioned(opts).across.world }
+
 // ErrNotDistributable means that the ranks cannot share the work of a function.
 var ErrNotDistributable = errors.New("cannot be distributed")
 
@@ -54,22 +58,20 @@ type across struct {
 }
 
 // compileAcross has every rank compile, and then compares what they hold.
-func compileAcross(ctx context.Context, src *source, opts []Option, w *World) (p *Program, err error) {
+func (c *config) compileAcross(ctx context.Context, src *source) (p *Program, err error) {
+	w := c.across.world
 	if w == nil {
 		return nil, errors.New("kiln: partitioned arguments and results need the option Across, with a World that is not nil")
 	}
 	err = w.Together(ctx, "compiling", func(ctx context.Context) error {
-		c, err := newConfig(opts)
-		if err == nil {
-			err = c.across.lay(src)
-		}
+		err := c.across.lay(src)
 		if err != nil {
 			return err
 		}
 		if w.Rank() > 0 {
 			c.Output = io.Discard
 		}
-		if p, err = compileWith(ctx, src, c); err != nil {
+		if p, err = c.compileHere(ctx, src); err != nil {
 			return err
 		}
 		mark := ranks.Fingerprint(p.staged, fmt.Sprint(c.across.params, c.across.results), kindsOf(c.across.steps))
@@ -80,15 +82,6 @@ func compileAcross(ctx context.Context, src *source, opts []Option, w *World) (p
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, err
-}
-
-// newConfigAlone is for code that will run outside this process, and so outside its World.
-func newConfigAlone(opts []Option) (*config, error) {
-	c, err := newConfig(opts)
-	if err == nil && c.across.asked {
-		return nil, errors.New("kiln: a function cannot be both exported and compiled across ranks")
-	}
-	return c, err
 }
 
 // lay finds which slices of the arguments and results are partitioned.
@@ -137,34 +130,6 @@ func (c *config) distribute(g *ir.Graph) (*ir.Graph, error) {
 		return nil, &StagingError{Pos: refusal.Pos, Message: "this cannot be distributed: " + refusal.Reason, Cause: ErrNotDistributable}
 	}
 	return g, err
-}
-
-// A Communication is a step that all ranks take together.
-type Communication struct {
-	Pos      ir.Pos
-	Kind     string
-	Repeated bool // it is in a loop
-}
-
-// String returns the line and the kind.
-func (c Communication) String() string {
-	if c.Repeated {
-		return fmt.Sprintf("%s: %s, in each turn of a loop", c.Pos.Short(), c.Kind)
-	}
-	return fmt.Sprintf("%s: %s", c.Pos.Short(), c.Kind)
-}
-
-func communications(g *ir.Graph) (all []Communication) {
-	ir.ScheduleEarly(g).Walk(g.Root(), func(n *ir.Node) {
-		if distribute.IsStep(n) {
-			c := Communication{Pos: n.Pos(), Kind: n.External().Name}
-			for around := n.Home().Owner(); around != nil; around = around.Home().Owner() {
-				c.Repeated = c.Repeated || around.Op().Iterates()
-			}
-			all = append(all, c)
-		}
-	})
-	return all
 }
 
 func kindsOf(steps []Communication) (kinds string) {

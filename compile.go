@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
-	"sync"
 
 	"go.uber.org/zap"
 
@@ -20,79 +18,19 @@ import (
 	"github.com/kiln-dsl/kiln/runtime"
 )
 
-// A source is a staging function, with the Go types that its parameters and results stand for.
-type source struct {
-	bind            stage.Function
-	params, results []reflect.Type
-}
-
-func newSource(staged any) (*source, error) {
-	fn := reflect.ValueOf(staged)
-	if fn.Kind() != reflect.Func || fn.IsNil() || fn.Type().IsVariadic() {
-		return nil, fmt.Errorf("kiln: cannot compile a value of type %T; want a function that is neither nil nor variadic", staged)
-	}
-	s := &source{bind: func(params []stage.Value) func() []stage.Value {
-		args := stage.WrapAll(fn.Type().In, params)
-		return func() []stage.Value { return stage.UnwrapAll(fn.Call(args)) }
-	}}
-	var err error
-	carried := func(t reflect.Type) reflect.Type {
-		goType, ok := stage.Carried(t)
-		if !ok {
-			err = fmt.Errorf("kiln: %v in the signature of the staging function is not a Rep, a Buffer or another lms.Staged type; "+
-				"if the function is plain Go, mark it //kiln:lift, run kiln gen, and compile its twin", t)
-		} else if stage.IsDynamic(ir.TypeOf(goType)) {
-			err = fmt.Errorf("kiln: Go does not know the type of %v in the signature of the staging function; use CompileDynamic", t)
-		}
-		return goType
-	}
-	for t := range fn.Type().Ins() {
-		s.params = append(s.params, carried(t))
-	}
-	for t := range fn.Type().Outs() {
-		s.results = append(s.results, carried(t))
-	}
-	return s, err
-}
-
-func irTypes(goTypes []reflect.Type) []*ir.Type {
-	types := make([]*ir.Type, len(goTypes))
-	for i, t := range goTypes {
-		types[i] = ir.TypeOf(t)
-	}
-	return types
-}
-
-// stage runs the staging function, and then the rules and the passes of the compile.
-func (c *config) stage(ctx context.Context, s *source, g *ir.Graph) (stage.Program, error) {
-	ctx = stage.WithRegisterBytes(ctx, c.registerBytes)
-	if c.across.asked {
-		ctx = stage.Distributing(ctx)
-	}
-	staged, err := stage.Run(ctx, g, irTypes(s.params), irTypes(s.results), s.bind)
-	if err == nil && len(c.rules) > 0 && !g.Verbatim() {
-		staged.Graph, err = lms.Rewrite(ctx, staged.Graph, c.rules...)
-	}
-	for _, pass := range c.own {
-		if err == nil {
-			staged.Graph, err = runPass(ctx, pass, staged.Graph)
-		}
-	}
-	return staged, err
-}
-
 func compile(ctx context.Context, src *source, opts []Option) (*Program, error) {
-	if a := optioned(new(config), opts).across; a.asked {
-		return compileAcross(ctx, src, opts, a.world)
+	c := optioned(opts)
+	if c.across.asked {
+		return c.compileAcross(ctx, src)
 	}
-	c, err := newConfig(opts)
-	if err != nil {
+	return c.compileHere(ctx, src)
+}
+
+// compileHere compiles for the target that was named, or else for the best that works.
+func (c *config) compileHere(ctx context.Context, src *source) (p *Program, err error) {
+	if err := c.complete(); err != nil {
 		return nil, err
 	}
-	return compileWith(ctx, src, c)
-}
-
-func compileWith(ctx context.Context, src *source, c *config) (p *Program, err error) {
 	candidates := preferred
 	if c.target != "" {
 		candidates = []string{c.target}
@@ -100,9 +38,9 @@ func compileWith(ctx context.Context, src *source, c *config) (p *Program, err e
 	var passedOver []string // why the better targets cannot be used
 	for _, c.target = range candidates {
 		if c.target == targetInterp {
-			p, err = compileInterpreted(ctx, src, c)
+			p, err = c.compileInterpreted(ctx, src)
 		} else {
-			p, err = compileGenerated(ctx, src, c)
+			p, err = c.compileGenerated(ctx, src)
 		}
 		if !errors.Is(err, ErrUnavailable) {
 			break
@@ -125,31 +63,12 @@ func compileWith(ctx context.Context, src *source, c *config) (p *Program, err e
 	return p, nil
 }
 
-var warnedSlow sync.Once
-
-// warnSlow writes its message even if there is no log.
-func warnSlow(log *zap.Logger, target string, causes []string) {
-	warnedSlow.Do(func() {
-		if !log.Core().Enabled(zap.FatalLevel) {
-			log = stderrLogger(zap.WarnLevel)
-		}
-		choice := "using the go target, which is slower: "
-		if target == targetInterp {
-			choice = "using the interpreter, which is far slower: "
-		}
-		log.Warn(choice + strings.Join(causes, "; and "))
-	})
-}
-
-func compileGenerated(ctx context.Context, src *source, c *config) (*Program, error) {
+func (c *config) compileGenerated(ctx context.Context, src *source) (*Program, error) {
 	if err := c.services().Available(codegen.Target(c.target)); err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
 	d := c.describe()
-	staged, err := c.stage(ctx, src, ir.NewGraph())
-	if err == nil {
-		err = c.checkEquivalents(staged.Graph)
-	}
+	staged, err := c.stageForTarget(ctx, src, ir.NewGraph())
 	if err != nil {
 		return nil, err
 	}
@@ -202,19 +121,15 @@ func (c *config) generate(g *ir.Graph, d *recording.Program) *codegen.Program {
 	})
 }
 
-func compileInterpreted(ctx context.Context, src *source, c *config) (*Program, error) {
-	d := c.describe()
-	staged, err := c.stage(ctx, src, ir.NewVerbatimGraph())
-	if err == nil {
-		err = c.checkEquivalents(staged.Graph)
+// emitters names the operations whose own code may be why a build failed.
+func (c *config) emitters(g *ir.Graph, failure error) (advice string) {
+	for n := range lms.Nodes(g) {
+		if n.Op() != ir.OpDef || errors.Is(failure, ErrUnavailable) || strings.Contains(advice, n.Operation().Name) {
+			continue
+		}
+		if code, ok := n.Operation().Code[c.target]; ok {
+			advice += fmt.Sprintf("; but first check the code %q that %s emits at %v", code, n.Operation().Name, n.Pos())
+		}
 	}
-	if err == nil && c.verify {
-		err = ir.Verify(staged.Graph)
-	}
-	if err != nil {
-		return nil, err
-	}
-	d.phase("stage", staged.Graph)
-	d.record()
-	return newProgram(src, c, staged, &interpreted{src, c, staged.Graph}, nil), nil
+	return advice
 }

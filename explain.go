@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/internal/distribute"
 	"github.com/kiln-dsl/kiln/internal/sealed"
 	"github.com/kiln-dsl/kiln/ir"
 )
@@ -31,6 +32,34 @@ type Explanation struct {
 type Snapshot struct {
 	Name string // of the pass
 	IR   string
+}
+
+// A Communication is a step that all ranks take together.
+type Communication struct {
+	Pos      ir.Pos
+	Kind     string
+	Repeated bool // it is in a loop
+}
+
+// String returns the line and the kind.
+func (c Communication) String() string {
+	if c.Repeated {
+		return fmt.Sprintf("%s: %s, in each turn of a loop", c.Pos.Short(), c.Kind)
+	}
+	return fmt.Sprintf("%s: %s", c.Pos.Short(), c.Kind)
+}
+
+func communications(g *ir.Graph) (all []Communication) {
+	ir.ScheduleEarly(g).Walk(g.Root(), func(n *ir.Node) {
+		if distribute.IsStep(n) {
+			c := Communication{Pos: n.Pos(), Kind: n.External().Name}
+			for around := n.Home().Owner(); around != nil; around = around.Home().Owner() {
+				c.Repeated = c.Repeated || around.Op().Iterates()
+			}
+			all = append(all, c)
+		}
+	})
+	return all
 }
 
 // Explain describes the program. It runs the passes again, so keeping it ready costs nothing.

@@ -18,6 +18,44 @@ type Export struct {
 	Params []string // the names of its parameters, which may be left out
 }
 
+// GenerateGo compiles functions ahead of time into a Go package that needs only the standard library.
+// Pkg is the import path that it will have. The files are keyed by their paths within its folder, with slashes.
+//
+// Beside kernels in Go, the package has vectorised ones for linux/amd64, which take a C compiler to
+// generate but none to build. With Target("go") it has only the former. Options that concern
+// running, such as [Threads], have no effect: the package has settings of its own.
+func GenerateGo(ctx context.Context, pkg string, exports []Export, opts ...Option) (map[string][]byte, error) {
+	staged, c, err := stageExports(ctx, exports, opts)
+	if err != nil {
+		return nil, err
+	}
+	files, err := c.services().ExportGo(ctx, pkg, staged, codegen.Target(c.target) != codegen.Go)
+	if err != nil {
+		return nil, fmt.Errorf("kiln: %w", err)
+	}
+	return files, nil
+}
+
+// GenerateC compiles functions ahead of time into a C library, and returns the files name.h and
+// name.c. They need gcc or clang and POSIX threads, and nothing of Go. Each public symbol begins
+// with the name. The files are the same on every machine, and making them takes no C compiler.
+//
+// With Target("llvm") the kernels are LLVM IR, in two further files that clang 15 or later builds:
+// name_portable.ll and, for x86-64 alone, name_avx2.ll.
+//
+// Of the other options, only those that shape the code apply, such as [Rules] and [NoFusion]. Threads,
+// the memory limit and the output are set for each call in C. See docs/deployment.md.
+func GenerateC(ctx context.Context, name string, exports []Export, opts ...Option) (files map[string][]byte, err error) {
+	staged, c, err := stageExports(ctx, exports, opts)
+	if err != nil {
+		return nil, err
+	}
+	if files, err = c.services().ExportC(name, staged, codegen.Target(c.target)); err != nil {
+		return nil, fmt.Errorf("kiln: %w", err)
+	}
+	return files, nil
+}
+
 // exportThreads is what the algorithms are sized for, since the machine that will run them is unknown.
 const exportThreads = 16
 

@@ -13,7 +13,7 @@ func StageAndOptimize(ctx context.Context, f any) (nodes int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	c, err := newConfig(nil)
+	c, err := newConfigAlone(nil)
 	if err != nil {
 		return 0, err
 	}

@@ -17,6 +17,20 @@ type interpreted struct {
 	graph  *ir.Graph
 }
 
+func (c *config) compileInterpreted(ctx context.Context, src *source) (*Program, error) {
+	d := c.describe()
+	staged, err := c.stageForTarget(ctx, src, ir.NewVerbatimGraph())
+	if err == nil && c.verify {
+		err = ir.Verify(staged.Graph)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.phase("stage", staged.Graph)
+	d.record()
+	return newProgram(src, c, staged, &interpreted{src, c, staged.Graph}, nil), nil
+}
+
 func (in *interpreted) Call(ctx context.Context, args, results []unsafe.Pointer, reuse bool) error {
 	var params, fresh []reflect.Value
 	for i, t := range in.src.params {

@@ -1,59 +1,16 @@
 package kiln
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
-	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
-	"github.com/kiln-dsl/kiln/codegen"
-	"github.com/kiln-dsl/kiln/internal/sealed"
-	"github.com/kiln-dsl/kiln/internal/service"
 	"github.com/kiln-dsl/kiln/lms"
-	"github.com/kiln-dsl/kiln/runtime"
 )
 
 // An Option changes how a function is compiled or run. It overrides its environment variable.
 type Option func(*config)
-
-type config struct {
-	runtime.Config
-	target        string
-	vectorBytes   int
-	registerBytes int // as staging functions are told, even without vectors
-	stackBytes    int
-	preemptible   bool
-	overlapping   bool // the slices that lifted code takes may share memory
-	fuse          bool
-	verify        bool
-	floatAtomics  bool
-	rules         []lms.Rule
-	own           []lms.Pass
-	handle        **Program
-	recorder      *Recorder
-	across        across
-}
-
-func (c *config) services() service.Runtime { return sealed.Open(c.Services()) }
-
-const targetInterp = "interp"
-
-var (
-	preferred = []string{string(codegen.CUDA), string(codegen.C), string(codegen.Go), targetInterp} // if none is named
-	targets   = append(slices.Clone(preferred), string(codegen.OpenCL), string(codegen.LLVM))
-)
-
-// maxThreads bounds the workers that a typing mistake can start.
-const maxThreads = 1024
 
 // Target names what runs the program, as KILN_TARGET does: "cuda" or "opencl" for a GPU, "c" for
 // native code, "go" for scalar Go in a worker process, which needs only the go command, or "interp"
@@ -124,104 +81,3 @@ func Passes(passes ...lms.Pass) Option { return func(c *config) { c.own = append
 // Handle stores the compiled [Program] in *p, through which the plain function that [Compile]
 // returns can be explained and closed.
 func Handle(p **Program) Option { return func(c *config) { c.handle = p } }
-
-func optioned(c *config, opts []Option) *config {
-	for _, opt := range opts {
-		if opt != nil {
-			opt(c)
-		}
-	}
-	return c
-}
-
-func newConfig(opts []Option) (*config, error) {
-	machine := runtime.ThisMachine()
-	c := &config{vectorBytes: machine.VectorBytes, registerBytes: machine.VectorBytes, stackBytes: machine.StackBytes, fuse: true}
-	optioned(c, opts)
-	c.target = cmp.Or(c.target, os.Getenv("KILN_TARGET"))
-	c.Compiler = cmp.Or(c.Compiler, os.Getenv("CC"))
-	c.CacheDir = cmp.Or(c.CacheDir, os.Getenv("KILN_CACHE"))
-	if c.target != "" && !slices.Contains(targets, c.target) {
-		return nil, fmt.Errorf("kiln: unknown target %q; the targets are %s", c.target, strings.Join(targets, ", "))
-	}
-
-	c.ForceDevice = codegen.Target(c.target).HasDevices()
-	if text := os.Getenv("KILN_DEVICES"); len(c.Devices) == 0 && text != "" {
-		for field := range strings.SplitSeq(text, ",") {
-			n, err := strconv.Atoi(strings.TrimSpace(field))
-			if err != nil {
-				return nil, fmt.Errorf("kiln: KILN_DEVICES is %q, but must be numbers with commas between them", text)
-			}
-			c.Devices = append(c.Devices, n)
-		}
-	}
-
-	threads, err := setting("the number of threads", "KILN_THREADS", int64(c.Threads), maxThreads)
-	if err != nil {
-		return nil, err
-	}
-	threadShare, memoryShare := c.services().Share()
-	c.Threads = cmp.Or(int(threads), threadShare)
-	limit, err := setting("the memory limit", "KILN_MEMORY_LIMIT", c.MemoryLimit, 1<<63-1)
-	if err != nil {
-		return nil, err
-	}
-	c.MemoryLimit = min(cmp.Or(limit, memoryShare), machine.MemoryLimit)
-
-	if c.recorder == nil {
-		if c.recorder, err = environmentRecorder(); err != nil {
-			return nil, err
-		}
-	} else if c.recorder.w == nil {
-		return nil, errors.New("kiln: the Recorder is a zero one; make one with NewRecorder")
-	}
-
-	if c.Output == nil {
-		c.Output = os.Stdout
-	}
-	c.Output = &lineWriter{w: c.Output}
-	if c.Logger == nil {
-		c.Logger, err = loggerFromEnvironment()
-	}
-	return c, err
-}
-
-// setting returns the value of an option, or else of its variable, or else zero.
-func setting(what, variable string, option, most int64) (int64, error) {
-	if text := os.Getenv(variable); option == 0 && text != "" {
-		n, err := strconv.ParseInt(text, 10, 64)
-		if err != nil {
-			return 0, fmt.Errorf("kiln: %s is %q, which is not a whole number", variable, text)
-		}
-		what, option = variable, n
-	}
-	if option < 0 || option > most {
-		return 0, fmt.Errorf("kiln: %s is %d, but must be between 1 and %d", what, option, most)
-	}
-	return option, nil
-}
-
-func loggerFromEnvironment() (*zap.Logger, error) {
-	text := os.Getenv("KILN_LOG")
-	if text == "" {
-		return defaultLogger(), nil
-	}
-	level, err := zapcore.ParseLevel(text)
-	if err != nil {
-		return nil, fmt.Errorf("kiln: KILN_LOG: %w; use debug, info, warn or error", err)
-	}
-	return stderrLogger(level), nil
-}
-
-// defaultLogger gives each warning once in a process, and nothing else.
-var defaultLogger = sync.OnceValue(func() *zap.Logger {
-	const century = 100 * 365 * 24 * time.Hour
-	return stderrLogger(zap.WarnLevel).WithOptions(zap.WrapCore(func(c zapcore.Core) zapcore.Core {
-		return zapcore.NewSamplerWithOptions(c, century, 1, 0)
-	}))
-})
-
-func stderrLogger(level zapcore.Level) *zap.Logger {
-	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level)).Named("kiln")
-}

@@ -72,7 +72,7 @@ func warnProfile(err error) {
 func (r *Recorder) MeasureMachine(ctx context.Context) (err error) {
 	c := r.latest.Load()
 	if c == nil {
-		if c, err = newConfig([]Option{Profile(r)}); err != nil {
+		if c, err = newConfigAlone([]Option{Profile(r)}); err != nil {
 			return err
 		}
 	}
