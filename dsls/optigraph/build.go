@@ -37,6 +37,7 @@ const (
 )
 
 // Build returns the graph that a list describes. It keeps no part of the list.
+// It is an error if there are 2³⁰ or more nodes, or entries.
 func Build[K ID](list List[K]) (*Network[K], error) {
 	if err := list.check(); err != nil {
 		return nil, err
