@@ -52,6 +52,7 @@ func TestMarketRefusals(t *testing.T) {
 		general:                              "the file ends; want a line with: rows, columns, entries",
 		general + "1000000000000 1 0\n":      "line 2: the number of rows",
 		general + "1 -1 0\n":                 "line 2: the number of columns",
+		general + "268435456 9 1\n1 1 1\n":   "line 2: the matrix has 268435456 rows, but entries for at most 2",
 		general + "200000000 9 2000000000\n": "ends after 0 of the 2000000000 entries that line 2",
 		general + "2 2 1\n1 1 1\n2 2 1\n":    `line 4: "2 2 1" follows`,
 		general + "2 2 1\n0 1 1\n":           `line 3: the row is "0"; want a whole number from 1 to 2`,
