@@ -20,6 +20,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var (
@@ -75,7 +76,7 @@ var typeCases = []struct {
 	{arrayOf(binaries.StringView, `["short", null, "too_long_to_be_inline"]`), "string", "short null too_long_to_be_inline", notInParquet},
 	{arrayOf(&arrow.FixedSizeBinaryType{ByteWidth: 2}, `["YWI=", null, "Y2Q="]`), "string", "ab null cd", 0},
 	{array.NewNull(3), "string", "null null null", 0},
-	{array.NewExtensionArrayWithStorage(must(extensions.NewJSONType(binaries.String)), arrayOf(binaries.String, `["1", null, "[]"]`)), "string", "1 null []", notInParquet},
+	{array.NewExtensionArrayWithStorage(testkit.Must(extensions.NewJSONType(binaries.String)), arrayOf(binaries.String, `["1", null, "[]"]`)), "string", "1 null []", notInParquet},
 	{dictionaryOf(arrayOf(binaries.String, `["z", "a", "z"]`), `[2, null, 1]`), "string", "z null a", notInParquet},
 	{dictionaryOf(arrayOf(binaries.StringView, `["z", null]`), `[0, 1, null]`), "string", "z null null", notInParquet},
 	{dictionaryOf(arrayOf(primitive.Float32, `[0.5, null, 2]`), `[2, 1, 0]`), "float", "2 null 0.5", notInParquet},
@@ -93,11 +94,11 @@ func TestTypes(t *testing.T) {
 			}
 			for from := range int64(4) {
 				for to := from; to < 4; to++ {
-					expect(fmt.Sprintf("[%d:%d]", from, to), must(arrowfile.FromArrow(batch.NewSlice(from, to))), want[from:to])
+					expect(fmt.Sprintf("[%d:%d]", from, to), testkit.Must(arrowfile.FromArrow(batch.NewSlice(from, to))), want[from:to])
 				}
 			}
 			sixfold := slices.Repeat([]arrow.RecordBatch{batch}, 6)
-			expect("several batches", must(arrowfile.FromArrow(sixfold...)), slices.Repeat(want, 6))
+			expect("several batches", testkit.Must(arrowfile.FromArrow(sixfold...)), slices.Repeat(want, 6))
 			formats := map[string]encoder{"file": asArrowFile(ipc.WithZstd()), "stream": asArrowStream()}
 			if test.flags&notInParquet == 0 {
 				formats["parquet"] = asParquet()
@@ -117,7 +118,7 @@ func TestFromArrowShares(t *testing.T) {
 		if test.flags&shared == 0 {
 			continue
 		}
-		d, buffers := must(arrowfile.FromArrow(batchOf(test.array).NewSlice(1, 3))).Columns()[0].Data(), test.array.Data().Buffers()
+		d, buffers := testkit.Must(arrowfile.FromArrow(batchOf(test.array).NewSlice(1, 3))).Columns()[0].Data(), test.array.Data().Buffers()
 		values := d.Values
 		if d.Type.Kind == table.StringKind {
 			if values = d.Texts.Offsets; address(d.Texts.Bytes) != address(buffers[2].Bytes()) {
@@ -140,7 +141,7 @@ func TestToArrowShares(t *testing.T) {
 		if values == nil {
 			d.Texts, values = texts, texts.Offsets
 		}
-		a := must(arrowfile.ToArrow(must(table.New(must(table.NewColumn("x", d)))))).Column(0)
+		a := testkit.Must(arrowfile.ToArrow(testkit.Must(table.New(testkit.Must(table.NewColumn("x", d)))))).Column(0)
 		buffers := a.Data().Buffers()
 		if address(buffers[1].Bytes()) != address(values) || len(buffers) > 2 && address(buffers[2].Bytes()) != address(texts.Bytes) {
 			t.Errorf("%v was copied", d.Type)
@@ -150,17 +151,17 @@ func TestToArrowShares(t *testing.T) {
 
 func TestArrowReadsWhatIsWritten(t *testing.T) {
 	want := everyType(300)
-	batch := must(arrowfile.ToArrow(want))
+	batch := testkit.Must(arrowfile.ToArrow(want))
 	check(array.ValidateRecordFull(batch))
-	if empty := must(arrowfile.ToArrow(must(table.Empty(want.Fields())))); !empty.Schema().Equal(batch.Schema()) {
+	if empty := testkit.Must(arrowfile.ToArrow(testkit.Must(table.Empty(want.Fields())))); !empty.Schema().Equal(batch.Schema()) {
 		t.Errorf("the schema depends on the rows: %v and %v", empty.Schema(), batch.Schema())
 	}
-	file := must(ipc.NewFileReader(bytes.NewReader(written(arrowfile.WriteArrow, want))))
-	wantSame(t, must(arrowfile.FromArrow(must(file.RecordBatch(0)))), want)
+	file := testkit.Must(ipc.NewFileReader(bytes.NewReader(written(arrowfile.WriteArrow, want))))
+	wantSame(t, testkit.Must(arrowfile.FromArrow(testkit.Must(file.RecordBatch(0)))), want)
 	content := bytes.NewReader(written(arrowfile.WriteParquet, want))
-	rows := array.NewTableReader(must(pqarrow.ReadTable(t.Context(), content, nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)), -1)
+	rows := array.NewTableReader(testkit.Must(pqarrow.ReadTable(t.Context(), content, nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)), -1)
 	rows.Next()
-	wantSame(t, must(arrowfile.FromArrow(rows.RecordBatch())), want)
+	wantSame(t, testkit.Must(arrowfile.FromArrow(rows.RecordBatch())), want)
 }
 
 func TestChangingDictionaries(t *testing.T) {
@@ -170,7 +171,7 @@ func TestChangingDictionaries(t *testing.T) {
 		batches = append(batches, batchOf(dictionaryOf(values, fmt.Sprintf("[%d, 0]", values.Len()-1))))
 	}
 	for _, deltas := range []bool{false, true} {
-		got := must(arrowfile.ReadFile(t.Context(), save(t, asArrowStream(ipc.WithDictionaryDeltas(deltas))(batches...)), arrowfile.Options{}))
+		got := testkit.Must(arrowfile.ReadFile(t.Context(), save(t, asArrowStream(ipc.WithDictionaryDeltas(deltas))(batches...)), arrowfile.Options{}))
 		if got := strings.Join(cells(got.Columns()[0]), ""); got != "yxzxpq" {
 			t.Errorf("deltas %t: got %s", deltas, got)
 		}
@@ -179,7 +180,7 @@ func TestChangingDictionaries(t *testing.T) {
 
 func TestLossIsAnError(t *testing.T) {
 	int96 := encoderOf(func(w io.Writer, s *arrow.Schema) batchWriter {
-		return must(pqarrow.NewFileWriter(s, w, nil, pqarrow.NewArrowWriterProperties(pqarrow.WithDeprecatedInt96Timestamps(true))))
+		return testkit.Must(pqarrow.NewFileWriter(s, w, nil, pqarrow.NewArrowWriterProperties(pqarrow.WithDeprecatedInt96Timestamps(true))))
 	})
 	for _, test := range []struct {
 		array   arrow.Array

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var corruptions = flag.Int("corruptions", 200, "how many times to damage each file")
@@ -91,9 +92,9 @@ func TestLyingFooters(t *testing.T) {
 		"where 2 are left":      claim(2),
 		"header cannot be read": claim(1 << 60),
 	} {
-		meta := must(file.NewParquetReader(bytes.NewReader(content))).MetaData()
+		meta := testkit.Must(file.NewParquetReader(bytes.NewReader(content))).MetaData()
 		lie(meta)
-		footer := must(meta.Serialize(t.Context()))
+		footer := testkit.Must(meta.Serialize(t.Context()))
 		path := save(t, slices.Concat(pages, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte("PAR1")))
 		_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 		wantError(t, err, path, want)

@@ -18,6 +18,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 type expectedColumn struct {
@@ -33,10 +34,10 @@ func TestPublishedFiles(t *testing.T) {
 		Rows    int
 		Columns []expectedColumn
 	}
-	decoder := json.NewDecoder(bytes.NewReader(must(os.ReadFile(filepath.Join(dir, "expected.json")))))
+	decoder := json.NewDecoder(bytes.NewReader(testkit.Must(os.ReadFile(filepath.Join(dir, "expected.json")))))
 	decoder.UseNumber()
 	check(decoder.Decode(&expected))
-	if paths := must(filepath.Glob(filepath.Join(dir, "*.parquet"))); len(paths) == 0 || len(paths) != len(expected) {
+	if paths := testkit.Must(filepath.Glob(filepath.Join(dir, "*.parquet"))); len(paths) == 0 || len(paths) != len(expected) {
 		t.Fatalf("%d files have %d descriptions", len(paths), len(expected))
 	}
 	for name, file := range expected {
@@ -69,7 +70,7 @@ func (want expectedColumn) check(t *testing.T, c *table.Column) {
 	}
 	same := func(what string, got, want any) {
 		if _, ok := got.(float64); ok && want != nil {
-			want = must(strconv.ParseFloat(fmt.Sprint(want), 64))
+			want = testkit.Must(strconv.ParseFloat(fmt.Sprint(want), 64))
 		}
 		if fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Errorf("%s: %s is %v, want %v", c.Name(), what, got, want)
@@ -116,13 +117,13 @@ func magnitude(v any) float64 {
 	case bool:
 		return map[bool]float64{true: 1}[v]
 	}
-	return must(strconv.ParseFloat(fmt.Sprint(v), 64))
+	return testkit.Must(strconv.ParseFloat(fmt.Sprint(v), 64))
 }
 
 func TestPublishedDeltas(t *testing.T) {
 	stem := testenv.Data(t, "parquet/delta_encoding_optional_column")
-	got := must(arrowfile.ReadFile(t.Context(), stem+".parquet", arrowfile.Options{}))
-	want := must(csv.NewReader(bytes.NewReader(must(os.ReadFile(stem + "_expect.csv")))).ReadAll())[1:]
+	got := testkit.Must(arrowfile.ReadFile(t.Context(), stem+".parquet", arrowfile.Options{}))
+	want := testkit.Must(csv.NewReader(bytes.NewReader(testkit.Must(os.ReadFile(stem + "_expect.csv")))).ReadAll())[1:]
 	if got.Len() != len(want) || len(got.Fields()) != len(want[0]) {
 		t.Fatalf("got %d rows of %v, want %d of %d columns", got.Len(), got.Fields(), len(want), len(want[0]))
 	}
@@ -136,15 +137,15 @@ func TestPublishedDeltas(t *testing.T) {
 }
 
 func TestChecksums(t *testing.T) {
-	content := must(os.ReadFile(testenv.Data(t, "parquet/rle-dict-snappy-checksum.parquet")))
+	content := testkit.Must(os.ReadFile(testenv.Data(t, "parquet/rle-dict-snappy-checksum.parquet")))
 	content[bytes.Index(content, []byte("c95e263a"))]++
 	_, err := arrowfile.ReadFile(t.Context(), save(t, content), arrowfile.Options{})
 	wantError(t, err, "binary_field", "checksum")
 }
 
 func TestDamagedPublishedFiles(t *testing.T) {
-	for _, path := range must(filepath.Glob(testenv.Data(t, "parquet/*.parquet"))) {
-		if content := must(os.ReadFile(path)); len(content) < 20_000 {
+	for _, path := range testkit.Must(filepath.Glob(testenv.Data(t, "parquet/*.parquet"))) {
+		if content := testkit.Must(os.ReadFile(path)); len(content) < 20_000 {
 			t.Run(filepath.Base(path), func(t *testing.T) { corrupt(t, content, *corruptions/5) })
 		}
 	}

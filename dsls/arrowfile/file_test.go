@@ -20,6 +20,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var writers = map[string]func(io.Writer, *table.Table) error{"parquet": arrowfile.WriteParquet, "arrow": arrowfile.WriteArrow}
@@ -27,9 +28,9 @@ var writers = map[string]func(io.Writer, *table.Table) error{"parquet": arrowfil
 func TestRoundTrip(t *testing.T) {
 	for _, rows := range []int{0, 1, 9, 5000} {
 		want := everyType(rows)
-		wantSame(t, must(arrowfile.FromArrow(must(arrowfile.ToArrow(want)))), want)
+		wantSame(t, testkit.Must(arrowfile.FromArrow(testkit.Must(arrowfile.ToArrow(want)))), want)
 		for _, write := range writers {
-			got := must(arrowfile.ReadFile(t.Context(), save(t, written(write, want)), arrowfile.Options{}))
+			got := testkit.Must(arrowfile.ReadFile(t.Context(), save(t, written(write, want)), arrowfile.Options{}))
 			wantSame(t, got, want)
 			wantCompact(t, got)
 		}
@@ -48,10 +49,10 @@ func TestLongRoundTrip(t *testing.T) {
 			rows[i].Text = new(strconv.Itoa(i / 3))
 		}
 	}
-	want := must(table.FromRows(rows))
-	files := [][]byte{written(arrowfile.WriteParquet, want), written(arrowfile.WriteArrow, want), asParquet()(must(arrowfile.ToArrow(want)))}
+	want := testkit.Must(table.FromRows(rows))
+	files := [][]byte{written(arrowfile.WriteParquet, want), written(arrowfile.WriteArrow, want), asParquet()(testkit.Must(arrowfile.ToArrow(want)))}
 	for _, content := range files {
-		wantSame(t, must(arrowfile.ReadFile(t.Context(), save(t, content), arrowfile.Options{})), want)
+		wantSame(t, testkit.Must(arrowfile.ReadFile(t.Context(), save(t, content), arrowfile.Options{})), want)
 	}
 }
 
@@ -60,12 +61,12 @@ func TestEncodings(t *testing.T) {
 	for name, encode := range encoders {
 		t.Run(name, func(t *testing.T) {
 			path := save(t, encode(inThirds(want)...))
-			wantSame(t, must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})), want)
+			wantSame(t, testkit.Must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})), want)
 			for _, rows := range []int{13, 140, 699, 1 << 20} {
 				wantSame(t, inBatches(t, path, rows), want)
 			}
-			some := must(table.New(must(want.Column("word")), must(want.Column("bool"))))
-			wantSame(t, must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{"word", "bool"}})), some)
+			some := testkit.Must(table.New(testkit.Must(want.Column("word")), testkit.Must(want.Column("bool"))))
+			wantSame(t, testkit.Must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{"word", "bool"}})), some)
 			wantSame(t, inBatches(t, path, 1, "word", "bool"), some)
 		})
 	}
@@ -81,14 +82,14 @@ func allocatedBy(f func()) uint64 {
 
 func TestHugeGroupsStream(t *testing.T) {
 	const rows = 2 << 20
-	column := must(table.NewColumn("x", table.Data{Type: table.Type{Kind: table.FloatKind}, Values: make([]float64, rows)}))
-	batch := must(arrowfile.ToArrow(must(table.New(column))))
+	column := testkit.Must(table.NewColumn("x", table.Data{Type: table.Type{Kind: table.FloatKind}, Values: make([]float64, rows)}))
+	batch := testkit.Must(arrowfile.ToArrow(testkit.Must(table.New(column))))
 	for _, encode := range []encoder{asParquet(parquet.WithDictionaryDefault(false)), asArrowFile(), asArrowStream()} {
-		f := must(arrowfile.Open(t.Context(), save(t, encode(batch)), arrowfile.Options{BatchRows: 1000}))
+		f := testkit.Must(arrowfile.Open(t.Context(), save(t, encode(batch)), arrowfile.Options{BatchRows: 1000}))
 		read := 0
 		bytes := allocatedBy(func() {
 			for batch, err := range f.Batches(t.Context(), []string{"x"}) {
-				if read += must(batch, err).Len(); read == 3000 {
+				if read += testkit.Must(batch, err).Len(); read == 3000 {
 					break
 				}
 			}
@@ -104,16 +105,16 @@ func TestOtherColumnsAreNotRead(t *testing.T) {
 		Text string
 		N    int
 	}
-	want := must(table.FromRows([]row{{"the marker", 1}, {"the marker", 2}}))
+	want := testkit.Must(table.FromRows([]row{{"the marker", 1}, {"the marker", 2}}))
 	for _, name := range []string{"parquet", "arrow stream"} {
-		content := encoders[name](must(arrowfile.ToArrow(want)))
+		content := encoders[name](testkit.Must(arrowfile.ToArrow(want)))
 		at := bytes.Index(content, []byte("the marker"))
 		copy(content[at-12:], bytes.Repeat([]byte{0x7f}, 12)) // over its length or its offsets
 		path := save(t, content)
 		_, err := arrowfile.ReadFile(t.Context(), path, arrowfile.Options{})
 		wantError(t, err, path, `"Text"`, "damaged")
-		numbers := must(table.New(want.Columns()[1]))
-		wantSame(t, must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{"N"}})), numbers)
+		numbers := testkit.Must(table.New(want.Columns()[1]))
+		wantSame(t, testkit.Must(arrowfile.ReadFile(t.Context(), path, arrowfile.Options{Columns: []string{"N"}})), numbers)
 		wantSame(t, inBatches(t, path, 1, "N"), numbers)
 	}
 }
@@ -131,7 +132,7 @@ func TestRefusedColumns(t *testing.T) {
 	wantError(t, err, `"a" is nested`)
 	for _, name := range []string{"parquet", "arrow file", "arrow stream zstd"} {
 		path := save(t, encoders[name](batch))
-		f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{}))
+		f := testkit.Must(arrowfile.Open(t.Context(), path, arrowfile.Options{}))
 		want := []table.Field{{Name: "b", Type: table.Type{Kind: table.IntKind}}, {Name: "f", Type: table.Type{Kind: table.StringKind}}}
 		if omitted := f.Omitted(); !slices.Equal(f.Fields(), want) || len(omitted) != 4 || omitted[3] != (arrowfile.Omission{Name: "e", Reason: "is nested"}) {
 			t.Errorf("%s has %v and omits %v", name, f.Fields(), omitted)
@@ -151,12 +152,8 @@ func TestRefusedColumns(t *testing.T) {
 }
 
 func errorOf(ctx context.Context, f *arrowfile.File, columns ...string) error {
-	for _, err := range f.Batches(ctx, columns) {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := testkit.Collect(f.Batches(ctx, columns))
+	return err
 }
 
 func TestNamesakes(t *testing.T) {
@@ -187,7 +184,7 @@ func TestOtherFormats(t *testing.T) {
 func TestCancellation(t *testing.T) {
 	for _, write := range writers {
 		path := save(t, written(write, everyType(30)))
-		f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: 10}))
+		f := testkit.Must(arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: 10}))
 		ctx, cancel := context.WithCancel(t.Context())
 		var errs []error
 		for _, err := range f.Batches(ctx, []string{"text"}) {
@@ -206,7 +203,7 @@ func TestCancellation(t *testing.T) {
 
 func TestFileHoldsNothingOpen(t *testing.T) {
 	path := save(t, written(arrowfile.WriteParquet, everyType(3)))
-	f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{}))
+	f := testkit.Must(arrowfile.Open(t.Context(), path, arrowfile.Options{}))
 	check(errorOf(t.Context(), f, "text"))
 	check(os.Remove(path))
 	if err := errorOf(t.Context(), f, "text"); !errors.Is(err, fs.ErrNotExist) {
@@ -217,7 +214,7 @@ func TestFileHoldsNothingOpen(t *testing.T) {
 }
 
 func TestPanicsOfTheCallerPassThrough(t *testing.T) {
-	f := must(arrowfile.Open(t.Context(), save(t, written(arrowfile.WriteParquet, everyType(3))), arrowfile.Options{}))
+	f := testkit.Must(arrowfile.Open(t.Context(), save(t, written(arrowfile.WriteParquet, everyType(3))), arrowfile.Options{}))
 	defer func() {
 		if got := recover(); got != "mine" {
 			t.Errorf("recovered %v", got)
@@ -245,7 +242,7 @@ func (d *disk) Close() error { panic("closed") }
 
 func TestWriteErrors(t *testing.T) {
 	rows := everyType(20)
-	binary := must(table.FromRows([]struct{ S string }{{"fine"}, {"\xff"}}))
+	binary := testkit.Must(table.FromRows([]struct{ S string }{{"fine"}, {"\xff"}}))
 	for name, write := range writers {
 		size := len(written(write, rows))
 		for free, want := range map[int]error{0: errFull, size / 2: errFull, size - 1: errFull, size: nil} {
@@ -260,7 +257,7 @@ func TestWriteErrors(t *testing.T) {
 func TestOpenKeepsToItsColumns(t *testing.T) {
 	whole := everyType(3)
 	path := save(t, written(arrowfile.WriteParquet, whole))
-	f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{Columns: []string{"word", "bool"}}))
+	f := testkit.Must(arrowfile.Open(t.Context(), path, arrowfile.Options{Columns: []string{"word", "bool"}}))
 	if want := []table.Field{whole.Fields()[9], whole.Fields()[0]}; !slices.Equal(f.Fields(), want) {
 		t.Errorf("got the fields %v, want %v", f.Fields(), want)
 	}

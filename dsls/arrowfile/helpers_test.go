@@ -24,12 +24,8 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
-
-func must[T any](x T, err error) T {
-	check(err)
-	return x
-}
 
 func check(err error) {
 	if err != nil {
@@ -86,7 +82,7 @@ func wantSame(t *testing.T, got, want *table.Table) {
 
 func wantCompact(t *testing.T, got *table.Table) {
 	t.Helper()
-	for k, c := range must(table.Concat(got)).Columns() {
+	for k, c := range testkit.Must(table.Concat(got)).Columns() {
 		if have, want := reflect.TypeOf(got.Columns()[k].Data().Values), reflect.TypeOf(c.Data().Values); have != want {
 			t.Errorf("%s is held as %v, want %v", c.Name(), have, want)
 		}
@@ -96,7 +92,7 @@ func wantCompact(t *testing.T, got *table.Table) {
 // inBatches reads the columns with Batches, and checks the length and layout of each batch.
 func inBatches(t *testing.T, path string, rows int, columns ...string) *table.Table {
 	t.Helper()
-	f := must(arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: rows}))
+	f := testkit.Must(arrowfile.Open(t.Context(), path, arrowfile.Options{BatchRows: rows}))
 	var batches []*table.Table
 	for batch, err := range f.Batches(t.Context(), columns) {
 		if err != nil {
@@ -109,15 +105,15 @@ func inBatches(t *testing.T, path string, rows int, columns ...string) *table.Ta
 		batches = append(batches, batch)
 	}
 	if len(batches) == 0 {
-		return must(table.Empty(f.Fields()))
+		return testkit.Must(table.Empty(f.Fields()))
 	}
-	return must(table.Concat(batches...))
+	return testkit.Must(table.Concat(batches...))
 }
 
 // everyType returns random rows in every layout, with scattered nulls, long runs of them, and none.
 func everyType(rows int) *table.Table {
 	random := rand.New(rand.NewPCG(1, uint64(rows)))
-	decimal := func(s string) any { return must(table.ParseDecimal(s)) }
+	decimal := func(s string) any { return testkit.Must(table.ParseDecimal(s)) }
 	oneOf := func(xs ...any) func() any { return func() any { return xs[random.IntN(len(xs))] } }
 	var columns []*table.Column
 	add := func(name string, t table.Type, value func() any) {
@@ -127,7 +123,7 @@ func everyType(rows int) *table.Table {
 				values[row] = value()
 			}
 		}
-		columns = append(columns, must(table.FromValues(table.Field{Name: name, Type: t}, values)))
+		columns = append(columns, testkit.Must(table.FromValues(table.Field{Name: name, Type: t}, values)))
 	}
 	add("bool", table.Type{Kind: table.BoolKind}, oneOf(true, false))
 	add("small", table.Type{Kind: table.IntKind}, oneOf(int64(-128), int64(0), int64(127)))
@@ -141,12 +137,12 @@ func everyType(rows int) *table.Table {
 	add("time", table.Type{Kind: table.TimeKind}, func() any { return time.UnixMicro(random.Int64N(1<<55) - 1<<54) })
 	add("word", table.Type{Kind: table.StringKind}, oneOf("", "żółw", "b", "a\x00"))
 	add("text", table.Type{Kind: table.StringKind}, func() any { return fmt.Sprint("text number ", random.Int()) })
-	return must(table.New(columns...))
+	return testkit.Must(table.New(columns...))
 }
 
 func arrayOf(t arrow.DataType, json string) arrow.Array {
 	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(json))
-	return must(a, err)
+	return testkit.Must(a, err)
 }
 
 // batchOf names the arrays a, b, c and so on.
@@ -180,13 +176,13 @@ func encoderOf(start func(io.Writer, *arrow.Schema) batchWriter) encoder {
 
 func asParquet(options ...parquet.WriterProperty) encoder {
 	return encoderOf(func(w io.Writer, s *arrow.Schema) batchWriter {
-		return must(pqarrow.NewFileWriter(s, w, parquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps()))
+		return testkit.Must(pqarrow.NewFileWriter(s, w, parquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps()))
 	})
 }
 
 func asArrowFile(options ...ipc.Option) encoder {
 	return encoderOf(func(w io.Writer, s *arrow.Schema) batchWriter {
-		return must(ipc.NewFileWriter(w, append([]ipc.Option{ipc.WithSchema(s)}, options...)...))
+		return testkit.Must(ipc.NewFileWriter(w, append([]ipc.Option{ipc.WithSchema(s)}, options...)...))
 	})
 }
 
@@ -213,6 +209,6 @@ var encoders = map[string]encoder{
 
 // inThirds returns the rows as batches of unequal lengths.
 func inThirds(t *table.Table) []arrow.RecordBatch {
-	all, n := must(arrowfile.ToArrow(t)), int64(t.Len())
+	all, n := testkit.Must(arrowfile.ToArrow(t)), int64(t.Len())
 	return []arrow.RecordBatch{all.NewSlice(0, n/5), all.NewSlice(n/5, n/2), all.NewSlice(n/2, n)}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // readShares returns the parts that ReadShare gives, and checks that OpenShare gives the same.
@@ -17,17 +18,14 @@ func readShares(t *testing.T, ranks int, paths ...string) []*table.Table {
 	t.Helper()
 	read, streamed := make([]*table.Table, ranks), make([]*table.Table, ranks)
 	check(kiln.Simulate(ranks, func(w *kiln.World) error {
-		read[w.Rank()] = must(arrowfile.ReadShare(t.Context(), w, paths, arrowfile.Options{})).Part().(*table.Table)
-		p := must(arrowfile.OpenShare(t.Context(), w, paths, arrowfile.Options{}))
+		read[w.Rank()] = testkit.Must(arrowfile.ReadShare(t.Context(), w, paths, arrowfile.Options{})).Part().(*table.Table)
+		p := testkit.Must(arrowfile.OpenShare(t.Context(), w, paths, arrowfile.Options{}))
 		var names []string
 		for _, f := range p.Fields() {
 			names = append(names, f.Name)
 		}
-		batches := []*table.Table{must(table.Empty(p.Fields()))}
-		for batch, err := range p.Batches(t.Context(), names) {
-			batches = append(batches, must(batch, err))
-		}
-		streamed[w.Rank()] = must(table.Concat(batches...))
+		batches := append(testkit.Must(testkit.Collect(p.Batches(t.Context(), names))), testkit.Must(table.Empty(p.Fields())))
+		streamed[w.Rank()] = testkit.Must(table.Concat(batches...))
 		return nil
 	}))
 	for rank := range read {
@@ -39,7 +37,7 @@ func readShares(t *testing.T, ranks int, paths ...string) []*table.Table {
 func TestShares(t *testing.T) {
 	whole := everyType(600)
 	var batches []arrow.RecordBatch
-	for all, start := must(arrowfile.ToArrow(whole)), int64(0); start < 600; start += 50 {
+	for all, start := testkit.Must(arrowfile.ToArrow(whole)), int64(0); start < 600; start += 50 {
 		batches = append(batches, all.NewSlice(start, start+50))
 	}
 	for _, name := range []string{"parquet", "arrow file lz4", "arrow stream"} {
@@ -47,13 +45,13 @@ func TestShares(t *testing.T) {
 		path := save(t, encode(batches...))
 		for _, ranks := range []int{1, 3, 14} {
 			parts := readShares(t, ranks, path)
-			wantSame(t, must(table.Concat(parts...)), whole)
+			wantSame(t, testkit.Must(table.Concat(parts...)), whole)
 			if i := slices.IndexFunc(parts, func(p *table.Table) bool { return p.Len() > 600/ranks+60 }); i >= 0 {
 				t.Errorf("%s: rank %d of %d has %d rows", name, i, ranks, parts[i].Len())
 			}
 		}
 		paths := []string{save(t, encode(batches[:5]...)), save(t, asParquet()(batches[0].NewSlice(0, 0))), save(t, asArrowFile()(batches[5:]...))}
-		wantSame(t, must(table.Concat(readShares(t, 4, paths...)...)), whole)
+		wantSame(t, testkit.Must(table.Concat(readShares(t, 4, paths...)...)), whole)
 	}
 }
 

@@ -35,7 +35,7 @@ func FuzzNPY(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		if m, small, _ := checkRead(t, file); small && m.Starts == nil {
 			var again bytes.Buffer
-			must(0, WriteNPY(&again, m))
+			testkit.Must(0, WriteNPY(&again, m))
 			got, err := Read(t.Context(), "again", &again)
 			wantMatrix(t, file, got, err, m)
 		}
@@ -59,7 +59,7 @@ func FuzzMatrixMarket(f *testing.F) {
 		}
 		if small {
 			var dense bytes.Buffer
-			must(0, WriteNPY(&dense, m))
+			testkit.Must(0, WriteNPY(&dense, m))
 			got, err := Read(t.Context(), "dense", &dense)
 			wantMatrix(t, text, got, err, naiveMarket(text))
 		}
@@ -75,10 +75,10 @@ func naiveMarket(text string) Matrix {
 		}
 	}
 	format, symmetry := lines[0][0], lines[0][2]
-	m := Matrix{Rows: must(strconv.Atoi(lines[1][0])), Cols: must(strconv.Atoi(lines[1][1]))}
+	m := Matrix{Rows: testkit.Must(strconv.Atoi(lines[1][0])), Cols: testkit.Must(strconv.Atoi(lines[1][1]))}
 	m.Values, lines = make([]float64, m.Rows*m.Cols), lines[2:]
 	add := func(i, j int, words []string) {
-		x := must(plaintext.ParseFloat(append(words, "1")[0]))
+		x := testkit.Must(plaintext.ParseFloat(append(words, "1")[0]))
 		if m.Values[i*m.Cols+j] += x; symmetry == "skew-symmetric" {
 			x = -x
 		}
@@ -88,7 +88,7 @@ func naiveMarket(text string) Matrix {
 	}
 	if format == "coordinate" {
 		for _, words := range lines {
-			add(must(strconv.Atoi(words[0]))-1, must(strconv.Atoi(words[1]))-1, words[2:])
+			add(testkit.Must(strconv.Atoi(words[0]))-1, testkit.Must(strconv.Atoi(words[1]))-1, words[2:])
 		}
 		return m
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 const (
@@ -35,7 +36,7 @@ func TestMarket(t *testing.T) {
 		array + "real symmetric\n2 2\n1\n2\n3\n":                                                 {Rows: 2, Cols: 2, Values: []float64{1, 2, 2, 3}},
 		array + "real skew-symmetric\n3 3\n1\n2\n3\n":                                            {Rows: 3, Cols: 3, Values: []float64{0, -1, -2, 1, 0, -3, 2, 3, 0}},
 	} {
-		for _, saved := range []string{file, "\ufeff" + file, must(utf16.String(file)), strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r")} {
+		for _, saved := range []string{file, "\ufeff" + file, testkit.Must(utf16.String(file)), strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r")} {
 			m, err := Read(t.Context(), "f", iotest.OneByteReader(strings.NewReader(saved)))
 			wantMatrix(t, saved, m, err, want)
 		}
@@ -98,7 +99,7 @@ func TestRandomEntriesAreSummed(t *testing.T) {
 			file += fmt.Sprintln(i+1, j+1, x)
 			want[i*cols+j] += x
 		}
-		m := must(Read(t.Context(), "f", strings.NewReader(file)))
+		m := testkit.Must(Read(t.Context(), "f", strings.NewReader(file)))
 		eachValue(m, func(i, j int, x float64) { got[i*cols+j] = x })
 		if err := m.check(); err != nil || !cmp.Equal(got, want) {
 			t.Fatalf("%q gave %v, %v", file, m, err)
@@ -108,12 +109,12 @@ func TestRandomEntriesAreSummed(t *testing.T) {
 
 func TestMarketReference(t *testing.T) {
 	var expected map[string]map[string]any
-	must(0, json.Unmarshal(must(os.ReadFile(testenv.Data(t, "matrix-market/expected.json"))), &expected))
+	testkit.Must(0, json.Unmarshal(testkit.Must(os.ReadFile(testenv.Data(t, "matrix-market/expected.json"))), &expected))
 	if len(expected) == 0 {
 		t.Fatal("no cases")
 	}
 	for name, facts := range expected {
-		m := must(ReadFile(t.Context(), testenv.Data(t, "matrix-market/"+name)))
+		m := testkit.Must(ReadFile(t.Context(), testenv.Data(t, "matrix-market/"+name)))
 		var sum, squares, norm float64
 		product := make([]float64, m.Rows)
 		eachValue(m, func(i, j int, x float64) { sum, squares, product[i] = sum+x, squares+x*x, product[i]+x*float64(j+1) })
@@ -127,7 +128,7 @@ func TestMarketReference(t *testing.T) {
 		}
 		delete(facts, "header")
 		for fact, value := range facts {
-			got, want := measured[fact], must(strconv.ParseFloat(fmt.Sprint(value), 64))
+			got, want := measured[fact], testkit.Must(strconv.ParseFloat(fmt.Sprint(value), 64))
 			if !cmp.Equal(got, want, cmpopts.EquateNaNs(), cmpopts.EquateApprox(1e-9, 0)) {
 				t.Errorf("%s: %s is %v, want %v", name, fact, got, want)
 			}

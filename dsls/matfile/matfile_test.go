@@ -1,10 +1,8 @@
 package matfile
 
 import (
-	"bytes"
 	"compress/gzip"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,14 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-)
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
+	"github.com/kiln-dsl/kiln/internal/testkit"
+)
 
 func wantMatrix(t *testing.T, file string, got Matrix, err error, want Matrix) {
 	t.Helper()
@@ -41,22 +34,14 @@ func wantRefusal(t *testing.T, file, cause string) {
 	}
 }
 
-func zip(content string) string {
-	var buf bytes.Buffer
-	w := gzip.NewWriter(&buf)
-	must(io.WriteString(w, content))
-	must(0, w.Close())
-	return buf.String()
-}
-
 func TestReadFile(t *testing.T) {
 	read := func(content string) (Matrix, error) {
 		path := filepath.Join(t.TempDir(), "data")
-		must(0, os.WriteFile(path, []byte(content), 0o600))
+		testkit.Must(0, os.WriteFile(path, []byte(content), 0o600))
 		return ReadFile(t.Context(), path)
 	}
 	for _, file := range []string{npyFile(1, "'|u1'", "False", "()", "\x07"), "\ufeff%%MatrixMarket matrix array real general\n1 1\n7\n"} {
-		zipped := zip(file)
+		zipped := testkit.Gzip(file)
 		for _, content := range []string{file, zipped} {
 			m, err := read(content)
 			wantMatrix(t, content, m, err, Matrix{Rows: 1, Cols: 1, Values: []float64{7}})
@@ -65,7 +50,7 @@ func TestReadFile(t *testing.T) {
 			t.Errorf("a damaged archive gave %v", err)
 		}
 	}
-	for _, content := range []string{"", "a,b\n1,2\n", zip("1,2\n")} {
+	for _, content := range []string{"", "a,b\n1,2\n", testkit.Gzip("1,2\n")} {
 		if _, err := read(content); !errors.Is(err, ErrFormat) {
 			t.Errorf("%q gave %v", content, err)
 		}

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func npyFile(version byte, descr, order, shape, data string) string {
@@ -34,7 +36,7 @@ func TestNPYTypes(t *testing.T) {
 			"f2": {1, -2.5, 0x1p-24, 65504, math.Inf(-1), math.NaN()}, "f4": {1.5, -0.25}, "f8": {0.1, math.Inf(1)},
 		}[code]
 		for sign, order := range map[string]binary.ByteOrder{"<": binary.LittleEndian, ">": binary.BigEndian} {
-			file := npyFile(1, "'"+sign+code+"'", "False", fmt.Sprintf("(%d,)", len(want)), string(must(binary.Append(nil, order, values))))
+			file := npyFile(1, "'"+sign+code+"'", "False", fmt.Sprintf("(%d,)", len(want)), string(testkit.Must(binary.Append(nil, order, values))))
 			m, err := Read(t.Context(), "f", strings.NewReader(file))
 			wantMatrix(t, file, m, err, Matrix{Rows: len(want), Cols: 1, Values: want})
 		}
@@ -88,10 +90,10 @@ func TestWriteNPY(t *testing.T) {
 	sparse := Matrix{Rows: 3, Cols: 2, Values: []float64{5, 6}, Starts: []int{0, 1, 1, 2}, Columns: []int{1, 0}}
 	for m, want := range map[*Matrix][]float64{&large: large.Values, &sparse: {0, 5, 0, 0, 6, 0}} {
 		var file bytes.Buffer
-		must(0, WriteNPY(&file, *m))
-		other := must(npy.NewReader(bytes.NewReader(file.Bytes())))
+		testkit.Must(0, WriteNPY(&file, *m))
+		other := testkit.Must(npy.NewReader(bytes.NewReader(file.Bytes())))
 		var values []float64
-		must(0, other.Read(&values))
+		testkit.Must(0, other.Read(&values))
 		if !slices.Equal(values, want) || !slices.Equal(other.Header.Descr.Shape, []int{m.Rows, m.Cols}) || (file.Len()-8*len(want))%64 != 0 {
 			t.Errorf("npyio reads %v differently from %d bytes", other.Header, file.Len())
 		}

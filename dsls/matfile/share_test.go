@@ -11,13 +11,14 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func save(t *testing.T, contents ...string) (paths []string) {
 	dir := t.TempDir()
 	for i, content := range contents {
 		paths = append(paths, filepath.Join(dir, fmt.Sprint("part", i)))
-		must(0, os.WriteFile(paths[i], []byte(content), 0o600))
+		testkit.Must(0, os.WriteFile(paths[i], []byte(content), 0o600))
 	}
 	return paths
 }
@@ -33,7 +34,7 @@ func counting(order string, rows, cols int) string {
 
 func readShares(t *testing.T, ranks int, paths []string) ([]Matrix, []error) {
 	shares, errs := make([]Matrix, ranks), make([]error, ranks)
-	must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
+	testkit.Must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
 		shares[w.Rank()], errs[w.Rank()] = ReadShare(t.Context(), w, paths)
 		return nil
 	}))
@@ -44,15 +45,15 @@ func TestSharesMakeTheWhole(t *testing.T) {
 	const market = "%%MatrixMarket matrix "
 	symmetric := market + "coordinate real symmetric\n4 4 4\n1 1 1\n3 1 2\n4 2 3\n3 1 4\n"
 	for _, files := range [][]string{
-		{counting("False", 5000, 3)}, {counting("True", 5000, 3)}, {zip(counting("False", 5000, 3))}, {zip(counting("True", 7, 2))},
+		{counting("False", 5000, 3)}, {counting("True", 5000, 3)}, {testkit.Gzip(counting("False", 5000, 3))}, {testkit.Gzip(counting("True", 7, 2))},
 		{counting("False", 2, 1)}, {counting("False", 0, 3)}, {counting("True", 4, 0)},
-		{counting("False", 1, 2), counting("False", 0, 2), zip(counting("True", 9, 2)), market + "array real general\n3 2\n1\n2\n3\n4\n5\n6\n"},
+		{counting("False", 1, 2), counting("False", 0, 2), testkit.Gzip(counting("True", 9, 2)), market + "array real general\n3 2\n1\n2\n3\n4\n5\n6\n"},
 		{market + "array real symmetric\n3 3\n1\n2\n3\n4\n5\n6\n"}, {market + "array real skew-symmetric\n4 4\n1\n2\n3\n4\n5\n6\n"},
-		{symmetric}, {symmetric, zip(market + "coordinate pattern general\n3 4 2\n3 4\n1 2\n")},
+		{symmetric}, {symmetric, testkit.Gzip(market + "coordinate pattern general\n3 4 2\n3 4\n1 2\n")},
 	} {
 		paths, want := save(t, files...), Matrix{}
 		for _, path := range paths {
-			want = want.above(must(ReadFile(t.Context(), path)))
+			want = want.above(testkit.Must(ReadFile(t.Context(), path)))
 		}
 		for ranks := 1; ranks <= 5; ranks++ {
 			shares, errs := readShares(t, ranks, paths)

@@ -11,16 +11,10 @@ import (
 
 	og "github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 // randomList has loops, duplicates, isolated nodes and small whole weights. Its low ids are hubs.
 func randomList(seed uint64, n, m int, directed bool) og.List[int] {
@@ -60,7 +54,7 @@ func plainLinks[K og.ID](list og.List[K]) (links []og.Link[K]) {
 
 func checkBuild[K og.ID](t *testing.T, list og.List[K]) {
 	t.Helper()
-	net, want := must(og.Build(list)), plainLinks(list)
+	net, want := testkit.Must(og.Build(list)), plainLinks(list)
 	if ids := slices.Compact(slices.Sorted(slices.Values(slices.Concat(list.From, list.To, list.Nodes)))); !slices.Equal(net.IDs(), ids) {
 		t.Fatalf("the ids are %v, want %v", net.IDs(), ids)
 	}
@@ -123,7 +117,7 @@ func TestBuild(t *testing.T) {
 
 func TestSumWeightsCountsAnUnweightedList(t *testing.T) {
 	t.Parallel()
-	net := must(og.Build(og.List[string]{From: []string{"a", "b", "a"}, To: []string{"b", "a", "b"}, Duplicates: og.SumWeights}))
+	net := testkit.Must(og.Build(og.List[string]{From: []string{"a", "b", "a"}, To: []string{"b", "a", "b"}, Duplicates: og.SumWeights}))
 	if got := slices.Collect(net.Edges()); !net.Weighted() || !slices.Equal(got, []og.Link[string]{{From: "a", To: "b", Weight: 3}}) {
 		t.Errorf("got %v", got)
 	}

@@ -11,6 +11,7 @@ import (
 	og "github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/dsls/optiml"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -76,12 +77,12 @@ func compare(t *testing.T, staged func(og.Graph, ops.Rep[[]int]) results, plain 
 		if target != "" {
 			opts = append(opts, kiln.Target(target))
 		}
-		f := must(kiln.Compile2(t.Context(), staged, opts...))
+		f := testkit.Must(kiln.Compile2(t.Context(), staged, opts...))
 		for seed, m := range []int{0, 0, 1, 9, 60, 60, 40000, 40000} {
 			if list := randomList(uint64(seed), 1+m/3, m, seed%2 == 0); m <= most {
 				list.Duplicates = og.KeepAll
-				n := must(og.Build(list))
-				got, want := must(f.Call(t.Context(), n.CSR(), upTo(m))), plain(n)
+				n := testkit.Must(og.Build(list))
+				got, want := testkit.Must(f.Call(t.Context(), n.CSR(), upTo(m))), plain(n)
 				if len(got) != len(want) {
 					t.Fatalf("%s, seed %d: %d results, want %d", f.Target(), seed, len(got), len(want))
 				}
@@ -238,9 +239,9 @@ func TestThreadsChangeNoBit(t *testing.T) {
 	}
 	list := randomList(1, 10000, 80000, false)
 	list.Duplicates = og.KeepAll
-	c := must(og.Build(list)).CSR()
+	c := testkit.Must(og.Build(list)).CSR()
 	on := func(threads int) outcome {
-		return must(must(kiln.Compile1(t.Context(), staged, kiln.Threads(threads))).Call(t.Context(), c))
+		return testkit.Must(testkit.Must(kiln.Compile1(t.Context(), staged, kiln.Threads(threads))).Call(t.Context(), c))
 	}
 	want := on(1)
 	if !reflect.DeepEqual(on(7), want) {
@@ -258,7 +259,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 func TestExtremes(t *testing.T) {
 	t.Parallel()
 	identity := func(r any) any {
-		return reflect.ValueOf(must(kiln.Compile[any](t.Context(), r, kiln.Target("interp")))).Call([]reflect.Value{reflect.ValueOf(t.Context())})[0].Interface()
+		return reflect.ValueOf(testkit.Must(kiln.Compile[any](t.Context(), r, kiln.Target("interp")))).Call([]reflect.Value{reflect.ValueOf(t.Context())})[0].Interface()
 	}
 	for want, r := range map[any]any{
 		int8(127): og.Min[int8]().Identity.Rep, int64(math.MinInt64): og.Max[int64]().Identity.Rep,
@@ -274,7 +275,7 @@ func TestExtremes(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	t.Parallel()
-	c, one := must(og.Build(og.List[int]{From: []int{1, 2}, To: []int{2, 3}})).CSR(), ops.Const([]int{1})
+	c, one := testkit.Must(og.Build(og.List[int]{From: []int{1, 2}, To: []int{2, 3}})).CSR(), ops.Const([]int{1})
 	send := func(m og.Message[int]) func(og.Graph) results {
 		return func(g og.Graph) results {
 			return membership(g, og.NewNodeVar(indexOf(g)).Send(g.Frontier(), g.Out(), m))

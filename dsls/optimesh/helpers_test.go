@@ -5,25 +5,19 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 var shapes = []Shape{Triangle, Quadrilateral, Tetrahedron, Hexahedron}
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
-
 // unit returns the unit square or cube, with n blocks a side.
 func unit(shape Shape, n int) *Mesh {
 	if shape == Triangle || shape == Quadrilateral {
-		return must(Rectangle(shape, n, n, 1, 1))
+		return testkit.Must(Rectangle(shape, n, n, 1, 1))
 	}
-	return must(Box(shape, n, n, n, Vec3{1, 1, 1}))
+	return testkit.Must(Box(shape, n, n, n, Vec3{1, 1, 1}))
 }
 
 // irregular returns a unit mesh with its inner vertices moved, its cells shuffled and some of them listed
@@ -56,5 +50,5 @@ func irregular(r *rand.Rand, shape Shape, n int, holes float64) *Mesh {
 			add(shape, corners, []int{0, 1, 2, 3, 4, 5, 6, 7}[:len(corners)]...)
 		}
 	}
-	return must(New(d))
+	return testkit.Must(New(d))
 }

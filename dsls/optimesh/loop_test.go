@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -52,7 +53,7 @@ func fan(n int) *Mesh {
 		sin, cos := math.Sincos(2 * math.Pi * float64(k) / float64(n))
 		d.Points, d.Corners = append(d.Points, Vec3{cos, sin}), append(d.Corners, 0, 1+k, 1+(k+1)%n)
 	}
-	return must(New(d))
+	return testkit.Must(New(d))
 }
 
 func testMeshes(r *rand.Rand) []*Mesh {
@@ -199,7 +200,7 @@ func TestPaddingIsNotCombined(t *testing.T) {
 
 func TestBodyThatRunsOncePrintsInOrder(t *testing.T) {
 	var out strings.Builder
-	f := must(kiln.Compile1(t.Context(), func(values floats) floats {
+	f := testkit.Must(kiln.Compile1(t.Context(), func(values floats) floats {
 		d := unit(Triangle, 1).Stage()
 		u := FieldOf[Cell](d, values)
 		d.Cells().Each(func(c Cell) { u.Add(c, u.At(c)); ops.Print(u.At(c)) })
@@ -211,7 +212,7 @@ func TestBodyThatRunsOncePrintsInOrder(t *testing.T) {
 }
 
 func TestNamedSets(t *testing.T) {
-	got := evaluate(t, must(Rectangle(Quadrilateral, 4, 4, 2, 1)), false, func(d *Domain) floats {
+	got := evaluate(t, testkit.Must(Rectangle(Quadrilateral, 4, 4, 2, 1)), false, func(d *Domain) floats {
 		held := Zeros[Vertex, float64](d)
 		d.Vertices().Named("left", "top").Each(func(v Vertex) { held.Set(v, ops.Const(1.0)) })
 		return ops.SliceOf(ops.Sum(held.Values()), Sum(d.Faces().Named("top"), Face.Measure), Sum(d.Cells().Interior(), Cell.Measure),
@@ -306,7 +307,7 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestTraps(t *testing.T) {
-	f := must(kiln.Compile1(t.Context(), func(values floats) floats {
+	f := testkit.Must(kiln.Compile1(t.Context(), func(values floats) floats {
 		d := unit(Triangle, 1).Stage()
 		u := FieldOf[Cell](d, values)
 		d.Cells().Each(func(c Cell) { ops.Assert(ops.Ge(u.At(c), ops.Const(0.0)), "negative") })

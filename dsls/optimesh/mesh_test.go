@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var allKinds = []Kind{Vertices, Edges, Faces, Cells, Links}
@@ -27,10 +29,10 @@ func TestGrids(t *testing.T) {
 			t.Errorf("%v: the counts are %v, want %v", shape, got, want)
 		}
 		area := 0.0
-		for _, f := range must(m.Set("top", Faces)) {
+		for _, f := range testkit.Must(m.Set("top", Faces)) {
 			area += m.Measures(Faces)[f] * m.Normals()[f][1]
 		}
-		if area != 1 || len(must(m.Set("top", Cells))) != 0 || !slices.Equal(must(m.Set("boundary", Edges)), m.Boundary(Edges)) {
+		if area != 1 || len(testkit.Must(m.Set("top", Cells))) != 0 || !slices.Equal(testkit.Must(m.Set("boundary", Edges)), m.Boundary(Edges)) {
 			t.Errorf("%v: the top has the area %v, or the sets have the wrong members", shape, area)
 		}
 	}
@@ -153,7 +155,7 @@ func TestBadMeshes(t *testing.T) {
 
 func TestSurface(t *testing.T) {
 	// A roof, whose halves are listed opposite ways round, and a vertex that is not used.
-	m := must(New(Description{
+	m := testkit.Must(New(Description{
 		Points: []Vec3{{0, 0, 1}, {0, 1, 1}, {-1, 0, 0}, {1, 0, 0}, {5, 5, 5}},
 		Shapes: []Shape{Triangle, Triangle}, Corners: []int{0, 1, 2, 0, 1, 3},
 	}))
@@ -177,14 +179,14 @@ func TestRenumber(t *testing.T) {
 	if spread(r) > spread(shuffled)/10 {
 		t.Errorf("the distances between neighbours fell only from %v to %v", spread(shuffled), spread(r))
 	}
-	if !slices.Equal(must(Restore(r, Cells, r.Centres(Cells))), shuffled.Centres(Cells)) || !slices.Equal(must(Arrange(r, Vertices, shuffled.Points())), r.Points()) {
+	if !slices.Equal(testkit.Must(Restore(r, Cells, r.Centres(Cells))), shuffled.Centres(Cells)) || !slices.Equal(testkit.Must(Arrange(r, Vertices, shuffled.Points())), r.Points()) {
 		t.Error("values do not follow their elements")
 	}
 	if _, err := Restore(r, Cells, []int{1}); err == nil {
 		t.Error("too few values are accepted")
 	}
-	box := must(New(unit(Tetrahedron, 3).Description())).Renumber()
-	right := must(box.Set("right", Vertices))
+	box := testkit.Must(New(unit(Tetrahedron, 3).Description())).Renumber()
+	right := testkit.Must(box.Set("right", Vertices))
 	if len(right) != 16 || slices.ContainsFunc(right, func(v int32) bool { return box.Points()[v][0] != 1 }) {
 		t.Errorf("the right side has the vertices %v", right)
 	}
@@ -195,7 +197,7 @@ func BenchmarkNew(b *testing.B) {
 		b.Run(shapes[i].String(), func(b *testing.B) {
 			d := unit(shapes[i], n).Description()
 			for b.Loop() {
-				must(New(d))
+				testkit.Must(New(d))
 			}
 		})
 	}

@@ -18,13 +18,14 @@ import (
 	. "github.com/kiln-dsl/kiln/dsls/optiql"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/dsls/textfile"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
 func TestParametersNeedNoCompile(t *testing.T) {
 	t.Parallel()
 	q := Input("t", tableOf(decimal("1.50"), decimal("20.00"))).Where(x.Gt(Param("least", decimal("0.00"))))
-	c := must(q.Agg(x.Mul(Param("times", 1)).Sum()).Compile(t.Context()))
+	c := testkit.Must(q.Agg(x.Mul(Param("times", 1)).Sum()).Compile(t.Context()))
 	program := c.Program()
 	wantCells(t, "21.50")(c.Run(t.Context(), nil))
 	wantCells(t, "184467440737095516140.00")(c.Run(t.Context(), Args{"least": 1.5, "times": math.MaxInt64}))
@@ -44,7 +45,7 @@ func TestParametersNeedNoCompile(t *testing.T) {
 func TestAssumptionsAreChecked(t *testing.T) {
 	t.Parallel()
 	q := of(1, 2, 3, 1<<40).Join(Input("t", tableOf(1, 2, 3)), On("x", "x")).GroupBy("x").Agg(Count()).OrderBy("x")
-	c := must(q.Compile(t.Context()))
+	c := testkit.Must(q.Compile(t.Context()))
 	if !strings.Contains(c.Plan(), "[direct]") {
 		t.Errorf("the plan is\n%s", c.Plan())
 	}
@@ -66,19 +67,19 @@ func TestCompilingStops(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 8))
 	long := table.NewTexts(strings.Split(strings.Repeat("a", 200), ""))
 	next := func() (_ *table.Table, sum int) {
-		columns := []*table.Column{must(table.NewColumn("s", table.Data{Type: table.Type{Kind: table.StringKind}, Texts: long, Values: []int8{1}}))}
+		columns := []*table.Column{testkit.Must(table.NewColumn("s", table.Data{Type: table.Type{Kind: table.StringKind}, Texts: long, Values: []int8{1}}))}
 		if random.IntN(2) == 0 {
-			columns[0] = must(table.NewColumn("s", table.Data{Type: table.Type{Kind: table.StringKind}, Texts: table.NewTexts([]string{"a"})}))
+			columns[0] = testkit.Must(table.NewColumn("s", table.Data{Type: table.Type{Kind: table.StringKind}, Texts: table.NewTexts([]string{"a"})}))
 		}
 		for _, name := range strings.Split("abcde", "") {
 			n := 1 << (8 * random.IntN(5))
 			columns, sum = append(columns, columnOf(name, n)), sum+n
 		}
-		return must(table.New(columns...)), sum
+		return testkit.Must(table.New(columns...)), sum
 	}
 	first, _ := next()
 	q := Input("t", first).Where(Col("s").Eq("a")).Select(Col("a").Add(Col("b")).Add(Col("c")).Add(Col("d")).Add(Col("e")))
-	c, late := must(q.Compile(t.Context(), kiln.Target("interp"))), map[*kiln.Program]bool{}
+	c, late := testkit.Must(q.Compile(t.Context(), kiln.Target("interp"))), map[*kiln.Program]bool{}
 	for i := range 200 {
 		data, sum := next()
 		if wantCells(t, fmt.Sprint(sum))(c.Run(t.Context(), Args{"t": data})); i >= 100 {
@@ -101,7 +102,7 @@ var batch = sync.OnceValue(func() *table.Table {
 	for i := range numbers {
 		numbers[i] = i
 	}
-	return must(table.New(columnOf("x", numbers...), columnOf("unused", numbers...)))
+	return testkit.Must(table.New(columnOf("x", numbers...), columnOf("unused", numbers...)))
 })
 
 func (*counting) Fields() []table.Field { return batch().Fields() }
@@ -161,7 +162,7 @@ func TestQueryOverAFile(t *testing.T) {
 	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	sales := From(must(textfile.Open(t.Context(), path, textfile.Options{BatchBytes: 1})))
+	sales := From(testkit.Must(textfile.Open(t.Context(), path, textfile.Options{BatchBytes: 1})))
 	q := sales.Where(Col("day").Month().Le(3)).GroupBy("shop").Agg(Count(), Col("price").Max()).Where(Col("shop").Ne("s1")).OrderBy("shop")
 	wantCells(t, "s0 2500 2000.25; s2 2500 2000.25")(q.Run(t.Context()))
 }

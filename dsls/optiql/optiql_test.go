@@ -14,18 +14,12 @@ import (
 	. "github.com/kiln-dsl/kiln/dsls/optiql"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/kilntest"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 // columnOf makes a column of the type of its values, or else of ints.
 func columnOf(name string, values ...any) *table.Column {
@@ -46,14 +40,14 @@ func columnOf(name string, values ...any) *table.Column {
 			t = table.Type{Kind: table.DecimalKind, Scale: x.Scale}
 		}
 	}
-	return must(table.FromValues(table.Field{Name: name, Type: t}, values))
+	return testkit.Must(table.FromValues(table.Field{Name: name, Type: t}, values))
 }
 
-func tableOf(values ...any) *table.Table { return must(table.New(columnOf("x", values...))) }
+func tableOf(values ...any) *table.Table { return testkit.Must(table.New(columnOf("x", values...))) }
 
 func of(values ...any) Query { return From(tableOf(values...)) }
 
-func decimal(s string) table.Decimal { return must(table.ParseDecimal(s)) }
+func decimal(s string) table.Decimal { return testkit.Must(table.ParseDecimal(s)) }
 
 var x = Col("x")
 
@@ -101,7 +95,7 @@ func check(t *testing.T, targets []string, examples map[string]example) {
 
 func TestPitfalls(t *testing.T) {
 	t.Parallel()
-	eight := From(must(table.New(columnOf("x", 1), columnOf("value", 8))))
+	eight := From(testkit.Must(table.New(columnOf("x", 1), columnOf("value", 8))))
 	for _, n := range []int{1, 10_001} {
 		of := func(values ...any) Query { return of(slices.Repeat(values, n)...) }
 		check(t, []string{"interp", "go", "c"}, map[string]example{
@@ -113,7 +107,7 @@ func TestPitfalls(t *testing.T) {
 			"not in with a null":    {of(5, 6).Where(x.InQuery(of(6, nil)).Not().Or(x.In(6, nil).Not())), ""},
 		})
 	}
-	mean := must(Input("t", tableOf(nil)).Agg(x.Mean()).Compile(t.Context()))
+	mean := testkit.Must(Input("t", tableOf(nil)).Agg(x.Mean()).Compile(t.Context()))
 	for _, n := range []int{0, 1, 3, 4, 5, 15, 16, 17, 1023, 1025, 4097, 70_000, 1<<20 + 1} {
 		wantCells(t, "null")(mean.Run(t.Context(), Args{"t": tableOf(make([]any, n)...)}))
 	}
@@ -148,7 +142,7 @@ func TestExpressions(t *testing.T) {
 		"union of two scales":  {of(1, 2).Union(of(decimal("2.0"), decimal("2.5"))).OrderBy("x"), "1.0; 2.0; 2.5"},
 		"round constants":      {of(decimal("1000000000000000.01")).Where(x.Gt(1e15)).Select(x.Sub(1e15)), "0.01"},
 		"scales far apart":     {of(nines, decimal("-"+nines.String()), decimal("0")).Select(x.Gt(0.5), x.InQuery(of(decimal("0.0"))).As("in")), "true false; false false; false true"},
-		"the name of a case":   {From(must(table.New(columnOf("k", 2), columnOf("x", nil)))).With(Case(Col("k").Gt(1), x.IfNull(5))), "2 5"},
+		"the name of a case":   {From(testkit.Must(table.New(columnOf("k", 2), columnOf("x", nil)))).With(Case(Col("k").Gt(1), x.IfNull(5))), "2 5"},
 		"null padding":         {of(1).UnionAll(of(2).Select(Lit(nil).As("x"))), "1; null"},
 		"guarded subquery":     {of(1).Select(Case(x.Gt(5), Scalar(of(1, 2)), x)), "1"},
 		"guarded key":          {of(0, 50).LeftJoin(of(2, 4), x.Ne(0), into100.Eq(Col("x_right"))).OrderBy("x"), "0 null; 50 2"},
@@ -167,7 +161,7 @@ func TestDecimalsBecomeTheNearestFloat(t *testing.T) {
 			d := decimal([]string{"", "-"}[i%2] + digits[:len(digits)-i%3*len(digits)/3] + strings.Repeat("0", i%3*len(digits)/3))
 			values[i] = table.Decimal{Unscaled: d.Unscaled, Scale: scale}
 		}
-		got := must(of(values...).Select(x.Float()).Run(t.Context())).Columns()[0]
+		got := testkit.Must(of(values...).Select(x.Float()).Run(t.Context())).Columns()[0]
 		for i, d := range values {
 			if want := d.(table.Decimal).Float64(); got.Value(i) != want {
 				t.Fatalf("%v becomes %v, want %v", d, got.Value(i), want)

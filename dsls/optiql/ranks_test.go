@@ -15,6 +15,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/exchange"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/dsls/textfile"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -24,7 +25,7 @@ var interpreted = kiln.Target("interp")
 func onRanks(t *testing.T, f func(w *kiln.World) error) error {
 	t.Helper()
 	errs := make([]error, 3)
-	must(0, kiln.Simulate(len(errs), func(w *kiln.World) error {
+	testkit.Must(0, kiln.Simulate(len(errs), func(w *kiln.World) error {
 		errs[w.Rank()] = f(w)
 		return nil
 	}))
@@ -61,7 +62,7 @@ type spreading struct {
 
 func checkSpreadings(t *testing.T, examples map[string]spreading) {
 	for name, e := range examples {
-		want := cells(must(e.query(func(t *table.Table) Query { return From(t) }).Run(t.Context(), interpreted)))
+		want := cells(testkit.Must(e.query(func(t *table.Table) Query { return From(t) }).Run(t.Context(), interpreted)))
 		err := onRanks(t, func(w *kiln.World) error {
 			c, err := e.query(func(t *table.Table) Query { return From(t.Share(w)) }).Compile(t.Context(), interpreted)
 			if err != nil {
@@ -125,15 +126,15 @@ func TestExchangesOfManyRows(t *testing.T) {
 func TestPartsAreEven(t *testing.T) {
 	asIfMany(t)
 	const n = 2400
-	rows := must(From(sequence(n, func(i int) any { return i })).With(x.Ge(n-9).As("late")).Run(t.Context(), interpreted))
+	rows := testkit.Must(From(sequence(n, func(i int) any { return i })).With(x.Ge(n-9).As("late")).Run(t.Context(), interpreted))
 	for name, query := range map[string]func(Query) Query{
 		"sort":  func(q Query) Query { return q.OrderBy(Col("late").Desc()) },
 		"union": func(q Query) Query { return q.UnionAll(q.Where(x.Ge(0))) },
 		"group": Query.Distinct,
 	} {
-		want, parts := must(query(From(rows)).Run(t.Context(), interpreted)), make([]*table.Table, 3)
-		must(0, onRanks(t, func(w *kiln.World) error {
-			parts[w.Rank()] = must(query(From(rows.Share(w))).RunPartitioned(t.Context(), interpreted)).Part().(*table.Table)
+		want, parts := testkit.Must(query(From(rows)).Run(t.Context(), interpreted)), make([]*table.Table, 3)
+		testkit.Must(0, onRanks(t, func(w *kiln.World) error {
+			parts[w.Rank()] = testkit.Must(query(From(rows.Share(w))).RunPartitioned(t.Context(), interpreted)).Part().(*table.Table)
 			return nil
 		}))
 		for rank, part := range parts {
@@ -141,7 +142,7 @@ func TestPartsAreEven(t *testing.T) {
 				t.Errorf("%s: rank %d has %d rows of %d", name, rank, part.Len(), want.Len())
 			}
 		}
-		if got := must(table.Concat(parts...)); got.Len() != want.Len() || name != "group" && cells(got) != cells(want) {
+		if got := testkit.Must(table.Concat(parts...)); got.Len() != want.Len() || name != "group" && cells(got) != cells(want) {
 			t.Errorf("%s: the parts differ from the whole", name)
 		}
 	}
@@ -149,10 +150,10 @@ func TestPartsAreEven(t *testing.T) {
 
 func TestQueryOverSharesOfAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f.csv")
-	must(0, os.WriteFile(path, []byte("k,x\n"+strings.Repeat("a,1\n\"b\n\",2.5\n", 500)), 0o600))
-	must(0, onRanks(t, func(w *kiln.World) error {
-		file := must(textfile.OpenShare(t.Context(), w, []string{path}, textfile.Options{BatchBytes: 500}))
-		got := must(From(file).GroupBy("k").Agg(x.Sum()).OrderBy("k").Run(t.Context(), interpreted))
+	testkit.Must(0, os.WriteFile(path, []byte("k,x\n"+strings.Repeat("a,1\n\"b\n\",2.5\n", 500)), 0o600))
+	testkit.Must(0, onRanks(t, func(w *kiln.World) error {
+		file := testkit.Must(textfile.OpenShare(t.Context(), w, []string{path}, textfile.Options{BatchBytes: 500}))
+		got := testkit.Must(From(file).GroupBy("k").Agg(x.Sum()).OrderBy("k").Run(t.Context(), interpreted))
 		if want := "a 500.0; b\n 1250.0"; cells(got) != want {
 			t.Errorf("got %q, want %q", cells(got), want)
 		}
@@ -166,13 +167,13 @@ func TestRanksFailTogether(t *testing.T) {
 	numbers := sequence(30, func(i int) any { return i })
 	path := filepath.Join(t.TempDir(), "f.csv")
 	for i, text := range []string{"x\n1\n", "x\n2\n"} {
-		must(0, os.WriteFile(fmt.Sprint(path, i), []byte(text), 0o600))
+		testkit.Must(0, os.WriteFile(fmt.Sprint(path, i), []byte(text), 0o600))
 	}
 	fails := func(message string, q func(w *kiln.World, shared Query, odd int) Query) {
 		t.Helper()
 		wantError(t, message)(nil, onRanks(t, func(w *kiln.World) error {
 			_, err := q(w, From(numbers.Share(w)), w.Rank()/2).Run(t.Context(), interpreted)
-			if got := must(From(numbers.Share(w)).Agg(Count()).Run(t.Context(), interpreted)); cells(got) != "30" {
+			if got := testkit.Must(From(numbers.Share(w)).Agg(Count()).Run(t.Context(), interpreted)); cells(got) != "30" {
 				t.Errorf("afterwards there are %s rows", cells(got))
 			}
 			return err
@@ -190,7 +191,7 @@ func TestRanksFailTogether(t *testing.T) {
 		return q.SemiJoin(Input("small", tableOf(5, odd)), On("x", "x"))
 	})
 	fails(`rank 2 differs from rank 0 in the table that has the column "x"`, func(_ *kiln.World, q Query, odd int) Query {
-		return q.SemiJoin(From(must(textfile.Open(t.Context(), fmt.Sprint(path, odd), textfile.Options{}))), On("x", "x"))
+		return q.SemiJoin(From(testkit.Must(textfile.Open(t.Context(), fmt.Sprint(path, odd), textfile.Options{}))), On("x", "x"))
 	})
 	fails("lacks its World or its part", func(w *kiln.World, _ Query, _ int) Query { return From(table.Partition(w, nil)) })
 	fails("ranks_test.go:", func(_ *kiln.World, q Query, _ int) Query { return q.Agg(opaque) })
@@ -206,7 +207,7 @@ func TestRanksFailTogether(t *testing.T) {
 		t.Errorf("got %v, want the trap of rank 2", err)
 	}
 	err = onRanks(t, func(w *kiln.World) error {
-		c := must(From(numbers.Share(w)).Distinct().Compile(t.Context(), interpreted))
+		c := testkit.Must(From(numbers.Share(w)).Distinct().Compile(t.Context(), interpreted))
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		if w.Rank() == 1 {
@@ -222,11 +223,11 @@ func TestRanksFailTogether(t *testing.T) {
 
 func TestArgumentsArePartitionedAsCompiled(t *testing.T) {
 	whole := tableOf(1, 2, 3)
-	must(0, kiln.Simulate(1, func(w *kiln.World) error {
+	testkit.Must(0, kiln.Simulate(1, func(w *kiln.World) error {
 		for _, sources := range [][]table.Source{{whole, whole.Share(w)}, {whole.Share(w), whole}} {
-			c := must(Input("t", sources[0]).Compile(t.Context(), interpreted))
+			c := testkit.Must(Input("t", sources[0]).Compile(t.Context(), interpreted))
 			wantError(t, "partitioned")(c.Run(t.Context(), Args{"t": sources[1]}))
-			must(0, c.Close())
+			testkit.Must(0, c.Close())
 			if _, err := c.Run(t.Context(), nil); !errors.Is(err, kiln.ErrClosed) {
 				t.Errorf("got %v after Close", err)
 			}
@@ -240,7 +241,7 @@ func TestArgumentsArePartitionedAsCompiled(t *testing.T) {
 }
 
 func TestAcrossIsRefused(t *testing.T) {
-	own := must(table.FromRows([]struct{ X int }{{1}}))
+	own := testkit.Must(table.FromRows([]struct{ X int }{{1}}))
 	for _, partitioned := range []bool{false, true} {
 		err := onRanks(t, func(w *kiln.World) error {
 			q := From(own)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/serial"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // A Tick takes 48 bytes in memory, of which 12 are padding in four places.
@@ -88,9 +89,9 @@ func BenchmarkFlat(b *testing.B) {
 			records, back := ticks(n), make([]Tick, n)
 			compareWithGob(b, records)
 			timed(b, "copy", n, func() { copy(back, records) })
-			data := must(binary.Append(nil, binary.LittleEndian, records))
-			timed(b, "binary/encode", n, func() { must(binary.Append(data[:0], binary.LittleEndian, records)) })
-			timed(b, "binary/decode", n, func() { must(binary.Decode(data, binary.LittleEndian, back)) })
+			data := testkit.Must(binary.Append(nil, binary.LittleEndian, records))
+			timed(b, "binary/encode", n, func() { testkit.Must(binary.Append(data[:0], binary.LittleEndian, records)) })
+			timed(b, "binary/decode", n, func() { testkit.Must(binary.Decode(data, binary.LittleEndian, back)) })
 		})
 	}
 }
@@ -107,11 +108,11 @@ func BenchmarkShadowed(b *testing.B) { compareWithGob(b, linked(10_000)) }
 func compareWithGob[T any](b *testing.B, records []T) {
 	ctx, n, back := b.Context(), len(records), make([]T, len(records))
 	for _, threads := range slices.Compact([]int{1, runtime.GOMAXPROCS(0)}) {
-		c := must(serial.New[T](ctx, kiln.Threads(threads)))
-		data := must(c.Encode(ctx, nil, records))
-		timed(b, fmt.Sprint("serial", threads, "/encode"), n, func() { must(c.Encode(ctx, data[:0], records)) })
-		timed(b, fmt.Sprint("serial", threads, "/decode"), n, func() { must(c.Decode(ctx, back[:0], data)) })
-		if decoded := must(c.Decode(ctx, nil, data)); !bytes.Equal(must(c.Encode(ctx, nil, decoded)), data) {
+		c := testkit.Must(serial.New[T](ctx, kiln.Threads(threads)))
+		data := testkit.Must(c.Encode(ctx, nil, records))
+		timed(b, fmt.Sprint("serial", threads, "/encode"), n, func() { testkit.Must(c.Encode(ctx, data[:0], records)) })
+		timed(b, fmt.Sprint("serial", threads, "/decode"), n, func() { testkit.Must(c.Decode(ctx, back[:0], data)) })
+		if decoded := testkit.Must(c.Decode(ctx, nil, data)); !bytes.Equal(testkit.Must(c.Encode(ctx, nil, decoded)), data) {
 			b.Fatal("the records did not come back")
 		}
 	}

@@ -40,7 +40,7 @@ func TestDamageIsNamed(t *testing.T) {
 		Set    map[int8]bool
 	}
 	c, one := codecOf[row](t, interpreted), int8(1)
-	good := must(c.Encode(t.Context(), nil, []row{{Name: "abc", Next: &one, Set: map[int8]bool{1: true, 2: true}}, {Name: "d", Next: &one}}))
+	good := testkit.Must(c.Encode(t.Context(), nil, []row{{Name: "abc", Next: &one, Set: map[int8]bool{1: true, 2: true}}, {Name: "d", Next: &one}}))
 	const width = 4 + 70 + 120 + 4 + 4
 	counts := 12 + int(le.Uint32(good[8:]))
 	rows := counts + 4*8
@@ -79,7 +79,7 @@ func TestAnotherTypeIsRefused(t *testing.T) {
 		swapped struct{ Y, X float32 }
 		renamed struct{ X, Y float32 }
 	)
-	data := must(codecOf[Point](t, interpreted).Encode(t.Context(), nil, []Point{{1, 2}}))
+	data := testkit.Must(codecOf[Point](t, interpreted).Encode(t.Context(), nil, []Point{{1, 2}}))
 	wantError(t, failure(codecOf[swapped](t, interpreted).Decode(t.Context(), nil, data)), serial.ErrType,
 		`it has "struct{X float32; Y float32}" where serial_test.swapped has "struct{Y float32; X float32}"`)
 	if back, err := codecOf[renamed](t, interpreted).Decode(t.Context(), nil, data); err != nil || back[0] != (renamed{1, 2}) {
@@ -103,7 +103,7 @@ func checkRead(t *testing.T, data []byte) {
 	// The last three tables are of the map and the time, which have other spellings.
 	rest := 0
 	for _, s := range back {
-		rest += len(must(s.When.MarshalBinary()))
+		rest += len(testkit.Must(s.When.MarshalBinary()))
 		for key := range s.Stock {
 			rest += 8 + len(key)
 		}
@@ -127,6 +127,6 @@ func TestEveryByteDamaged(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add(keptSample())
-	f.Add(must(sampleCodec().Encode(f.Context(), nil, samples()[1:2])))
+	f.Add(testkit.Must(sampleCodec().Encode(f.Context(), nil, samples()[1:2])))
 	f.Fuzz(func(t *testing.T, data []byte) { testkit.InProportion(t, len(data), func() { checkRead(t, data) }) })
 }

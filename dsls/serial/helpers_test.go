@@ -18,11 +18,6 @@ func check(err error) {
 	}
 }
 
-func must[T any](x T, err error) T {
-	check(err)
-	return x
-}
-
 func failure[T any](_ T, err error) error { return err }
 
 func codecOf[T any](t testing.TB, opts ...kiln.Option) *serial.Codec[T] {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // This file writes the format as docs/serial.md describes it, by reflection, and shares nothing with the package.
@@ -91,7 +93,7 @@ func (r *reference) row(row []byte, v reflect.Value, path string) []byte {
 	var elems reflect.Value
 	switch v = exposed(v); {
 	case v.Type() == reflect.TypeFor[time.Time]():
-		elems = reflect.ValueOf(must(v.Interface().(time.Time).MarshalBinary()))
+		elems = reflect.ValueOf(testkit.Must(v.Interface().(time.Time).MarshalBinary()))
 	case v.Kind() == reflect.Struct:
 		for f, x := range v.Fields() {
 			if f.Name != "_" {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/serial"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 type (
@@ -63,13 +64,13 @@ func samples() []Sample {
 	}, {}, {ID: math.MaxInt, Name: "last", Parent: &Point{}}}
 }
 
-var sampleCodec = sync.OnceValue(func() *serial.Codec[Sample] { return must(serial.New[Sample](context.Background())) })
+var sampleCodec = sync.OnceValue(func() *serial.Codec[Sample] { return testkit.Must(serial.New[Sample](context.Background())) })
 
-func keptSample() []byte { return must(os.ReadFile("testdata/version1.bin")) }
+func keptSample() []byte { return testkit.Must(os.ReadFile("testdata/version1.bin")) }
 
 func roundTrip[T any](t *testing.T, c *serial.Codec[T], records ...T) {
 	t.Helper()
-	if back, err := c.Decode(t.Context(), nil, must(c.Encode(t.Context(), nil, records))); err != nil || !reflect.DeepEqual(back, records) {
+	if back, err := c.Decode(t.Context(), nil, testkit.Must(c.Encode(t.Context(), nil, records))); err != nil || !reflect.DeepEqual(back, records) {
 		t.Errorf("got %+v, %v, want %+v", back, err, records)
 	}
 }
@@ -102,12 +103,12 @@ func TestBuffersAreAppendedToAndReused(t *testing.T) {
 	ctx, c, records := t.Context(), codecOf[Tick](t, kiln.Threads(3)), ticks(30_003)
 	expected := referenceEncoding(reflect.ValueOf(records))
 	room := append(make([]byte, 0, len(expected)+4), "abc"...)
-	data := must(c.Encode(ctx, room, records))
+	data := testkit.Must(c.Encode(ctx, room, records))
 	if &data[0] != &room[0] || string(data) != "abc"+string(expected) || room[:cap(room)][len(data)] != 0 {
 		t.Error("Encode did not fill exactly its part of the buffer")
 	}
 	own := append(make([]Tick, 0, len(records)+2), Tick{Time: 1})
-	back := must(c.Decode(ctx, own, data[3:]))
+	back := testkit.Must(c.Decode(ctx, own, data[3:]))
 	if &back[0] != &own[0] || back[0].Time != 1 || !reflect.DeepEqual(back[1:], records) || own[:cap(own)][len(back)] != (Tick{}) {
 		t.Error("Decode did not fill exactly its part of the slice")
 	}
@@ -130,7 +131,7 @@ func TestStringsOfEveryLength(t *testing.T) {
 	c := codecOf[Person](t)
 	roundTrip(t, c, records...)
 
-	back := must(c.Decode(t.Context(), nil, must(c.Encode(t.Context(), nil, []Person{{Scores: []float32{1}}, {Scores: []float32{2}, Tags: []string{}}}))))
+	back := testkit.Must(c.Decode(t.Context(), nil, testkit.Must(c.Encode(t.Context(), nil, []Person{{Scores: []float32{1}}, {Scores: []float32{2}, Tags: []string{}}}))))
 	if back[0].Scores = append(back[0].Scores, 9); back[1].Scores[0] != 2 || back[1].Tags != nil {
 		t.Errorf("got %+v", back)
 	}
@@ -145,8 +146,8 @@ func TestBlankFieldsAreLeftAlone(t *testing.T) {
 		_ func()
 	}
 	c := codecOf[blanks](t, interpreted)
-	data := must(c.Encode(t.Context(), nil, []blanks{{A: [3]byte{1, 2, 3}, B: math.MaxUint32}}))
-	if back := must(c.Decode(t.Context(), nil, data)); *(*uint64)(unsafe.Pointer(&back[0])) != 0xFFFFFFFF_00030201 {
+	data := testkit.Must(c.Encode(t.Context(), nil, []blanks{{A: [3]byte{1, 2, 3}, B: math.MaxUint32}}))
+	if back := testkit.Must(c.Decode(t.Context(), nil, data)); *(*uint64)(unsafe.Pointer(&back[0])) != 0xFFFFFFFF_00030201 {
 		t.Errorf("got %v", back)
 	}
 }
@@ -177,11 +178,11 @@ func TestLocksComeBackFree(t *testing.T) {
 		Next    *int
 	}
 	c, held := codecOf[account](t, interpreted), []account{{Balance: 7}}
-	free := must(c.Encode(t.Context(), nil, held))
+	free := testkit.Must(c.Encode(t.Context(), nil, held))
 	held[0].Lock()
 	held[0].readers.RLock()
-	data := must(c.Encode(t.Context(), nil, held))
-	back := &must(c.Decode(t.Context(), nil, data))[0]
+	data := testkit.Must(c.Encode(t.Context(), nil, held))
+	back := &testkit.Must(c.Decode(t.Context(), nil, data))[0]
 	if !slices.Equal(data, free) || back.Balance != 7 || !back.TryLock() || !back.readers.TryLock() {
 		t.Errorf("held locks were stored: got %+v", back)
 	}
@@ -194,7 +195,7 @@ func TestOverlapLeavesTheInput(t *testing.T) {
 		t.Errorf("the records became %v", buffer)
 	}
 	c := codecOf[byte](t, interpreted)
-	data := must(c.Encode(t.Context(), nil, buffer))
+	data := testkit.Must(c.Encode(t.Context(), nil, buffer))
 	before := slices.Clone(data)
 	wantError(t, failure(c.Decode(t.Context(), data[:0], data)), kiln.ErrOverlap, "shares memory with the data")
 	if !slices.Equal(data, before) {
@@ -217,8 +218,8 @@ func TestMarshalers(t *testing.T) {
 	e := event{when, stamp(when), netip.MustParseAddr("2001:db8::1"), new(big.Int).Lsh(big.NewInt(-3), 100), tree{make([]tree, 2)}}
 	roundTrip(t, c, e, event{})
 
-	data := must(c.Encode(ctx, nil, []event{e}))
-	if back := must(c.Decode(ctx, []event{e}[:0], data)); len(back[0].Tree.children) != 2 {
+	data := testkit.Must(c.Encode(ctx, nil, []event{e}))
+	if back := testkit.Must(c.Decode(ctx, []event{e}[:0], data)); len(back[0].Tree.children) != 2 {
 		t.Errorf("a method saw what was in the destination: %+v", back)
 	}
 	data[len(data)-1] = 10
@@ -237,8 +238,8 @@ func TestMapKeys(t *testing.T) {
 	for i := range 20 {
 		records[0].Floats[[2]float64{math.NaN(), float64(i % 2)}] = fmt.Sprint(i)
 	}
-	data := must(c.Encode(ctx, nil, records))
-	if back := must(c.Decode(ctx, nil, data)); len(back[0].Floats) != 20 || !bytes.Equal(must(c.Encode(ctx, nil, back)), data) {
+	data := testkit.Must(c.Encode(ctx, nil, records))
+	if back := testkit.Must(c.Decode(ctx, nil, data)); len(back[0].Floats) != 20 || !bytes.Equal(testkit.Must(c.Encode(ctx, nil, back)), data) {
 		t.Errorf("got %v", back)
 	}
 	twice := map[time.Time]struct{}{now: {}, now.Round(0): {}}
@@ -250,8 +251,8 @@ func TestTypesOfNoSize(t *testing.T) {
 	type marks struct{ Marks []struct{} }
 	roundTrip(t, codecOf[struct{}](t, interpreted), struct{}{}, struct{}{})
 	c := codecOf[marks](t, kiln.Target("c"))
-	most := must(c.Encode(t.Context(), nil, []marks{{make([]struct{}, math.MaxUint32)}}))
-	if back := must(c.Decode(t.Context(), nil, most)); len(back[0].Marks) != math.MaxUint32 {
+	most := testkit.Must(c.Encode(t.Context(), nil, []marks{{make([]struct{}, math.MaxUint32)}}))
+	if back := testkit.Must(c.Decode(t.Context(), nil, most)); len(back[0].Marks) != math.MaxUint32 {
 		t.Errorf("got %d marks", len(back[0].Marks))
 	}
 	wantError(t, failure(c.Encode(t.Context(), nil, []marks{{make([]struct{}, 1<<32)}})), nil, "marks.Marks has the length 4294967296, and the limit is")
@@ -288,20 +289,20 @@ func TestRefusedTypes(t *testing.T) {
 	} {
 		wantError(t, failure(serial.NewDynamic(t.Context(), typ)), nil, text)
 	}
-	c := must(serial.NewDynamic(t.Context(), deep.Elem(), interpreted))
+	c := testkit.Must(serial.NewDynamic(t.Context(), deep.Elem(), interpreted))
 	check(c.Close())
 }
 
 func TestManyGoroutinesThenClose(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1))
 	c, records := codecOf[Person](t), people(500)
-	data := must(c.Encode(t.Context(), nil, records))
+	data := testkit.Must(c.Encode(t.Context(), nil, records))
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
 			back := make([]Person, len(records))
 			for range 5 {
-				back = must(c.Decode(t.Context(), back[:0], must(c.Encode(t.Context(), nil, records))))
+				back = testkit.Must(c.Decode(t.Context(), back[:0], testkit.Must(c.Encode(t.Context(), nil, records))))
 				if runtime.GC(); !reflect.DeepEqual(back, records) {
 					t.Error("the records did not come back")
 				}

@@ -11,16 +11,17 @@ import (
 	"time"
 
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
-func newColumn(d table.Data) *table.Column { return must(table.NewColumn("x", d)) }
+func newColumn(d table.Data) *table.Column { return testkit.Must(table.NewColumn("x", d)) }
 
 func concat(parts ...*table.Column) *table.Column {
 	var tables []*table.Table
 	for _, p := range parts {
-		tables = append(tables, must(table.New(p)))
+		tables = append(tables, testkit.Must(table.New(p)))
 	}
-	return must(table.Concat(tables...)).Columns()[0]
+	return testkit.Must(table.Concat(tables...)).Columns()[0]
 }
 
 func TestNewColumnRefusals(t *testing.T) {
@@ -249,7 +250,7 @@ func TestConcatCodesFewStringsOfALargeDictionary(t *testing.T) {
 }
 
 func TestConcatErrors(t *testing.T) {
-	of := func(name string, t table.Type) *table.Table { return must(table.New(column(name, t))) }
+	of := func(name string, t table.Type) *table.Table { return testkit.Must(table.New(column(name, t))) }
 	wantErrors(t, map[string]error{
 		"no tables":                errorOf(table.Concat()),
 		"another [{b int}]":        errorOf(table.Concat(of("a", intType), of("b", intType))),

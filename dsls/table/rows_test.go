@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // roundTrip checks values of T as they are, behind pointers, and in sql.Null.
@@ -23,9 +24,9 @@ func roundTrip[T any](t *testing.T, want table.Type, values ...T) {
 	for _, v := range values {
 		rows = append(rows, row{v, &v, sql.Null[T]{V: v, Valid: true}})
 	}
-	got, name := must(table.FromRows(rows)), reflect.TypeFor[T]().String()
+	got, name := testkit.Must(table.FromRows(rows)), reflect.TypeFor[T]().String()
 	wantEqual(t, name, got.Fields(), []table.Field{{"Plain", want}, {"Pointer", want}, {"Null", want}})
-	wantEqual(t, name, must(table.Rows[row](got)), rows)
+	wantEqual(t, name, testkit.Must(table.Rows[row](got)), rows)
 	wantEqual(t, name, table.KindOf(reflect.TypeFor[T]()), want.Kind)
 }
 
@@ -59,7 +60,7 @@ func TestOlderSQLNulls(t *testing.T) {
 		T sql.NullTime
 	}
 	rows := []row{{}, {sql.NullString{Valid: true}, sql.NullByte{Byte: 200, Valid: true}, sql.NullTime{Time: time.Unix(1, 0).UTC(), Valid: true}}}
-	wantEqual(t, "rows", must(table.Rows[row](must(table.FromRows(rows)))), rows)
+	wantEqual(t, "rows", testkit.Must(table.Rows[row](testkit.Must(table.FromRows(rows)))), rows)
 }
 
 func TestTagsAndEmbedding(t *testing.T) {
@@ -75,13 +76,13 @@ func TestTagsAndEmbedding(t *testing.T) {
 		Skipped []int `kiln:"-"`
 		private int
 	}
-	got := must(table.FromRows([]row{{1, Middle{inner{2}, "Oslo"}, 3, []int{4}, 5}}))
+	got := testkit.Must(table.FromRows([]row{{1, Middle{inner{2}, "Oslo"}, 3, []int{4}, 5}}))
 	wantEqual(t, "fields", got.Fields(), []table.Field{{"id", intType}, {"Deep", intType}, {"town", stringType}, {"Date", dateType}})
-	wantEqual(t, "rows", must(table.Rows[row](got)), []row{{1, Middle{inner{2}, "Oslo"}, 3, nil, 0}})
+	wantEqual(t, "rows", testkit.Must(table.Rows[row](got)), []row{{1, Middle{inner{2}, "Oslo"}, 3, nil, 0}})
 }
 
 func TestDecimalsTakeTheLargestScale(t *testing.T) {
-	got := must(table.FromRows([]struct{ X *table.Decimal }{{new(decimal("1"))}, {}, {new(decimal("0.125"))}}))
+	got := testkit.Must(table.FromRows([]struct{ X *table.Decimal }{{new(decimal("1"))}, {}, {new(decimal("0.125"))}}))
 	wantEqual(t, "values", fmt.Sprint(valuesOf(got.Columns()[0])), "[1.000 <nil> 0.125]")
 }
 
@@ -106,7 +107,7 @@ func TestFromRowsErrors(t *testing.T) {
 
 // as reads a column of one value into a field of type T.
 func as[T any](t table.Type, v any) (x T, _ error) {
-	rows, err := table.Rows[struct{ X T }](must(table.New(column("X", t, v))))
+	rows, err := table.Rows[struct{ X T }](testkit.Must(table.New(column("X", t, v))))
 	if err != nil {
 		return x, err
 	}
@@ -114,11 +115,11 @@ func as[T any](t table.Type, v any) (x T, _ error) {
 }
 
 func TestRowsConverts(t *testing.T) {
-	wantEqual(t, "int as float", must(as[float32](intType, int64(3))), 3)
-	wantEqual(t, "decimal as float", must(as[float64](decimalType, decimal("0.1"))), 0.1)
-	wantEqual(t, "whole decimal as int", must(as[int8](decimalType, decimal("-3"))), -3)
-	wantEqual(t, "int as decimal", must(as[table.Decimal](intType, int64(-3))), decimal("-3"))
-	wantEqual(t, "date as time", must(as[time.Time](dateType, table.Date(1))), time.Unix(86400, 0).UTC())
+	wantEqual(t, "int as float", testkit.Must(as[float32](intType, int64(3))), 3)
+	wantEqual(t, "decimal as float", testkit.Must(as[float64](decimalType, decimal("0.1"))), 0.1)
+	wantEqual(t, "whole decimal as int", testkit.Must(as[int8](decimalType, decimal("-3"))), -3)
+	wantEqual(t, "int as decimal", testkit.Must(as[table.Decimal](intType, int64(-3))), decimal("-3"))
+	wantEqual(t, "date as time", testkit.Must(as[time.Time](dateType, table.Date(1))), time.Unix(86400, 0).UTC())
 	wantErrors(t, map[string]error{
 		"the int null at index 0, which a field of type int cannot": errorOf(as[int](intType, nil)),
 		"the int 128":                         errorOf(as[int8](intType, int64(128))),
@@ -137,9 +138,9 @@ func TestRowsConverts(t *testing.T) {
 
 func TestRowsMatchesNames(t *testing.T) {
 	one, two := int64(1), int64(2)
-	from := must(table.New(column("order_key", intType, one), column("a_b", intType, one), column("AB", intType, two)))
+	from := testkit.Must(table.New(column("order_key", intType, one), column("a_b", intType, one), column("AB", intType, two)))
 	type row struct{ OrderKey, AB int }
-	wantEqual(t, "rows", must(table.Rows[row](from)), []row{{1, 2}})
+	wantEqual(t, "rows", testkit.Must(table.Rows[row](from)), []row{{1, 2}})
 	wantErrors(t, map[string]error{
 		`no column "Ab"`:             errorOf(table.Rows[struct{ Ab int }](from)), // two are alike
 		`the nearest is "order_key"`: errorOf(table.Rows[struct{ OrderKeys int }](from)),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var (
@@ -20,13 +21,6 @@ var (
 	timeType    = table.Type{Kind: table.TimeKind}
 	stringType  = table.Type{Kind: table.StringKind}
 )
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 func errorOf[T any](_ T, err error) error { return err }
 
@@ -47,10 +41,10 @@ func wantEqual[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func decimal(s string) table.Decimal { return must(table.ParseDecimal(s)) }
+func decimal(s string) table.Decimal { return testkit.Must(table.ParseDecimal(s)) }
 
 func column(name string, t table.Type, values ...any) *table.Column {
-	return must(table.FromValues(table.Field{Name: name, Type: t}, values))
+	return testkit.Must(table.FromValues(table.Field{Name: name, Type: t}, values))
 }
 
 func valuesOf(c *table.Column) (values []any) {
@@ -62,15 +56,15 @@ func valuesOf(c *table.Column) (values []any) {
 
 func TestTables(t *testing.T) {
 	a, b := column("a", intType, int64(1)), column("b", stringType, nil)
-	ab := must(table.New(a, b))
+	ab := testkit.Must(table.New(a, b))
 	wantEqual(t, "Fields", ab.Fields(), []table.Field{{"a", intType}, {"b", stringType}})
 	ab.Columns()[0] = b
-	if must(ab.Column("a")) != a {
+	if testkit.Must(ab.Column("a")) != a {
 		t.Error("the table changed with the slice of its columns")
 	}
 	var batches [][]*table.Column
 	for batch, err := range ab.Batches(t.Context(), []string{"b", "a"}) {
-		batches = append(batches, must(batch, err).Columns())
+		batches = append(batches, testkit.Must(batch, err).Columns())
 	}
 	if len(batches) != 1 || !slices.Equal(batches[0], []*table.Column{b, a}) {
 		t.Errorf("got the batches %v, want one that shares the columns", batches)
@@ -79,7 +73,7 @@ func TestTables(t *testing.T) {
 	for _, err := range ab.Batches(t.Context(), []string{"aa"}) {
 		unknown = err
 	}
-	empty := must(table.Empty(ab.Fields()))
+	empty := testkit.Must(table.Empty(ab.Fields()))
 	wantEqual(t, "Empty", []any{empty.Len(), empty.Fields()}, []any{0, ab.Fields()})
 	wantErrors(t, map[string]error{
 		`the nearest is "a"`:            unknown,
@@ -92,7 +86,7 @@ func TestTables(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	fields := []table.Field{{Name: "price"}, {Name: "Price"}, {Name: "quantity"}, {Name: "größe"}}
-	wantEqual(t, "index", must(table.Find(fields, "Price")), 1)
+	wantEqual(t, "index", testkit.Must(table.Find(fields, "Price")), 1)
 	for name, nearest := range map[string]string{"PRICE": "price", "prise": "price", "qantity": "quantity", "quantityy": "quantity", "GRÖSE": "größe"} {
 		wantErrors(t, map[string]error{`no column "` + name + `"; the nearest is "` + nearest + `"`: errorOf(table.Find(fields, name))})
 	}
@@ -121,7 +115,7 @@ func TestText(t *testing.T) {
 }
 
 func TestString(t *testing.T) {
-	got := must(table.New(
+	got := testkit.Must(table.New(
 		column("name", stringType, "żółwik", "null", nil, "\x1b\n", "\xff"),
 		column("price", decimalType, decimal("1.5"), nil, decimal("-1000"), nil, nil),
 		column("ok", boolType, true, false, nil, true, true))).String()
@@ -134,13 +128,13 @@ null      -1000.00  null
 "\xff"        null  true
 `)
 	for rows, last := range map[int]string{0: "", 50: "", 53: "(3 more)\n"} {
-		got := must(table.FromRows(make([]struct{ N int }, rows))).String()
+		got := testkit.Must(table.FromRows(make([]struct{ N int }, rows))).String()
 		wantEqual(t, "long table", got, "N\n"+strings.Repeat("0\n", min(rows, 50))+last)
 	}
 }
 
 func TestStringOfAVeryLongValue(t *testing.T) {
-	got := must(table.New(column("x", stringType, strings.Repeat("a", 1<<20)))).String()
+	got := testkit.Must(table.New(column("x", stringType, strings.Repeat("a", 1<<20)))).String()
 	if !strings.HasPrefix(got, "x\naaa") {
 		t.Errorf("the table begins %.30q", got)
 	}

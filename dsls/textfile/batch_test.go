@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // manyRows of about 250 bytes make a file of several parts.
@@ -39,12 +40,12 @@ func TestLastRowDecides(t *testing.T) {
 		header, usual, last = header+fmt.Sprintf(";c%d", i), usual+";"+c.usual, last+";"+c.last
 	}
 	text := strings.TrimSuffix(header[1:], "c12") + strings.Repeat("\n"+usual[1:], manyRows) + "\n" + last[1:]
-	got := must(readBothWays(t, save(t, "f.csv", text), Options{BatchBytes: 1 << 20}))
+	got := testkit.Must(readBothWays(t, testkit.TempFile(t, "f.csv", text), Options{BatchBytes: 1 << 20}))
 	if got.Len() != manyRows+1 || len(got.Columns()) != len(columns) {
 		t.Fatalf("got %d rows of %v", got.Len(), got.Fields())
 	}
 	for i, c := range got.Columns() {
-		ends := must(table.FromValues(got.Fields()[i], []any{c.Value(0), c.Value(manyRows)}))
+		ends := testkit.Must(table.FromValues(got.Fields()[i], []any{c.Value(0), c.Value(manyRows)}))
 		if describeColumn(ends) != columns[i].want {
 			t.Errorf("got %q, want %q", describeColumn(ends), columns[i].want)
 		}
@@ -53,7 +54,7 @@ func TestLastRowDecides(t *testing.T) {
 
 func TestLateKey(t *testing.T) {
 	text := strings.Repeat(`{"a":"`+filler+`"}`+"\n", manyRows) + `{"b":1}`
-	got := must(readBothWays(t, save(t, "f.jsonl", text), Options{BatchBytes: 1 << 20}))
+	got := testkit.Must(readBothWays(t, testkit.TempFile(t, "f.jsonl", text), Options{BatchBytes: 1 << 20}))
 	if a, b := got.Columns()[0], got.Columns()[1]; a.Stats().Nulls != 1 || b.Stats().Nulls != manyRows || b.Value(manyRows) != int64(1) {
 		t.Errorf("got %+v and %+v", a.Stats(), b.Stats())
 	}
@@ -68,23 +69,23 @@ func TestLateErrors(t *testing.T) {
 		cause  string
 	}{{"x,y", 1, "is not a number"}, {"1,2,3", 3, "number of cells"}, {"1,\x00", 2, "NUL"}} {
 		text := "Title\r\n\r\nn,s\r\n" + rows + c.row + "\r\n" + rows
-		_, err := readBothWays(t, save(t, "f.csv", zip(text)), opts)
+		_, err := readBothWays(t, testkit.TempFile(t, "f.csv", testkit.Gzip(text)), opts)
 		wantError(t, err, manyRows+4, c.column, c.cause)
 	}
 }
 
 func largeFile(t *testing.T) (path, text string) {
 	text = "n,s\n" + strings.Repeat("1,"+filler+"\n", manyRows)
-	return save(t, "f.csv", text), text
+	return testkit.TempFile(t, "f.csv", text), text
 }
 
 func TestBatchesAreSizedAndCompact(t *testing.T) {
 	path, _ := largeFile(t)
 	const size = 500000
-	f := must(Open(t.Context(), path, Options{BatchBytes: size}))
+	f := testkit.Must(Open(t.Context(), path, Options{BatchBytes: size}))
 	rows := 0
 	for batch, err := range f.Batches(t.Context(), []string{"s", "n"}) {
-		rows += must(batch, err).Len()
+		rows += testkit.Must(batch, err).Len()
 		if bytes := batch.Len() * (len(filler) + 3); bytes > size*5/4 || bytes < size*3/4 && rows < manyRows {
 			t.Errorf("a batch has %d bytes of text", bytes)
 		}
@@ -101,17 +102,13 @@ func TestBatchesAreSizedAndCompact(t *testing.T) {
 }
 
 func firstError(ctx context.Context, f *File, columns ...string) error {
-	for _, err := range f.Batches(ctx, columns) {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := testkit.Collect(f.Batches(ctx, columns))
+	return err
 }
 
 func TestChangedFile(t *testing.T) {
 	path, text := largeFile(t)
-	f := must(Open(t.Context(), path, Options{}))
+	f := testkit.Must(Open(t.Context(), path, Options{}))
 	for changed, want := range map[string]error{
 		text:                          nil,
 		text + "2,y\n":                errChanged,
@@ -119,7 +116,7 @@ func TestChangedFile(t *testing.T) {
 		"m" + text[1:]:                errChanged,
 		"\x1f\x8b" + text[len("n,"):]: errChanged,
 	} {
-		must(0, os.WriteFile(path, []byte(changed), 0o600))
+		testkit.Must(0, os.WriteFile(path, []byte(changed), 0o600))
 		if err := firstError(t.Context(), f, "n"); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
@@ -132,7 +129,7 @@ func TestCancel(t *testing.T) {
 	defer cancel()
 	batches := 0
 	var last error
-	for _, last = range must(Open(ctx, path, Options{BatchBytes: 1 << 16})).Batches(ctx, []string{"n"}) {
+	for _, last = range testkit.Must(Open(ctx, path, Options{BatchBytes: 1 << 16})).Batches(ctx, []string{"n"}) {
 		batches++
 		cancel()
 	}
@@ -148,24 +145,24 @@ func TestDescriptorsAndPipes(t *testing.T) {
 		t.Skip("needs /proc")
 	}
 	path, _ := largeFile(t)
-	before := len(must(os.ReadDir("/proc/self/fd")))
-	for _, err := range must(Open(t.Context(), path, Options{BatchBytes: 1 << 16})).Batches(t.Context(), []string{"n"}) {
-		must(0, err)
+	before := len(testkit.Must(os.ReadDir("/proc/self/fd")))
+	for _, err := range testkit.Must(Open(t.Context(), path, Options{BatchBytes: 1 << 16})).Batches(t.Context(), []string{"n"}) {
+		testkit.Must(0, err)
 		break
 	}
-	if after := len(must(os.ReadDir("/proc/self/fd"))); after != before {
+	if after := len(testkit.Must(os.ReadDir("/proc/self/fd"))); after != before {
 		t.Errorf("%d descriptors are open, and %d were before", after, before)
 	}
 
 	r, w, err := os.Pipe()
-	must(must(w, err).WriteString("n\n1\n"))
-	must(0, w.Close())
-	defer func() { must(0, r.Close()) }()
+	testkit.Must(testkit.Must(w, err).WriteString("n\n1\n"))
+	testkit.Must(0, w.Close())
+	defer func() { testkit.Must(0, r.Close()) }()
 	pipe := fmt.Sprintf("/proc/self/fd/%d", r.Fd())
 	if _, err := Open(t.Context(), pipe, Options{}); err == nil || !strings.Contains(err.Error(), "regular file") {
 		t.Errorf("opening a pipe gave %v", err)
 	}
-	if got := describe(must(ReadFile(t.Context(), pipe, Options{}))); got != "n int: 1" {
+	if got := describe(testkit.Must(ReadFile(t.Context(), pipe, Options{}))); got != "n int: 1" {
 		t.Errorf("reading a pipe gave %q", got)
 	}
 }
@@ -178,8 +175,8 @@ func TestManyDifferentStrings(t *testing.T) {
 			values[row] = fmt.Sprint("customer ", row)
 		}
 	}
-	want := must(table.New(must(table.FromValues(table.Field{Name: "s", Type: table.Type{Kind: table.StringKind}}, values))))
-	got := must(readBothWays(t, save(t, "f.csv", written(want)), Options{BatchBytes: 1 << 18})).Columns()[0]
+	want := testkit.Must(table.New(testkit.Must(table.FromValues(table.Field{Name: "s", Type: table.Type{Kind: table.StringKind}}, values))))
+	got := testkit.Must(readBothWays(t, testkit.TempFile(t, "f.csv", written(want)), Options{BatchBytes: 1 << 18})).Columns()[0]
 	if got.Len() != rows || got.Data().Values != nil {
 		t.Fatalf("got %d rows, and codes of type %T", got.Len(), got.Data().Values)
 	}

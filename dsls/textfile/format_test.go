@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestFormats(t *testing.T) {
@@ -18,7 +19,7 @@ func TestFormats(t *testing.T) {
 		opts             Options
 	}{
 		{name: "f.csv", text: "a,b\n1,é\n2,y\n", want: want},
-		{name: "f.csv.gz", text: zip("Title\r\n\r\na;b\r\n1;\xe9\r\n2;y\r\n\r\nA note\r\n"), want: want},
+		{name: "f.csv.gz", text: testkit.Gzip("Title\r\n\r\na;b\r\n1;\xe9\r\n2;y\r\n\r\nA note\r\n"), want: want},
 		{name: "header.csv", text: "a,b\n", want: "a string:  / b string: "},
 		{name: "custom.csv", text: "a,b\n1.234,\"1,234\"\n", want: "a decimal(3): 1.234 / b string: 1,234"},
 		{name: "common.csv", text: "a;b\n1.234;0,5\n", want: "a int: 1234 / b decimal(1): 0.5"},
@@ -27,9 +28,9 @@ func TestFormats(t *testing.T) {
 		{"renamed.csv", "x,y\n1,é\n2,y\n", want, Options{Names: ab, CSV: csv.Options{Header: csv.WithHeader}}},
 		{"null last.csv", "1,\n2,\n", "a int: 1|2 / b string: ∅|∅", Options{Names: ab}},
 		{"f.tbl", "1|é|\n2|y|\n", want, Options{Names: ab}},
-		{name: "F.TBL.gz", text: zip("a, b|\" q ||\nTotal|1,5||\n"), want: "column1 string: a, b|Total / column2 string: \" q |1,5 / column3 string: ∅|∅"},
+		{name: "F.TBL.gz", text: testkit.Gzip("a, b|\" q ||\nTotal|1,5||\n"), want: "column1 string: a, b|Total / column2 string: \" q |1,5 / column3 string: ∅|∅"},
 		{name: "f.jsonl", text: lines, want: want},
-		{name: "sniffed", text: zip("\ufeff\r\n" + strings.ReplaceAll(lines, "\n", "\r\n \r\n")), want: want},
+		{name: "sniffed", text: testkit.Gzip("\ufeff\r\n" + strings.ReplaceAll(lines, "\n", "\r\n \r\n")), want: want},
 		{name: "utf16.txt", text: utf16(lines), want: want},
 		{name: "braces.csv", text: "{a},b\n1,2\n", want: "{a} int: 1 / b int: 2"},
 		{name: "sparse.ndjson", text: "{}\n{\"a\":true}\n{ \"b\" : \"\" , \"a\" : null }", want: "a bool: ∅|true|∅ / b string: ∅|∅|"},
@@ -38,7 +39,7 @@ func TestFormats(t *testing.T) {
 		{name: "python.jsonl", text: `{"a": NaN, "b": -Infinity, "c": ":NaN"}`, want: "a float: NaN / b float: -Inf / c string: :NaN"},
 		{name: "nested.jsonl", text: `{"a":{"x":[1, "]"]},"b":[]}`, want: `a string: {"x":[1, "]"]} / b string: []`},
 	} {
-		got, err := readBothWays(t, save(t, c.name, c.text), c.opts)
+		got, err := readBothWays(t, testkit.TempFile(t, c.name, c.text), c.opts)
 		if err != nil {
 			t.Errorf("%s: %v", c.name, err)
 		} else if describe(got) != c.want {
@@ -61,7 +62,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{name: "f.csv", cause: "no table"},
 		{name: "f.csv", text: "PAR1\x15", cause: "Parquet"},
-		{name: "f.csv", text: zip("a,b\n1,2\n")[:25], cause: "unexpected EOF"},
+		{name: "f.csv", text: testkit.Gzip("a,b\n1,2\n")[:25], cause: "unexpected EOF"},
 		{name: "f.csv", text: "a,b\n1,2\n3\n4,5\n", line: 3, column: 2, cause: "number of cells"},
 		{"f.csv", "a,c,b\n1,\"\n\",x\ny,,2\n", 3, 3, `"x" under "b" is not a number`, Options{Types: ints}},
 		{"f.csv", "a,bb\n1,2\n", 0, 0, `no column "b"`, Options{Types: ints}},
@@ -71,7 +72,7 @@ func TestRefusals(t *testing.T) {
 		{"f.csv", "1,2\n", 0, 0, "1 names are given for 2", Options{Names: []string{"a"}}},
 		{"f.tbl", "1|2|\n", 0, 0, "3 names are given for 2", Options{Names: []string{"a", "b", "c"}}},
 		{name: "f.jsonl", text: "\n", cause: "no table"},
-		{name: "f.jsonl", text: zip("{\"a\":1}\n")[:25], cause: "unexpected EOF"},
+		{name: "f.jsonl", text: testkit.Gzip("{\"a\":1}\n")[:25], cause: "unexpected EOF"},
 		{name: "f.json", text: `[{"a":1},{"a":2}]`, line: 1, column: 1, cause: "not a JSON object"},
 		{name: "f.json", text: "{\n\"a\":1\n}\n", line: 1, column: 1, cause: "one whole object on each line"},
 		{name: "f.jsonl", text: "{}\n\n{\"a\":1,\"b\":x}\n", line: 3, column: 2, cause: "invalid character 'x'"},
@@ -81,13 +82,13 @@ func TestRefusals(t *testing.T) {
 		{"f.jsonl", "{\"a\":1}\n\n{\"b\":2,\"a\":[]}\n", 3, 2, `"[]" under "a" is not a number`, Options{Types: ints}},
 		{"f.jsonl", `{"a":1}`, 0, 0, "names cannot be given", Options{Names: []string{"a"}}},
 	} {
-		_, err := readBothWays(t, save(t, c.name, c.text), c.opts)
+		_, err := readBothWays(t, testkit.TempFile(t, c.name, c.text), c.opts)
 		wantError(t, err, c.line, c.column, c.cause)
 	}
 }
 
 func TestSkipped(t *testing.T) {
-	got := must(Open(t.Context(), save(t, "f.csv", "Sales\n\na,b\n1,2\n(1 row)\n"), Options{})).Skipped()
+	got := testkit.Must(Open(t.Context(), testkit.TempFile(t, "f.csv", "Sales\n\na,b\n1,2\n(1 row)\n"), Options{})).Skipped()
 	if want := []csv.SkippedLine{{Line: 1, Text: "Sales"}, {Line: 5, Text: "(1 row)"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -36,9 +36,9 @@ func fuzz(f *testing.F, name string, opts Options, check func(t *testing.T, text
 		renamed := make([]*table.Column, len(got.Columns()))
 		for col, c := range got.Columns() {
 			name := "c" + strconv.Itoa(col) // a header cannot hold every key of JSON
-			renamed[col], strict.Types[name] = must(table.NewColumn(name, c.Data())), c.Type()
+			renamed[col], strict.Types[name] = testkit.Must(table.NewColumn(name, c.Data())), c.Type()
 		}
-		want := must(table.New(renamed...))
+		want := testkit.Must(table.New(renamed...))
 		if again, err := Read(t.Context(), "again.csv", strings.NewReader(written(want)), strict); err != nil {
 			t.Fatalf("%q is not read back: %v", written(want), err)
 		} else if describe(again) != describe(want) {
@@ -60,7 +60,7 @@ func checkCell(t *testing.T, c *table.Column, row int, text string) {
 		if plainNumber.MatchString(text) {
 			got, _ := new(big.Rat).SetString(c.Text(row))
 			want, _ := new(big.Rat).SetString(text)
-			if x, isFloat := value.(float64); isFloat && x != must(strconv.ParseFloat(text, 64)) || !isFloat && got.Cmp(want) != 0 {
+			if x, isFloat := value.(float64); isFloat && x != testkit.Must(strconv.ParseFloat(text, 64)) || !isFloat && got.Cmp(want) != 0 {
 				t.Fatalf("%q is read as %v", text, value)
 			}
 		}
@@ -84,7 +84,7 @@ func FuzzCSV(f *testing.F) {
 				case string:
 					checkCell(t, c, row, cell)
 				case int64, table.Decimal, float64:
-					if x := must(strconv.ParseFloat(c.Text(row), 64)); err == nil && x != floats[row] && !math.IsNaN(x) {
+					if x := testkit.Must(strconv.ParseFloat(c.Text(row), 64)); err == nil && x != floats[row] && !math.IsNaN(x) {
 						t.Fatalf("%q is read as %v, and by package csv as %v", cell, x, floats[row])
 					}
 				}
@@ -132,9 +132,9 @@ func FuzzJSONLines(f *testing.F) {
 				return
 			}
 			for key, value := range object {
-				c, cell := must(got.Column(key)), string(value)
+				c, cell := testkit.Must(got.Column(key)), string(value)
 				if value[0] == '"' {
-					must(0, json.Unmarshal(value, &cell))
+					testkit.Must(0, json.Unmarshal(value, &cell))
 				}
 				if isNull := c.Value(row) == nil; isNull != (string(value) == "null") && (value[0] != '"' || c.Type().Kind == table.StringKind) {
 					t.Fatalf("%s is read as %v", value, c.Value(row))

@@ -1,12 +1,8 @@
 package textfile
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,31 +10,11 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
-
-func save(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	must(0, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-func zip(text string) string {
-	var buf bytes.Buffer
-	w := must(gzip.NewWriterLevel(&buf, gzip.BestSpeed))
-	must(w.Write([]byte(text)))
-	must(0, w.Close())
-	return buf.String()
-}
-
 func utf16(text string) string {
-	return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
+	return testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
 }
 
 // describeColumn gives the type and then the values, with "|" between them and ∅ for a null.
@@ -73,12 +49,9 @@ func stream(t *testing.T, path string, opts Options) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	var batches []*table.Table
-	for batch, err := range f.Batches(t.Context(), namesOf(f)) {
-		if err != nil {
-			return nil, err
-		}
-		batches = append(batches, batch)
+	batches, err := testkit.Collect(f.Batches(t.Context(), namesOf(f)))
+	if err != nil {
+		return nil, err
 	}
 	return table.Concat(batches...)
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // readColumn reads cells, which have "|" between them, as the second column of a file with tabs.
 func readColumn(t *testing.T, cells string, opts Options) (string, error) {
 	t.Helper()
 	opts.CSV.Separator, opts.CSV.Header, opts.CSV.Footer = '\t', csv.WithHeader, csv.None
-	got, err := readBothWays(t, save(t, "f.csv", "id\tx\n1\t"+strings.ReplaceAll(cells, "|", "\n1\t")+"\n"), opts)
+	got, err := readBothWays(t, testkit.TempFile(t, "f.csv", "id\tx\n1\t"+strings.ReplaceAll(cells, "|", "\n1\t")+"\n"), opts)
 	if err != nil {
 		return "", err
 	}

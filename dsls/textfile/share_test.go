@@ -16,6 +16,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var sharedFiles = flag.Uint64("files", 60, "how many random files to read in shares")
@@ -24,7 +25,7 @@ var sharedFiles = flag.Uint64("files", 60, "how many random files to read in sha
 func readShares(t *testing.T, ranks int, streamed bool, opts Options, paths ...string) ([]*table.Table, error) {
 	t.Helper()
 	parts, errs := make([]*table.Table, ranks), make([]error, ranks)
-	must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
+	testkit.Must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
 		read := ReadShare
 		if streamed {
 			read = OpenShare
@@ -37,11 +38,8 @@ func readShares(t *testing.T, ranks int, streamed bool, opts Options, paths ...s
 		for _, f := range p.Fields() {
 			names = append(names, f.Name)
 		}
-		batches := []*table.Table{must(table.Empty(p.Fields()))}
-		for batch, err := range p.Batches(t.Context(), names) {
-			batches = append(batches, must(batch, err))
-		}
-		parts[w.Rank()] = must(table.Concat(batches...))
+		batches := append(testkit.Must(testkit.Collect(p.Batches(t.Context(), names))), testkit.Must(table.Empty(p.Fields())))
+		parts[w.Rank()] = testkit.Must(table.Concat(batches...))
 		return nil
 	}))
 	for rank, err := range errs {
@@ -86,7 +84,7 @@ func randomCSV(r *rand.Rand) (string, Options) {
 	text.WriteString(oneOf(r, "", "", end+"Source: us"+end+`"and they`, "(9 rows)"+end, join("Total", "", "1", ""), "\x1a"))
 	opts := Options{CSV: csv.Options{Footer: oneOf(r, 0, 0, 0, csv.None, 60)}, BatchBytes: 2000}
 	s := text.String()
-	return oneOf(r, s, s, s, "\ufeff"+s, must(charmap.Windows1252.NewEncoder().String(s)), oneOf(r, zip(s), utf16(s))), opts
+	return oneOf(r, s, s, s, "\ufeff"+s, testkit.Must(charmap.Windows1252.NewEncoder().String(s)), oneOf(r, testkit.Gzip(s), utf16(s))), opts
 }
 
 func randomJSON(r *rand.Rand) (string, Options) {
@@ -97,7 +95,7 @@ func randomJSON(r *rand.Rand) (string, Options) {
 		}
 		text += oneOf(r, "\n", "\r\n", "\n\n")
 	}
-	return oneOf(r, text, text, strings.TrimSpace(text), zip(text)), Options{}
+	return oneOf(r, text, text, strings.TrimSpace(text), testkit.Gzip(text)), Options{}
 }
 
 func TestSharesAgreeWithReadFile(t *testing.T) {
@@ -109,7 +107,7 @@ func TestSharesAgreeWithReadFile(t *testing.T) {
 		if !streamed && r.IntN(4) == 0 {
 			opts.Types = map[string]table.Type{"x": {Kind: oneOf(r, table.IntKind, table.FloatKind, table.DateKind)}}
 		}
-		path := save(t, "f", text)
+		path := testkit.TempFile(t, "f", text)
 		want, wantErr := ReadFile(t.Context(), path, opts)
 		parts, err := readShares(t, 1+r.IntN(6), streamed, opts, path)
 		if fmt.Sprint(err) != fmt.Sprint(wantErr) {
@@ -119,7 +117,7 @@ func TestSharesAgreeWithReadFile(t *testing.T) {
 			failed++
 			continue
 		}
-		if got := must(table.Concat(parts...)); describe(got) != describe(want) {
+		if got := testkit.Must(table.Concat(parts...)); describe(got) != describe(want) {
 			t.Fatalf("seed %d: got %v rows, %.300q; want %d, %.300q", seed, lengths(parts), describe(got), want.Len(), describe(want))
 		}
 		if slices.Max(lengths(parts)) < want.Len() {
@@ -133,13 +131,13 @@ func TestSharesAgreeWithReadFile(t *testing.T) {
 
 func TestLargeSharesAreEven(t *testing.T) {
 	text := "n,s\r\n" + strings.Repeat("1,\""+filler+"\r\n\"\r\n", manyRows)
-	path := save(t, "f.csv", text)
-	for _, rows := range lengths(must(readShares(t, 2, false, Options{}, path))) {
+	path := testkit.TempFile(t, "f.csv", text)
+	for _, rows := range lengths(testkit.Must(readShares(t, 2, false, Options{}, path))) {
 		if rows < manyRows/2-1 || rows > manyRows/2+1 {
 			t.Errorf("a rank has %d rows of %d", rows, manyRows)
 		}
 	}
-	_, err := readShares(t, 2, false, Options{}, save(t, "f.csv", text+"1,2,3\r\n"+text[5:1000*237+5]))
+	_, err := readShares(t, 2, false, Options{}, testkit.TempFile(t, "f.csv", text+"1,2,3\r\n"+text[5:1000*237+5]))
 	if want := fmt.Sprintf("line %d, column 3", 2*manyRows+2); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -147,7 +145,7 @@ func TestLargeSharesAreEven(t *testing.T) {
 
 func TestSharesOfMixedEncodings(t *testing.T) {
 	rows := strings.Repeat("1,plain\n", 300)
-	_, err := readShares(t, 2, false, Options{}, save(t, "f.csv", "n,s\n1,é\n"+strings.Repeat(rows, 2000)+"2,\xe9\n"+rows))
+	_, err := readShares(t, 2, false, Options{}, testkit.TempFile(t, "f.csv", "n,s\n1,é\n"+strings.Repeat(rows, 2000)+"2,\xe9\n"+rows))
 	if err == nil || !strings.Contains(err.Error(), "line 600003, column 2: byte 0xe9 is not UTF-8") {
 		t.Error(err)
 	}
@@ -158,7 +156,7 @@ func TestSetsOfFiles(t *testing.T) {
 		files []string
 		want  string
 	}{
-		{[]string{"n,s\n1,a\n", zip("n,s\n2.5,b\n"), "n,s\n", "n;s\n3;c\n"}, "n decimal(1): 1.0|2.5|3.0 / s string: a|b|c"},
+		{[]string{"n,s\n1,a\n", testkit.Gzip("n,s\n2.5,b\n"), "n,s\n", "n;s\n3;c\n"}, "n decimal(1): 1.0|2.5|3.0 / s string: a|b|c"},
 		{[]string{`{"a":1}`, `{"b":"x","a":2}`}, "a int: 1|2 / b string: ∅|x"},
 		{[]string{"n;s\n1.234;a\n", "n;s\n0,5;b\n"}, `the decimal mark of "n" is not shown in`},
 		{[]string{"n,s\n1.250,a\n", "n;s\n0,5;b\n"}, `the decimal mark of "n" is a point in`},
@@ -179,29 +177,29 @@ func TestSetsOfFiles(t *testing.T) {
 	} {
 		var paths []string
 		for _, text := range c.files {
-			paths = append(paths, save(t, "f", text))
+			paths = append(paths, testkit.TempFile(t, "f", text))
 		}
 		for ranks := 1; ranks <= 5; ranks++ {
 			parts, err := readShares(t, ranks, ranks%2 == 0, Options{}, paths...)
 			got := fmt.Sprint(err)
 			if err == nil {
-				got = describe(must(table.Concat(parts...)))
+				got = describe(testkit.Must(table.Concat(parts...)))
 			}
 			if !strings.Contains(got, c.want) {
 				t.Errorf("%q on %d ranks gives %s, want %s", c.files, ranks, got, c.want)
 			}
 		}
 	}
-	zipped := func(s string) string { return save(t, "f.csv.gz", zip("n,s\n"+s)) }
-	if rows := lengths(must(readShares(t, 2, false, Options{}, zipped("1,a\n"), zipped("2,bcdefg\n")))); !slices.Equal(rows, []int{1, 1}) {
+	zipped := func(s string) string { return testkit.TempFile(t, "f.csv.gz", testkit.Gzip("n,s\n"+s)) }
+	if rows := lengths(testkit.Must(readShares(t, 2, false, Options{}, zipped("1,a\n"), zipped("2,bcdefg\n")))); !slices.Equal(rows, []int{1, 1}) {
 		t.Errorf("two compressed files are dealt as %v", rows)
 	}
 }
 
 func TestRanksMustSeeTheSameFiles(t *testing.T) {
-	path, longer := save(t, "f.csv", "n\n1\n"), save(t, "f.csv", "n\n12\n")
-	for other, want := range map[string]error{longer: kiln.ErrOutOfStep, save(t, "f.csv", "n\n2\n"): kiln.ErrOutOfStep, path + ".missing": fs.ErrNotExist} {
-		must(0, kiln.Simulate(2, func(w *kiln.World) error {
+	path, longer := testkit.TempFile(t, "f.csv", "n\n1\n"), testkit.TempFile(t, "f.csv", "n\n12\n")
+	for other, want := range map[string]error{longer: kiln.ErrOutOfStep, testkit.TempFile(t, "f.csv", "n\n2\n"): kiln.ErrOutOfStep, path + ".missing": fs.ErrNotExist} {
+		testkit.Must(0, kiln.Simulate(2, func(w *kiln.World) error {
 			if _, err := ReadShare(t.Context(), w, []string{[]string{path, other}[w.Rank()]}, Options{}); !errors.Is(err, want) {
 				t.Errorf("rank %d: got %v, want %v", w.Rank(), err, want)
 			}
@@ -212,13 +210,13 @@ func TestRanksMustSeeTheSameFiles(t *testing.T) {
 
 func TestChangedShare(t *testing.T) {
 	text := "n,s\n" + strings.Repeat("1,a\n", 1000)
-	path := save(t, "f.csv", text)
+	path := testkit.TempFile(t, "f.csv", text)
 	parts := make([]*table.Partitioned, 2)
-	must(0, kiln.Simulate(2, func(w *kiln.World) (err error) {
+	testkit.Must(0, kiln.Simulate(2, func(w *kiln.World) (err error) {
 		parts[w.Rank()], err = OpenShare(t.Context(), w, []string{path}, Options{})
 		return err
 	}))
-	must(0, os.WriteFile(path, []byte(text[:len(text)-4]+"2,a\n"), 0o600))
+	testkit.Must(0, os.WriteFile(path, []byte(text[:len(text)-4]+"2,a\n"), 0o600))
 	var got error
 	for _, err := range parts[1].Batches(t.Context(), []string{"n"}) {
 		got = err

@@ -11,25 +11,26 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func written(t *table.Table) string {
 	var text strings.Builder
-	must(0, WriteCSV(&text, t))
+	testkit.Must(0, WriteCSV(&text, t))
 	return text.String()
 }
 
 func TestWriteCSV(t *testing.T) {
 	type row struct{ A, B *string }
-	rows := must(table.FromRows([]row{{new("x"), nil}, {new(""), new("")}, {}, {new(`a "b"`), new(" c")}}))
+	rows := testkit.Must(table.FromRows([]row{{new("x"), nil}, {new(""), new("")}, {}, {new(`a "b"`), new(" c")}}))
 	text := written(rows)
 	if want := "A,B\nx,\n\"\",\"\"\n\\N,\n\"a \"\"b\"\"\",\" c\"\n"; text != want {
 		t.Errorf("got %q, want %q", text, want)
 	}
-	if got := describe(must(ReadFile(t.Context(), save(t, "f.csv", text), Options{}))); got != describe(rows) {
+	if got := describe(testkit.Must(ReadFile(t.Context(), testkit.TempFile(t, "f.csv", text), Options{}))); got != describe(rows) {
 		t.Errorf("got %q back, want %q", got, describe(rows))
 	}
-	err := WriteCSV(io.Discard, must(table.FromRows([]row{{A: new("\xe9")}})))
+	err := WriteCSV(io.Discard, testkit.Must(table.FromRows([]row{{A: new("\xe9")}})))
 	if err == nil || !strings.Contains(err.Error(), "not UTF-8") {
 		t.Errorf("got %v", err)
 	}
@@ -74,9 +75,9 @@ func randomTable(random *rand.Rand) *table.Table {
 				values[row] = randomValue(random, t)
 			}
 		}
-		columns[col] = must(table.FromValues(table.Field{Name: fmt.Sprintf("c%s%d", pick(random, "", `,"`), col), Type: t}, values))
+		columns[col] = testkit.Must(table.FromValues(table.Field{Name: fmt.Sprintf("c%s%d", pick(random, "", `,"`), col), Type: t}, values))
 	}
-	return must(table.New(columns...))
+	return testkit.Must(table.New(columns...))
 }
 
 func TestRandomRoundTrips(t *testing.T) {
@@ -84,7 +85,7 @@ func TestRandomRoundTrips(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		want := randomTable(random)
 		text := written(want)
-		path := save(t, "f.csv", pick(random, text, zip(text), utf16(text)))
+		path := testkit.TempFile(t, "f.csv", pick(random, text, testkit.Gzip(text), utf16(text)))
 		opts := Options{CSV: csv.Options{Separator: ',', Header: csv.WithHeader, Skip: csv.None, Footer: csv.None}, BatchBytes: 1 + random.IntN(200)}
 		inferred, err := readBothWays(t, path, opts)
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestFloats(t *testing.T) {
@@ -23,7 +25,7 @@ func TestFloats(t *testing.T) {
 		"x;y\n1,234;1.5\n0,123;0\n":                   "[1.234 0.123]",
 		"x;y\n1\u00a0234,5;0\n12 345;0\n1'000,25;0\n": "[1234.5 12345 1000.25]",
 	} {
-		got, err := must(read(t, text, Options{})).Floats(0)
+		got, err := testkit.Must(read(t, text, Options{})).Floats(0)
 		if fmt.Sprint(got) != want || err != nil {
 			t.Errorf("%q gave %v, %v; want %s", text, got, err, want)
 		}
@@ -43,18 +45,18 @@ func TestFloatRefusals(t *testing.T) {
 		{"x,y\n0,1\n\"a\nb\",12 kg\n0,oops\n0,1\n0,1\n", 4, `"12 kg" under "y" is not a number`},
 		{"x,y\n0,1e999\n", 2, "too large"},
 	} {
-		_, err := must(read(t, c.text, Options{})).Floats(1)
+		_, err := testkit.Must(read(t, c.text, Options{})).Floats(1)
 		wantError(t, err, c.line, 2, c.cause)
 	}
 	for _, cell := range []string{"-", ".", "1e", "e5", "0x10", "1_000", "1,23,4", "1 23", "1,234 567", "--1", "5%", "1.2.3", "2024-01-02"} {
-		_, err := must(read(t, "x;y\n0;1.5\n0;"+cell, Options{})).Floats(1)
+		_, err := testkit.Must(read(t, "x;y\n0;1.5\n0;"+cell, Options{})).Floats(1)
 		wantError(t, err, 3, 2, "is not a number")
 	}
 }
 
 func TestDecimalOption(t *testing.T) {
 	for mark, want := range map[rune]string{'.': "[1.234 1234]", ',': "[1234 1.234]"} {
-		got, err := must(read(t, "x;y\n1.234;1,234\n", Options{Decimal: mark})).Matrix([]int{0, 1})
+		got, err := testkit.Must(read(t, "x;y\n1.234;1,234\n", Options{Decimal: mark})).Matrix([]int{0, 1})
 		if fmt.Sprint(got) != want || err != nil {
 			t.Errorf("%q gave %v, %v; want %s", mark, got, err, want)
 		}
@@ -70,9 +72,9 @@ func TestFloatsRoundAsStrconvDoes(t *testing.T) {
 	}
 	text := strings.Join(cells, ";\n") + ";"
 	for _, text := range []string{text, strings.ReplaceAll(text, ".", ",")} {
-		got := must(must(read(t, text, Options{Separator: ';'})).Floats(0))
+		got := testkit.Must(testkit.Must(read(t, text, Options{Separator: ';'})).Floats(0))
 		for i, cell := range cells {
-			if want := must(strconv.ParseFloat(cell, 64)); math.Float64bits(got[i]) != math.Float64bits(want) {
+			if want := testkit.Must(strconv.ParseFloat(cell, 64)); math.Float64bits(got[i]) != math.Float64bits(want) {
 				t.Fatalf("%s gave %v, want %v", cell, got[i], want)
 			}
 		}
@@ -84,6 +86,6 @@ func BenchmarkMatrix(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	data := []byte(text)
 	for b.Loop() {
-		must(must(parse(b.Context(), "f.csv", data, Options{}, 1<<18)).Matrix([]int{0, 1, 2, 3, 4, 5, 6, 7}))
+		testkit.Must(testkit.Must(parse(b.Context(), "f.csv", data, Options{}, 1<<18)).Matrix([]int{0, 1, 2, 3, 4, 5, 6, 7}))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // listing gathers the rows of tables with their lines, and then the skipped lines.
@@ -51,7 +53,7 @@ func TestPartsAgreeWithRead(t *testing.T) {
 			text += fmt.Sprint(row, ",", cell, end, pick(random, "", "", end))
 		}
 		text += pick(random, "", end+"Source: us"+end+"and, they, too", "(9 rows)"+end, `1,"open`, "\x1a")
-		text = pick(random, text, zip(text), "\ufeff"+text, encode(utf16BE, text), encode(charmap.Windows1252, strings.ReplaceAll(text, "éé", "e")))
+		text = pick(random, text, testkit.Gzip(text), "\ufeff"+text, encode(utf16BE, text), encode(charmap.Windows1252, strings.ReplaceAll(text, "éé", "e")))
 		opts := Options{Skip: pick(random, 0, 0, 2), Footer: pick(random, 0, 0, None, 60)}
 
 		var want listing

@@ -1,8 +1,6 @@
 package delimited
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -14,14 +12,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode/utf32"
-)
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
+	"github.com/kiln-dsl/kiln/internal/testkit"
+)
 
 func read(t *testing.T, text string, opts Options) (*Table, error) {
 	return Read(t.Context(), "f.csv", strings.NewReader(text), opts)
@@ -46,14 +39,8 @@ func describe(t *Table) string {
 	return text
 }
 
-func encode(e encoding.Encoding, text string) string { return must(e.NewEncoder().String(text)) }
-
-func zip(text string) string {
-	var buf bytes.Buffer
-	w := gzip.NewWriter(&buf)
-	must(w.Write([]byte(text)))
-	must(0, w.Close())
-	return buf.String()
+func encode(e encoding.Encoding, text string) string {
+	return testkit.Must(e.NewEncoder().String(text))
 }
 
 func TestReadsAsSaved(t *testing.T) {
@@ -70,7 +57,7 @@ func TestReadsAsSaved(t *testing.T) {
 		"UTF-32":             {text: encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean), want: table},
 		"Windows-1252":       {text: encode(charmap.Windows1252, clean), want: table},
 		"Shift JIS":          {encode(japanese.ShiftJIS, "名前,n\n表,1\n"), "名前|n / 表|1", Options{Encoding: "shift_jis"}},
-		"gzip":               {text: zip(clean), want: table},
+		"gzip":               {text: testkit.Gzip(clean), want: table},
 		"mixed line ends":    {text: "name,n\rZoë €,1\r\nBob,2\x1a", want: table},
 		"blank rows":         {text: "\n \nname,n\n\nZoë €,1\n,\n\t\nBob,2\n,\n\n", want: table},
 		"quoted blank rows":  {text: "\"\",\"\"\n1,2\n\"\",\"\"\n3,4\n", want: headless},
@@ -139,7 +126,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{text: " \n", cause: "no table"},
 		{text: "PK\x03\x04", cause: "Excel"},
-		{text: zip("a,b\n1,2\n")[:20], cause: "unexpected EOF"},
+		{text: testkit.Gzip("a,b\n1,2\n")[:20], cause: "unexpected EOF"},
 		{text: "a", cause: "unknown encoding", opts: Options{Encoding: "morse"}},
 		{text: "a", cause: "want an ASCII", opts: Options{Separator: '"'}},
 		{text: "a,b\n1,2\n3\n4,5\n", line: 3, column: 2, cause: "is 1 here and 2"},
@@ -174,7 +161,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestColumn(t *testing.T) {
-	table := must(read(t, "Price,price,Gro\u0308ße\n1,2,3\n", Options{}))
+	table := testkit.Must(read(t, "Price,price,Gro\u0308ße\n1,2,3\n", Options{}))
 	for name, want := range map[string]int{"Price": 0, "price": 1, "größe": 2} {
 		if col, err := table.Column(name); col != want || err != nil {
 			t.Errorf("%q is column %d, %v; want %d", name, col, err, want)
@@ -187,7 +174,7 @@ func TestColumn(t *testing.T) {
 }
 
 func TestSkipped(t *testing.T) {
-	got := must(read(t, "Sales;\r\n;\r\na;b\r\n1;2\r\n(1 row)\r\n", Options{})).Skipped()
+	got := testkit.Must(read(t, "Sales;\r\n;\r\na;b\r\n1;2\r\n(1 row)\r\n", Options{})).Skipped()
 	if want := []SkippedLine{{1, "Sales;"}, {5, "(1 row)"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

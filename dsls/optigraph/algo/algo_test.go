@@ -22,6 +22,7 @@ import (
 	og "github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/dsls/optigraph/algo"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -29,13 +30,6 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 type net = *og.Network[int64]
 
 var ctx = context.Background()
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 // randomNet has loops, isolated nodes, gaps in its ids, and weights that add exactly and often tie.
 // The greater the skew, the more edges its hubs have. Its first source is the id 0.
@@ -46,7 +40,7 @@ func randomNet(seed, n, m int, skew float64, duplicates og.Duplicates) net {
 	for range m {
 		list.From, list.To, list.Weights = append(list.From, pick()), append(list.To, pick()), append(list.Weights, float64(1+random.IntN(8))/4)
 	}
-	return must(og.Build(list))
+	return testkit.Must(og.Build(list))
 }
 
 // smallNets run from no edges to dense.
@@ -112,8 +106,8 @@ func TestSearchesAgreeWithGonum(t *testing.T) {
 			levels[v.ID()] = int32(depth) + 1
 			return false
 		})
-		wantEach(t, n, must(algo.BFS(ctx, n, 0)), func(id int64) int32 { return levels[id] - 1 })
-		wantEach(t, n, must(algo.ShortestPaths(ctx, n, 0)), path.DijkstraFrom(simple.Node(0), g).WeightTo)
+		wantEach(t, n, testkit.Must(algo.BFS(ctx, n, 0)), func(id int64) int32 { return levels[id] - 1 })
+		wantEach(t, n, testkit.Must(algo.ShortestPaths(ctx, n, 0)), path.DijkstraFrom(simple.Node(0), g).WeightTo)
 
 		least := map[int64]int64{}
 		for _, component := range topo.ConnectedComponents(graph.Undirect{G: g}) {
@@ -122,7 +116,7 @@ func TestSearchesAgreeWithGonum(t *testing.T) {
 				least[v.ID()] = first.ID()
 			}
 		}
-		wantEach(t, n, must(algo.Components(ctx, n)), func(id int64) int64 { return least[id] })
+		wantEach(t, n, testkit.Must(algo.Components(ctx, n)), func(id int64) int64 { return least[id] })
 	}
 }
 
@@ -134,7 +128,7 @@ func TestBetweennessAgreesWithGonum(t *testing.T) {
 			pairs = 1
 		}
 		for weighted, want := range map[bool]map[int64]float64{false: network.Betweenness(g), true: network.BetweennessWeighted(g, path.DijkstraAllPaths(g))} {
-			wantNear(t, n, must(algo.Betweenness(ctx, n, algo.BetweennessSettings{Weighted: weighted})), func(id int64) float64 { return want[id] / pairs })
+			wantNear(t, n, testkit.Must(algo.Betweenness(ctx, n, algo.BetweennessSettings{Weighted: weighted})), func(id int64) float64 { return want[id] / pairs })
 		}
 	}
 }
@@ -172,13 +166,13 @@ func TestPageRank(t *testing.T) {
 	t.Parallel()
 	for i, n := range allNets(og.KeepAll) {
 		weighted := i%3 == 1
-		got, want := must(algo.PageRank(ctx, n, algo.PageRankSettings{Steps: 4, Weighted: weighted})), plainPageRank(n, 4, weighted)
+		got, want := testkit.Must(algo.PageRank(ctx, n, algo.PageRankSettings{Steps: 4, Weighted: weighted})), plainPageRank(n, 4, weighted)
 		if wantNear(t, n, got.Result, func(id int64) float64 { return want[id] }); got.Steps != 4 || got.Converged {
 			t.Errorf("%d steps, converged %v", got.Steps, got.Converged)
 		}
 	}
 	n := randomNet(2, 50, 200, 2, og.KeepAll)
-	got, want := must(algo.PageRank(ctx, n, algo.PageRankSettings{Tolerance: 1e-14})), plainPageRank(n, 300, false)
+	got, want := testkit.Must(algo.PageRank(ctx, n, algo.PageRankSettings{Tolerance: 1e-14})), plainPageRank(n, 300, false)
 	if wantNear(t, n, got.Result, func(id int64) float64 { return want[id] }); got.Steps > 250 || !got.Converged {
 		t.Errorf("%d steps, converged %v", got.Steps, got.Converged)
 	}
@@ -195,7 +189,7 @@ func TestPageRankOnADevice(t *testing.T) {
 	if errors.Is(err, kiln.ErrUnavailable) {
 		testenv.Require(t, err)
 	}
-	wantNear(t, n, must(got, err).Result, func(id int64) float64 { return want[id] })
+	wantNear(t, n, testkit.Must(got, err).Result, func(id int64) float64 { return want[id] })
 	if target == "llvm" {
 		return
 	}
@@ -230,7 +224,7 @@ func TestLabelPropagation(t *testing.T) {
 				}
 			}
 		}
-		wantEach(t, n, must(algo.LabelPropagation(ctx, n, steps)), func(id int64) int64 { return labels[id] })
+		wantEach(t, n, testkit.Must(algo.LabelPropagation(ctx, n, steps)), func(id int64) int64 { return labels[id] })
 	}
 }
 
@@ -260,10 +254,10 @@ func TestTrianglesAndClustering(t *testing.T) {
 				}
 			}
 		}
-		if got := must(algo.Triangles(ctx, n)); 3*got != corners {
+		if got := testkit.Must(algo.Triangles(ctx, n)); 3*got != corners {
 			t.Errorf("got %d triangles, want %d", got, corners/3)
 		}
-		wantEach(t, n, must(algo.Clustering(ctx, n)), func(id int64) float64 { return among[id] / float64(max(1, len(around[id])*(len(around[id])-1))) })
+		wantEach(t, n, testkit.Must(algo.Clustering(ctx, n)), func(id int64) float64 { return among[id] / float64(max(1, len(around[id])*(len(around[id])-1))) })
 	}
 }
 
@@ -279,7 +273,7 @@ func wantError[T any](_ T, err error) func(*testing.T, string) {
 func TestErrors(t *testing.T) {
 	t.Parallel()
 	weighing := func(weights ...float64) *og.Network[string] {
-		return must(og.Build(og.List[string]{From: []string{"a", "b"}, To: []string{"b", "c"}, Weights: weights, Directed: true}))
+		return testkit.Must(og.Build(og.List[string]{From: []string{"a", "b"}, To: []string{"b", "c"}, Weights: weights, Directed: true}))
 	}
 	negative, weighted := weighing(1, -2), algo.BetweennessSettings{Weighted: true}
 	wantError(algo.BFS(ctx, negative, "z"))(t, "has no node z")
@@ -299,10 +293,10 @@ func TestErrors(t *testing.T) {
 
 func TestNoNodes(t *testing.T) {
 	t.Parallel()
-	for _, n := range []net{must(og.Build(og.List[int64]{})), new(og.Network[int64])} {
-		found := len(must(algo.PageRank(ctx, n, algo.PageRankSettings{})).Values) + len(must(algo.Components(ctx, n)).Values) +
-			len(must(algo.LabelPropagation(ctx, n, 3)).Values) + len(must(algo.Clustering(ctx, n)).Values) +
-			len(must(algo.Betweenness(ctx, n, algo.BetweennessSettings{Weighted: true})).Values) + must(algo.Triangles(ctx, n))
+	for _, n := range []net{testkit.Must(og.Build(og.List[int64]{})), new(og.Network[int64])} {
+		found := len(testkit.Must(algo.PageRank(ctx, n, algo.PageRankSettings{})).Values) + len(testkit.Must(algo.Components(ctx, n)).Values) +
+			len(testkit.Must(algo.LabelPropagation(ctx, n, 3)).Values) + len(testkit.Must(algo.Clustering(ctx, n)).Values) +
+			len(testkit.Must(algo.Betweenness(ctx, n, algo.BetweennessSettings{Weighted: true})).Values) + testkit.Must(algo.Triangles(ctx, n))
 		if found != 0 {
 			t.Errorf("found %d things", found)
 		}

@@ -7,6 +7,7 @@ import (
 
 	og "github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/dsls/optigraph/algo"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // A step that cost as much as the whole graph would make this take minutes.
@@ -20,10 +21,10 @@ func TestLongPath(t *testing.T) {
 			list.From, list.To, list.Weights = append(list.From, int64(ids[i-1])), append(list.To, int64(id)), append(list.Weights, 0.5)
 		}
 	}
-	n, end := must(og.Build(list)), int64(ids[0])
-	wantEach(t, n, must(algo.BFS(ctx, n, end)), func(id int64) int32 { return int32(place[id]) })
-	wantEach(t, n, must(algo.ShortestPaths(ctx, n, end)), func(id int64) float64 { return float64(place[id]) / 2 })
-	wantEach(t, n, must(algo.Components(ctx, n)), func(int64) int64 { return 0 })
+	n, end := testkit.Must(og.Build(list)), int64(ids[0])
+	wantEach(t, n, testkit.Must(algo.BFS(ctx, n, end)), func(id int64) int32 { return int32(place[id]) })
+	wantEach(t, n, testkit.Must(algo.ShortestPaths(ctx, n, end)), func(id int64) float64 { return float64(place[id]) / 2 })
+	wantEach(t, n, testkit.Must(algo.Components(ctx, n)), func(int64) int64 { return 0 })
 }
 
 // A wheel has a hub and a rim. From the rim, the hub is on the only shortest paths to all but five nodes of the
@@ -35,9 +36,9 @@ func TestSampledBetweenness(t *testing.T) {
 	for i := range int64(rim) {
 		list.From, list.To = append(list.From, i, i), append(list.To, (i+1)%rim, -1)
 	}
-	n := must(og.Build(list))
+	n := testkit.Must(og.Build(list))
 	for _, samples := range []int{3, 10} {
-		got := must(algo.Betweenness(ctx, n, algo.BetweennessSettings{Samples: samples, Seed: 5})).Values
+		got := testkit.Must(algo.Betweenness(ctx, n, algo.BetweennessSettings{Samples: samples, Seed: 5})).Values
 		hub, total := got[0], 0.0
 		for _, value := range got[1:] {
 			total += value
@@ -56,9 +57,9 @@ func TestBetweennessCountsPastTheGreatestFloat(t *testing.T) {
 		for i := range diamonds {
 			list.From, list.To = append(list.From, 3*i, 3*i, 3*i+1, 3*i+2), append(list.To, 3*i+1, 3*i+2, 3*i+3, 3*i+3)
 		}
-		return must(og.Build(list))
+		return testkit.Must(og.Build(list))
 	}
-	if got, _ := must(algo.Betweenness(ctx, chain(1100), algo.BetweennessSettings{})).Of(1); got != (3*1100-2)/2.0 {
+	if got, _ := testkit.Must(algo.Betweenness(ctx, chain(1100), algo.BetweennessSettings{})).Of(1); got != (3*1100-2)/2.0 {
 		t.Errorf("got %v", got)
 	}
 	wantError(algo.Betweenness(ctx, chain(2100), algo.BetweennessSettings{}))(t, "too many to count")

@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	og "github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/dsls/optigraph/algo"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -23,7 +24,7 @@ func spread(w *kiln.World, whole net) net {
 			list.From, list.To, list.Weights = append(list.From, e.From), append(list.To, e.To), append(list.Weights, e.Weight)
 		}
 	}
-	return must(og.BuildAcross(ctx, w, list))
+	return testkit.Must(og.BuildAcross(ctx, w, list))
 }
 
 func TestAlgorithmsAcrossRanks(t *testing.T) {
@@ -38,13 +39,13 @@ func TestAlgorithmsAcrossRanks(t *testing.T) {
 	var wants []both
 	for _, n := range nets {
 		indices := func(r algo.Result[int64, int64], err error) (found []int32) {
-			for _, id := range must(r, err).Values {
+			for _, id := range testkit.Must(r, err).Values {
 				index, _ := n.Index(id)
 				found = append(found, int32(index))
 			}
 			return found
 		}
-		want := both{First: must(algo.PageRank(ctx, n, algo.PageRankSettings{Steps: 100, Tolerance: 1e-6, Weighted: true})).Values}
+		want := both{First: testkit.Must(algo.PageRank(ctx, n, algo.PageRankSettings{Steps: 100, Tolerance: 1e-6, Weighted: true})).Values}
 		want.Second.First, want.Second.Second = indices(algo.Components(ctx, n)), indices(algo.LabelPropagation(ctx, n, 3))
 		wants = append(wants, want)
 	}
@@ -68,8 +69,8 @@ func TestAlgorithmsAcrossRanks(t *testing.T) {
 func TestLibraryAcrossRanks(t *testing.T) {
 	t.Parallel()
 	whole := randomNet(0, 30, 100, 2, og.KeepAll)
-	want := must(algo.LabelPropagation(ctx, whole, 3))
-	must(0, kiln.Simulate(2, func(w *kiln.World) error {
+	want := testkit.Must(algo.LabelPropagation(ctx, whole, 3))
+	testkit.Must(0, kiln.Simulate(2, func(w *kiln.World) error {
 		n := spread(w, whole)
 		if got, err := algo.LabelPropagation(ctx, n, 3); err != nil || !cmp.Equal(got, want) {
 			t.Errorf("the labels are %v, %v; want %v", got, err, want)
@@ -89,8 +90,8 @@ func TestLibraryAcrossRanks(t *testing.T) {
 func errorOf[T any](_ T, err error) error { return err }
 
 func TestBadWeightAcrossRanks(t *testing.T) {
-	whole := must(og.Build(og.List[int64]{From: []int64{1, 2, 3}, To: []int64{2, 3, 1}, Weights: []float64{1, math.Pi, -1}, Directed: true}))
-	must(0, kiln.Simulate(3, func(w *kiln.World) error {
+	whole := testkit.Must(og.Build(og.List[int64]{From: []int64{1, 2, 3}, To: []int64{2, 3, 1}, Weights: []float64{1, math.Pi, -1}, Directed: true}))
+	testkit.Must(0, kiln.Simulate(3, func(w *kiln.World) error {
 		if _, err := algo.PageRank(ctx, spread(w, whole), algo.PageRankSettings{Weighted: true}); err == nil || !strings.Contains(err.Error(), "from 3 to 1 has the weight -1") {
 			t.Errorf("rank %d got %v", w.Rank(), err)
 		}

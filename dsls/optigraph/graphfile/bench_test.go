@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // BenchmarkRead reads and builds a random graph of a million nodes and 16 million edges, from memory.
@@ -25,7 +26,7 @@ func BenchmarkRead(b *testing.B) {
 			}
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				must(graphfile.Read(b.Context(), c.name, bytes.NewReader(text), options{}))
+				testkit.Must(graphfile.Read(b.Context(), c.name, bytes.NewReader(text), options{}))
 			}
 		})
 	}

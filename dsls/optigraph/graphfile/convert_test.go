@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
 	"github.com/kiln-dsl/kiln/dsls/table"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestFromTable(t *testing.T) {
@@ -20,9 +21,9 @@ func TestFromTable(t *testing.T) {
 		Fee          *int
 		Rounded      float64
 	}
-	payments := must(table.FromRows([]row{
-		{1e15, 7, "007", "7", must(table.ParseDecimal("-1.25")), new(1), 3},
-		{7, 8, "7", "x", must(table.ParseDecimal("2")), nil, 1 << 53},
+	payments := testkit.Must(table.FromRows([]row{
+		{1e15, 7, "007", "7", testkit.Must(table.ParseDecimal("-1.25")), new(1), 3},
+		{7, 8, "7", "x", testkit.Must(table.ParseDecimal("2")), nil, 1 << 53},
 	}))
 	for _, c := range []struct {
 		opts options
@@ -58,6 +59,6 @@ func TestFromGonum(t *testing.T) {
 		"4>4:3":                 lines,
 		"":                      simple.NewUndirectedGraph(),
 	} {
-		expect(t, "gonum", showNetwork(must(graphfile.FromGonum(g))), want)
+		expect(t, "gonum", showNetwork(testkit.Must(graphfile.FromGonum(g))), want)
 	}
 }

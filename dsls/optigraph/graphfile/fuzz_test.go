@@ -33,7 +33,7 @@ func checkRead(t *testing.T, text string, opts options) {
 	for _, id := range g.Integers.IDs() {
 		fmt.Fprintln(&nodes, id)
 	}
-	again := options{Vertices: tempFile(t, "v", nodes.String()), Unweighted: !g.Integers.Weighted()}
+	again := options{Vertices: testkit.TempFile(t, "v", nodes.String()), Unweighted: !g.Integers.Weighted()}
 	if g.Integers.Weighted() {
 		again.Weight = "3"
 	}
@@ -75,7 +75,9 @@ func FuzzMatrixMarket(f *testing.F) {
 
 func FuzzVertices(f *testing.F) {
 	f.Add("id,label\n1,a\n2,b\n# c\n3,d")
-	f.Fuzz(func(t *testing.T, text string) { checkRead(t, "1 2", options{Vertices: tempFile(t, "v", text)}) })
+	f.Fuzz(func(t *testing.T, text string) {
+		checkRead(t, "1 2", options{Vertices: testkit.TempFile(t, "v", text)})
+	})
 }
 
 func FuzzTable(f *testing.F) {

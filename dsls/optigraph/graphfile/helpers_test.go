@@ -1,11 +1,7 @@
 package graphfile_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,13 +12,6 @@ import (
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 // show writes a graph as in `1>2:0.5 "a"-"b" 7`: its edges in order, then its nodes that have none.
 func show(g *graphfile.Graph) string {
@@ -66,18 +55,4 @@ func expect(t *testing.T, input, got, want string) {
 	if got != want && (!cut || !strings.HasPrefix(got, start) || !strings.HasSuffix(got, end)) {
 		t.Errorf("%.200q\n got %.300s\nwant %s", input, got, want)
 	}
-}
-
-func zipped(text string) string {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	must(w.Write([]byte(text)))
-	must(0, w.Close())
-	return out.String()
-}
-
-func tempFile(t testing.TB, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	must(0, os.WriteFile(path, []byte(text), 0o600))
-	return path
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 type options = graphfile.Options
@@ -33,14 +34,14 @@ func check(t *testing.T, cases []readCase) {
 }
 
 func utf16(text string) string {
-	return must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text))
+	return testkit.Must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text))
 }
 
 var plainSpellings = []string{
 	"1 2\n2 30\n", "1\t2\r\n2\t30", "1,2\r2,30\r", "1;2\n2;30", "1|2\n2|30", "1:2\n2:30", "1::2\n2::30", "1-2\n2-30", "1, 2\n2, 30",
 	"1 -> 2\n2 -> 30", "  1   2 \n\n \n  2  30", "1\t2\n2 30", "1\t\t2\n2\t\t30", `"1","2"` + "\n" + `"2","30"`, "1,2,\n2,30,\n",
 	"# a, b; c\n% d\n1 2 # e\n  #f\n2 30\n# end", "source,target\n1,2\n2,30", "a b\n1 2\n2 30", "Target ID\tSource ID\n2\t1\n30\t2",
-	"\ufeff1 2\n2 30", utf16("# c\r\n1 2\r\n2 30\r\n"), zipped("1 2\n") + zipped("2 30"), zipped(utf16("1,2\n2,30")), "1 2 {}\n2 30 {}\n",
+	"\ufeff1 2\n2 30", utf16("# c\r\n1 2\r\n2 30\r\n"), testkit.Gzip("1 2\n") + testkit.Gzip("2 30"), testkit.Gzip(utf16("1,2\n2,30")), "1 2 {}\n2 30 {}\n",
 	"1 2\n2 30\n1 2\n", strings.Repeat("# a long preface\n", 70000) + "from to\n1 2\n2 30",
 }
 
@@ -150,7 +151,7 @@ var adjacencyCases = []readCase{
 
 func TestAdjacency(t *testing.T) {
 	check(t, adjacencyCases)
-	expect(t, "g.adj.gz", outcome(graphfile.ReadFile(t.Context(), tempFile(t, "g.adj.gz", zipped("1 2 3")), options{})), "1>2 1>3")
+	expect(t, "g.adj.gz", outcome(graphfile.ReadFile(t.Context(), testkit.TempFile(t, "g.adj.gz", testkit.Gzip("1 2 3")), options{})), "1>2 1>3")
 }
 
 const market = "%%MatrixMarket matrix "
@@ -159,7 +160,7 @@ var marketCases = []readCase{
 	{text: market + "coordinate pattern symmetric\n3 3 2\n2 1\n2 2", want: "1-2 2-2 3"},
 	{text: utf16(market + "coordinate real symmetric\r\n2 2 1\r\n2 1 3"), opts: options{Duplicates: optigraph.SumWeights}, want: "1-2:3"},
 	{text: market + "coordinate real symmetric\n2 2 1\n2 1 3", opts: options{Direction: graphfile.Directed, Unweighted: true}, want: "1>2 2>1"},
-	{text: zipped(market + "coordinate real general\n2 2 2\n2 1 0\n1 2 -4"), want: "1>2:-4 2>1:0"},
+	{text: testkit.Gzip(market + "coordinate real general\n2 2 2\n2 1 0\n1 2 -4"), want: "1>2:-4 2>1:0"},
 	{text: market + "coordinate real skew-symmetric\n2 2 1\n2 1 3", want: "1>2:-3 2>1:3"},
 	{text: "% c\n" + market + "coordinate real general\n2 2 1\n1 2 1", want: "error: f: unknown format…"},
 	{text: market + "coordinate\u00a0real symmetric\n2 2 1\n2 1 5", want: "1-2:5"},
@@ -183,20 +184,20 @@ func TestVertices(t *testing.T) {
 	for _, c := range []struct{ edges, vertices, want string }{
 		{"1 2", "3\n2\n1\n1", "1>2 3"},
 		{"", "# none has an edge\n4", "4"},
-		{"1 2", zipped("id label\r\n1 a\r\n2 b\r\n5 c"), "1>2 5"},
+		{"1 2", testkit.Gzip("id label\r\n1 a\r\n2 b\r\n5 c"), "1>2 5"},
 		{"from,to\nNew York,Lima", "name\nNew York\nLima\nSan José", `"New York">"Lima" "San José"`},
 		{"a b", "city\na\nb", `"a">"b" "city" | …line 1: "city" is read as a node with no edge; if it is a header, call the column id`},
 		{"1 2", "label,Id\na,1\nb,2\nc,3", "1>2 3"},
 		{"1 2", "1\n", `error: f has the node "2", but …v does not list it`},
 		{"1 2", "1\n2\n02", `error: …v: line 3: the ids "2" and "02" could be one node or two; set the ids option to integer or to text`},
 	} {
-		check(t, []readCase{{c.edges, options{Vertices: tempFile(t, "v", c.vertices)}, c.want}})
+		check(t, []readCase{{c.edges, options{Vertices: testkit.TempFile(t, "v", c.vertices)}, c.want}})
 	}
 }
 
 func TestTruncatedGzip(t *testing.T) {
 	for text, opts := range map[string]options{"1 2\n3 4\n": {}, "1 2 3\n": adjacency, market + "coordinate pattern general\n2 2 1\n1 2\n": {}} {
-		whole := zipped(text)
+		whole := testkit.Gzip(text)
 		for n := 2; n < len(whole); n++ {
 			if g, err := graphfile.Read(t.Context(), "f", strings.NewReader(whole[:n]), opts); !errors.Is(err, io.ErrUnexpectedEOF) {
 				t.Errorf("%d of %d bytes for %q gave %s", n, len(whole), text, outcome(g, err))
@@ -243,7 +244,7 @@ func TestLinesCountAcrossBlocks(t *testing.T) {
 				text.WriteString("# half way" + end)
 			}
 		}
-		if g := must(graphfile.Read(t.Context(), "f", strings.NewReader(text.String()), options{})); g.Integers.NumEdges() != 40000 {
+		if g := testkit.Must(graphfile.Read(t.Context(), "f", strings.NewReader(text.String()), options{})); g.Integers.NumEdges() != 40000 {
 			t.Errorf("%q gave %d edges", end, g.Integers.NumEdges())
 		}
 		for _, opts := range []options{{}, adjacency} {

@@ -17,10 +17,11 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optigraph/algo"
 	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func loadJSON[T any](t *testing.T, name string) (value T) {
-	must(0, json.Unmarshal(must(os.ReadFile(testenv.Data(t, name))), &value))
+	testkit.Must(0, json.Unmarshal(testkit.Must(os.ReadFile(testenv.Data(t, name))), &value))
 	return value
 }
 
@@ -51,35 +52,35 @@ func TestGraphalytics(t *testing.T) {
 		if !c.Directed {
 			opts.Direction = graphfile.Undirected
 		}
-		net := must(graphfile.ReadFile(ctx, path, opts)).Integers
+		net := testkit.Must(graphfile.ReadFile(ctx, path, opts)).Integers
 		var (
 			got                []float64
 			absolute, relative float64
 		)
 		switch c.Algorithm {
 		case "bfs":
-			got = toFloats(must(algo.BFS(ctx, net, c.Source)).Values)
+			got = toFloats(testkit.Must(algo.BFS(ctx, net, c.Source)).Values)
 		case "sssp":
-			got, relative = must(algo.ShortestPaths(ctx, net, c.Source)).Values, 1e-4
+			got, relative = testkit.Must(algo.ShortestPaths(ctx, net, c.Source)).Values, 1e-4
 		case "pr":
-			got, relative = must(algo.PageRank(ctx, net, algo.PageRankSettings{Damping: c.Damping, Steps: c.Iterations})).Values, 1e-4
+			got, relative = testkit.Must(algo.PageRank(ctx, net, algo.PageRankSettings{Damping: c.Damping, Steps: c.Iterations})).Values, 1e-4
 		case "cdlp":
-			got = toFloats(must(algo.LabelPropagation(ctx, net, c.Iterations)).Values)
+			got = toFloats(testkit.Must(algo.LabelPropagation(ctx, net, c.Iterations)).Values)
 		case "wcc":
-			got = toFloats(must(algo.Components(ctx, net)).Values)
+			got = toFloats(testkit.Must(algo.Components(ctx, net)).Values)
 		case "lcc":
-			got, absolute = must(algo.Clustering(ctx, net)).Values, 1e-6
+			got, absolute = testkit.Must(algo.Clustering(ctx, net)).Values, 1e-6
 		}
-		fields := strings.Fields(string(must(os.ReadFile(dir + c.Expected))))
+		fields := strings.Fields(string(testkit.Must(os.ReadFile(dir + c.Expected))))
 		if len(fields) != 2*len(got) {
 			t.Fatalf("%s: %s gave %d values for %d", c.Expected, c.Algorithm, len(got), len(fields)/2)
 		}
 		for pair := range slices.Chunk(fields, 2) {
-			want := must(strconv.ParseFloat(pair[1], 64))
+			want := testkit.Must(strconv.ParseFloat(pair[1], 64))
 			if want == math.MaxInt64 {
 				want = optigraph.Unreached
 			}
-			if i, ok := net.Index(must(strconv.ParseInt(pair[0], 10, 64))); !ok || !scalar.EqualWithinAbsOrRel(got[i], want, absolute, relative) {
+			if i, ok := net.Index(testkit.Must(strconv.ParseInt(pair[0], 10, 64))); !ok || !scalar.EqualWithinAbsOrRel(got[i], want, absolute, relative) {
 				t.Errorf("%s: node %s (present: %v) has %v, want %v", c.Expected, pair[0], ok, got[i], want)
 			}
 		}
@@ -105,26 +106,26 @@ func TestSNAP(t *testing.T) {
 	}
 	for name, want := range files {
 		ctx, path := t.Context(), testenv.Data(t, "snap/"+name)
-		g := must(graphfile.ReadFile(ctx, path, options{}))
+		g := testkit.Must(graphfile.ReadFile(ctx, path, options{}))
 		net := g.Integers
 		expect(t, name, fmt.Sprint(net.NumNodes(), net.NumEdges()+net.Merged(), net.NumEdges(), net.Loops(), g.Notes), fmt.Sprint(want.Vertices, want.Lines, want.Distinct, want.Loops, []string{}))
 
-		net = must(graphfile.ReadFile(ctx, path, options{Direction: graphfile.Undirected, DropLoops: true})).Integers
+		net = testkit.Must(graphfile.ReadFile(ctx, path, options{Direction: graphfile.Undirected, DropLoops: true})).Integers
 		got := want.Undirected
-		got.Edges, got.Triangles, got.Degree = net.NumEdges(), must(algo.Triangles(ctx, net)), 0
-		got.Components = len(slices.Compact(slices.Sorted(slices.Values(must(algo.Components(ctx, net)).Values))))
+		got.Edges, got.Triangles, got.Degree = net.NumEdges(), testkit.Must(algo.Triangles(ctx, net)), 0
+		got.Components = len(slices.Compact(slices.Sorted(slices.Values(testkit.Must(algo.Components(ctx, net)).Values))))
 		starts, _ := net.CSR().Out()
 		for v := range net.NumNodes() {
 			got.Degree = max(got.Degree, starts[v+1]-starts[v])
 		}
-		levels := must(algo.BFS(ctx, net, got.Source)).Values
+		levels := testkit.Must(algo.BFS(ctx, net, got.Source)).Values
 		got.Levels = make([]int, slices.Max(levels)+1)
 		for _, level := range levels {
 			if level != optigraph.Unreached {
 				got.Levels[level]++
 			}
 		}
-		if mean := stat.Mean(must(algo.Clustering(ctx, net)).Values, nil); !scalar.EqualWithinRel(mean, got.Clustering, 1e-9) {
+		if mean := stat.Mean(testkit.Must(algo.Clustering(ctx, net)).Values, nil); !scalar.EqualWithinRel(mean, got.Clustering, 1e-9) {
 			t.Errorf("%s: the mean clustering is %v, want %v", name, mean, got.Clustering)
 		}
 		expect(t, name, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want.Undirected))
@@ -132,6 +133,6 @@ func TestSNAP(t *testing.T) {
 }
 
 func TestKarateClubMatrix(t *testing.T) {
-	net := must(graphfile.ReadFile(t.Context(), testenv.Data(t, "matrix-market/karate.mtx"), options{})).Integers
-	expect(t, "karate", fmt.Sprint(net.NumNodes(), net.NumEdges(), net.Directed(), must(algo.Triangles(t.Context(), net))), "34 78 false 45")
+	net := testkit.Must(graphfile.ReadFile(t.Context(), testenv.Data(t, "matrix-market/karate.mtx"), options{})).Integers
+	expect(t, "karate", fmt.Sprint(net.NumNodes(), net.NumEdges(), net.Directed(), testkit.Must(algo.Triangles(t.Context(), net))), "34 78 false 45")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/csv"
 	"github.com/kiln-dsl/kiln/dsls/optigraph"
 	"github.com/kiln-dsl/kiln/dsls/optigraph/graphfile"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // longList returns several times the head that all ranks read. The format takes two ids and a weight.
@@ -45,7 +46,7 @@ func describeNetwork[K optigraph.ID](n *optigraph.Network[K], notes []string) (f
 
 func readShares(t *testing.T, ranks int, opts graphfile.Options, paths ...string) (facts string, edges []string) {
 	all, parts := make([]string, ranks), make([][]string, ranks)
-	must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
+	testkit.Must(0, kiln.Simulate(ranks, func(w *kiln.World) error {
 		all[w.Rank()], parts[w.Rank()] = describe(graphfile.ReadShare(t.Context(), w, paths, opts))
 		return nil
 	}))
@@ -62,14 +63,14 @@ func TestSharesReadAsTheWhole(t *testing.T) {
 		text string
 		opts graphfile.Options
 	}{
-		"plain": {text: plain}, "gzip": {text: zipped(plain)}, "short": {text: "1 2\n2 3"}, "empty": {}, "only comments": {text: "# none\n"},
+		"plain": {text: plain}, "gzip": {text: testkit.Gzip(plain)}, "short": {text: "1 2\n2 3"}, "empty": {}, "only comments": {text: "# none\n"},
 		"no last line end": {text: strings.TrimSpace(plain)}, "CR": {text: longList("%d %d %d\r")},
 		"header":          {text: "target,source,weight\r\n" + words + "A note\r\n"},
-		"UTF-16":          {text: must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain))},
+		"UTF-16":          {text: testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain))},
 		"long comments":   {text: "# Undirected graph\n" + strings.Repeat("# and so on\n", 30000) + plain},
 		"summed":          {plain + plain, graphfile.Options{Duplicates: optigraph.SumWeights, Direction: graphfile.Undirected}},
-		"vertices":        {"1 2\n", graphfile.Options{Vertices: tempFile(t, "v", "1\n2\n3\n")}},
-		"unlisted":        {"1 2\n", graphfile.Options{Vertices: tempFile(t, "v", "1\n3\n")}},
+		"vertices":        {"1 2\n", graphfile.Options{Vertices: testkit.TempFile(t, "v", "1\n2\n3\n")}},
+		"unlisted":        {"1 2\n", graphfile.Options{Vertices: testkit.TempFile(t, "v", "1\n3\n")}},
 		"one padded id":   {text: late("007 1 1")},
 		"Windows-1252":    {text: "# café\n" + words + "caf\xe9,n2,1\n" + words + "# café\n"},
 		"a short line":    {text: late("1")},
@@ -79,7 +80,7 @@ func TestSharesReadAsTheWhole(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			path := tempFile(t, "edges", c.text)
+			path := testkit.TempFile(t, "edges", c.text)
 			want, wantEdges := describe(graphfile.ReadFile(t.Context(), path, c.opts))
 			for _, ranks := range []int{1, 2, 5} {
 				if got, edges := readShares(t, ranks, c.opts, path); !strings.HasSuffix(got, want) || !slices.Equal(edges, wantEdges) {
@@ -93,8 +94,8 @@ func TestSharesReadAsTheWhole(t *testing.T) {
 func TestSharesOfSeveralFiles(t *testing.T) {
 	numbers, words := longList("%d,%d,%d\n"), longList("n%d,m%d,%d\n")
 	const header = "from,to,weight\n"
-	want, wantEdges := describe(graphfile.ReadFile(t.Context(), tempFile(t, "all", header+numbers+words+"a,b,1\n"), graphfile.Options{}))
-	paths := []string{tempFile(t, "a", header+numbers), tempFile(t, "b", ""), tempFile(t, "c", zipped(header+words)), tempFile(t, "d", "weight,to,from\n1,b,a\n")}
+	want, wantEdges := describe(graphfile.ReadFile(t.Context(), testkit.TempFile(t, "all", header+numbers+words+"a,b,1\n"), graphfile.Options{}))
+	paths := []string{testkit.TempFile(t, "a", header+numbers), testkit.TempFile(t, "b", ""), testkit.TempFile(t, "c", testkit.Gzip(header+words)), testkit.TempFile(t, "d", "weight,to,from\n1,b,a\n")}
 	for ranks := 1; ranks <= 4; ranks++ {
 		if got, edges := readShares(t, ranks, graphfile.Options{}, paths...); got != want || !slices.Equal(edges, wantEdges) || len(edges) == 0 {
 			t.Errorf("%d ranks have %d edges and %.200s; want %d and %.200s", ranks, len(edges), got, len(wantEdges), want)
@@ -116,9 +117,9 @@ func TestSharesThatAreRefused(t *testing.T) {
 		"a footer could lie":       {opts: graphfile.Options{CSV: csv.Options{Footer: 1}}},
 		"the same decimal mark":    {first: plain + "1 2 1.234\n" + plain + plain + "1 2 0,5\n"},
 		"both UTF-8 and":           {first: words + "caf\xe9 n2 1\n" + words + words + "café n2 1\n"},
-		"unexpected EOF":           {first: zipped(plain)[:9000]},
+		"unexpected EOF":           {first: testkit.Gzip(plain)[:9000]},
 	} {
-		got, _ := readShares(t, 3, c.opts, tempFile(t, "first", c.first), tempFile(t, "second", cmp.Or(c.second, "\n")))
+		got, _ := readShares(t, 3, c.opts, testkit.TempFile(t, "first", c.first), testkit.TempFile(t, "second", cmp.Or(c.second, "\n")))
 		if !strings.Contains(got, cause) {
 			t.Errorf("got %.200s; want %s", got, cause)
 		}
@@ -126,7 +127,7 @@ func TestSharesThatAreRefused(t *testing.T) {
 }
 
 func TestRanksMustNameTheSameFilesAndOptions(t *testing.T) {
-	a, b := tempFile(t, "part", "1 2\n"), tempFile(t, "part", "3 4\n")
+	a, b := testkit.TempFile(t, "part", "1 2\n"), testkit.TempFile(t, "part", "3 4\n")
 	for _, other := range []struct {
 		path string
 		opts graphfile.Options

@@ -1,8 +1,6 @@
 package meshfile_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -28,24 +26,19 @@ import (
 	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
-
 func read(text string) (*optimesh.Mesh, error) {
 	return meshfile.Read(context.Background(), "m", strings.NewReader(text))
 }
 
-func sample(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
+func sample(name string) string {
+	return string(testkit.Must(os.ReadFile(filepath.Join("testdata", name))))
+}
 
 // summary gives the cells' corners and their total size, and each set's numbers of vertices, faces and cells.
 func summary(m *optimesh.Mesh) string {
 	text := fmt.Sprintf("%v %.9g", m.Description().Corners, floats.Sum(m.Measures(optimesh.Cells)))
 	for _, name := range slices.Sorted(slices.Values(m.SetNames())) {
-		size := func(kind optimesh.Kind) int { return len(must(m.Set(name, kind))) }
+		size := func(kind optimesh.Kind) int { return len(testkit.Must(m.Set(name, kind))) }
 		text += fmt.Sprintf(", %s %d/%d/%d", name, size(optimesh.Vertices), size(optimesh.Faces), size(optimesh.Cells))
 	}
 	return text
@@ -69,7 +62,7 @@ func elements22(lines ...string) string {
 func TestPublicMeshes(t *testing.T) {
 	dir := testenv.Data(t, "meshes")
 	var cases map[string]map[string]any
-	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "expected.json"))), &cases); err != nil || len(cases) < 11 {
+	if err := json.Unmarshal(testkit.Must(os.ReadFile(filepath.Join(dir, "expected.json"))), &cases); err != nil || len(cases) < 11 {
 		t.Fatal(len(cases), err)
 	}
 	for name, want := range cases {
@@ -110,8 +103,8 @@ func facts(m *optimesh.Mesh) map[string]float64 {
 	}
 	named := map[int32]bool{}
 	for _, name := range m.SetNames() {
-		if len(must(m.Set(name, optimesh.Cells))) == 0 {
-			for _, face := range must(m.Set(name, optimesh.Faces)) {
+		if len(testkit.Must(m.Set(name, optimesh.Cells))) == 0 {
+			for _, face := range testkit.Must(m.Set(name, optimesh.Faces)) {
 				named[face] = true
 			}
 		}
@@ -133,7 +126,7 @@ func facts(m *optimesh.Mesh) map[string]float64 {
 
 func TestFilesThatGmshSaved(t *testing.T) {
 	const want = " 1, all 5/8/4, corner 1/0/0, curve40 2/1/0, left side 2/1/0, turned 5/8/4, walls 3/2/0"
-	paths := must(filepath.Glob("testdata/*.msh"))
+	paths := testkit.Must(filepath.Glob("testdata/*.msh"))
 	if len(paths) < 9 {
 		t.Fatal(paths)
 	}
@@ -154,7 +147,7 @@ func packed(parts ...any) string {
 		if text, ok := part.(string); ok {
 			part = []byte(text)
 		}
-		data = must(binary.Append(data, binary.BigEndian, part))
+		data = testkit.Must(binary.Append(data, binary.BigEndian, part))
 	}
 	return string(data)
 }
@@ -208,33 +201,25 @@ func TestConcavePolygons(t *testing.T) {
 			p := comb[(first+k)%len(comb)]
 			text, face = text+fmt.Sprintln("v", 0.6*p[0], p[1], 0.8*p[0]), face+fmt.Sprint(" ", k+1)
 		}
-		m := must(read(text + face))
+		m := testkit.Must(read(text + face))
 		if area := floats.Sum(m.Measures(optimesh.Cells)); math.Abs(area-11) > 1e-12 || len(m.Boundary(optimesh.Faces)) != len(comb) {
 			t.Errorf("from corner %d: %s", first, summary(m))
 		}
 	}
 }
 
-func gzipped(text string) string {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	must(w.Write([]byte(text)))
-	must(0, w.Close())
-	return b.String()
-}
-
 func TestAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{sample("22.msh"), sample("41.msh"), objFile, offFile} {
-		want := must(read(text)).Description()
+		want := testkit.Must(read(text)).Description()
 		for name, variant := range map[string]string{
 			"BOM":         "\ufeff" + text,
-			"UTF-16":      must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
+			"UTF-16":      testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
 			"CRLF":        strings.ReplaceAll(text, "\n", "\r\n"),
 			"CR":          strings.ReplaceAll(text, "\n", "\r"),
 			"blank lines": strings.ReplaceAll(text, "\n", " \t\n\n  "),
 			"no newline":  strings.TrimSpace(text),
 			"Ctrl-Z":      text + "\x1a",
-			"gzip":        gzipped(text),
+			"gzip":        testkit.Gzip(text),
 		} {
 			if m, err := read(variant); err != nil || !reflect.DeepEqual(m.Description(), want) {
 				t.Errorf("%.15q with %s is read otherwise: %v", text, name, err)
@@ -290,9 +275,9 @@ func TestErrors(t *testing.T) {
 }
 
 func TestTruncation(t *testing.T) {
-	files := []string{offFile, gzipped(objFile)}
-	for _, path := range must(filepath.Glob("testdata/*.msh")) {
-		files = append(files, string(must(os.ReadFile(path))))
+	files := []string{offFile, testkit.Gzip(objFile)}
+	for _, path := range testkit.Must(filepath.Glob("testdata/*.msh")) {
+		files = append(files, string(testkit.Must(os.ReadFile(path))))
 	}
 	for _, text := range files {
 		for n := range len(strings.TrimSpace(text)) {
@@ -375,7 +360,7 @@ func FuzzOBJ(f *testing.F)    { fuzz(f, objFile, objStart+"v 2 2 0\nf 1/1 2 -2 \
 func FuzzOFF(f *testing.F)    { fuzz(f, offFile, "4nOFF 2 3 1\n0 0 1\n2 0 2\n0 4 4\n3 0 1 2") }
 
 func BenchmarkMillionCells(b *testing.B) {
-	d := must(optimesh.Rectangle(optimesh.Triangle, 1000, 500, math.Pi, math.E)).Description()
+	d := testkit.Must(optimesh.Rectangle(optimesh.Triangle, 1000, 500, math.Pi, math.E)).Description()
 	var gmsh, obj, off strings.Builder
 	fmt.Fprintf(&gmsh, "%s$Nodes\n%d\n", header22, len(d.Points))
 	fmt.Fprintln(&off, "OFF", len(d.Points), len(d.Shapes), 0)
@@ -395,7 +380,7 @@ func BenchmarkMillionCells(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				must(read(text))
+				testkit.Must(read(text))
 			}
 		})
 	}

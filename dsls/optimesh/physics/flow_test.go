@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // conserves takes some steps, and checks the total, the sign, and the agreement with plain Go.
@@ -92,7 +93,7 @@ func TestWater(t *testing.T) {
 
 // Ritter's solution is that of a dam that breaks over dry ground. Its front leaves through the open end.
 func TestDamBreak(t *testing.T) {
-	m := must(optimesh.Rectangle(optimesh.Triangle, 400, 2, 4, 0.02))
+	m := testkit.Must(optimesh.Rectangle(optimesh.Triangle, 400, 2, 4, 0.02))
 	s := started(t, Water{Gravity: 1, Open: []string{"right"}, Surface: Profile{At: func(p point) float64 { return math.Floor(1.75 - p[0]/4) }}}, m)
 	check(t, s.Advance(t.Context(), 1))
 	mean := 0.0
@@ -107,7 +108,7 @@ func TestDamBreak(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	square, nan := unit(optimesh.Quadrilateral, 2, 0), math.NaN()
-	dart := must(optimesh.New(optimesh.Description{
+	dart := testkit.Must(optimesh.New(optimesh.Description{
 		Points: []point{{0, 0}, {1, 0}, {0.1, 0.1}, {0, 1}}, Shapes: []optimesh.Shape{optimesh.Quadrilateral}, Corners: []int{0, 1, 2, 3},
 	}))
 	for _, c := range []struct {

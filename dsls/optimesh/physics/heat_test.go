@@ -8,6 +8,7 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // heatError returns the L2 error of a decaying mode, which is held at 0 on the left and the right, and insulated elsewhere.
@@ -67,7 +68,7 @@ func TestHeatOnSurface(t *testing.T) {
 	}
 	d.Points = append(d.Points, point{9, 9, 9}) // in no cell
 	a := started(t, Heat{Initial: Profile{Values: initial}, Source: Profile{Base: 2}}, flat, kiln.Target("interp"))
-	b := started(t, Heat{Initial: Profile{Values: append(initial, 7)}, Source: Profile{Base: 2}}, must(optimesh.New(d)), kiln.Target("interp"))
+	b := started(t, Heat{Initial: Profile{Values: append(initial, 7)}, Source: Profile{Base: 2}}, testkit.Must(optimesh.New(d)), kiln.Target("interp"))
 	before := b.Total()
 	check(t, a.Advance(t.Context(), 0.02))
 	check(t, b.Advance(t.Context(), 0.02))

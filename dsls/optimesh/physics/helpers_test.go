@@ -8,18 +8,12 @@ import (
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 type point = optimesh.Vec3
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -33,7 +27,7 @@ func check(t testing.TB, err error) {
 func unit(shape optimesh.Shape, n int, jitter float64) *optimesh.Mesh {
 	m, err := optimesh.Rectangle(shape, n, n, 1, 1)
 	if err != nil {
-		m = must(optimesh.Box(shape, n, n, n, point{1, 1, 1}))
+		m = testkit.Must(optimesh.Box(shape, n, n, n, point{1, 1, 1}))
 	}
 	d, r := m.Description(), rand.New(rand.NewPCG(1, uint64(n)))
 	for v, p := range d.Points {
@@ -43,7 +37,7 @@ func unit(shape optimesh.Shape, n int, jitter float64) *optimesh.Mesh {
 			}
 		}
 	}
-	return must(optimesh.New(d))
+	return testkit.Must(optimesh.New(d))
 }
 
 // mixed cuts a third of the quadrilaterals of a mesh into triangles.
@@ -57,7 +51,7 @@ func mixed(m *optimesh.Mesh) *optimesh.Mesh {
 			d.Shapes, d.Corners = append(d.Shapes, optimesh.Quadrilateral), append(d.Corners, q[:4]...)
 		}
 	}
-	return must(optimesh.New(d))
+	return testkit.Must(optimesh.New(d))
 }
 
 type app interface {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // These are the apps in plain Go, on one thread. They start from the same coefficients, hold them on huge
@@ -54,9 +55,9 @@ func settle(values, gain, response []float64, dt float64) {
 
 // serialConvection visits each face once, and knows its upwind cell beforehand. It has walls only.
 func serialConvection(c Convection, m *optimesh.Mesh) serial {
-	t := must(c.discretise(m))
+	t := testkit.Must(c.discretise(m))
 	from, to := endsOf(m.Adjacent(optimesh.Faces, optimesh.Cells))
-	concentration := onHugePages(must(c.Initial.sample("", m, optimesh.Cells)))
+	concentration := onHugePages(testkit.Must(c.Initial.sample("", m, optimesh.Cells)))
 	flow, response, gain := onHugePages(t.flow), onHugePages(t.response), kiln.Make[float64](len(concentration))
 	for f := range flow {
 		if flow[f] < 0 {
@@ -96,8 +97,8 @@ type plainWater struct {
 
 // serialWater visits each face once. It has walls only.
 func serialWater(w Water, m *optimesh.Mesh) serial {
-	p := plainWater{basin: must(w.discretise(m)), length: onHugePages(m.Measures(optimesh.Faces))}
-	initial := must(w.initial(m, p.bed))
+	p := plainWater{basin: testkit.Must(w.discretise(m)), length: onHugePages(m.Measures(optimesh.Faces))}
+	initial := testkit.Must(w.initial(m, p.bed))
 	p.bed, p.response, p.fineness = onHugePages(p.bed), onHugePages(p.response), onHugePages(p.fineness)
 	p.depth, p.u, p.v = onHugePages(initial[0]), onHugePages(initial[1]), onHugePages(initial[2])
 	p.volume, p.dpx, p.dpy = kiln.Make[float64](len(p.bed)), kiln.Make[float64](len(p.bed)), kiln.Make[float64](len(p.bed))

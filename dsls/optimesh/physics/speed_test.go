@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kiln-dsl/kiln/dsls/optimesh"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 // shuffled numbers the vertices and the cells of a mesh of one shape at random.
@@ -25,7 +26,7 @@ func shuffled(m *optimesh.Mesh) *optimesh.Mesh {
 			d.Corners = append(d.Corners, number[v])
 		}
 	}
-	return must(optimesh.New(d))
+	return testkit.Must(optimesh.New(d))
 }
 
 // unstructured returns triangles whose vertices have from four to eight neighbours.
@@ -36,7 +37,7 @@ func unstructured(n int) *optimesh.Mesh {
 		k := r.IntN(2)
 		d.Corners = append(d.Corners, q[k], q[k+1], q[k+2], q[k], q[k+2], q[(k+3)%4])
 	}
-	return must(optimesh.New(d))
+	return testkit.Must(optimesh.New(d))
 }
 
 // The values are away from 0, so that no subnormal numbers slow either side down.

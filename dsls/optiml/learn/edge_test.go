@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln/dsls/optiml/learn"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 type fit func(ctx context.Context, x learn.Matrix) (learn.Model, error)
@@ -77,8 +78,8 @@ func TestEdges(t *testing.T) {
 				t.Errorf("one row gives %v, %v", m, err)
 			}
 
-			m := must(fit(ctx, constantColumn))
-			if got, ok := must(predict(ctx, m, constantColumn)).([]int); ok && name != "kmeans" && name != "counts" && !reflect.DeepEqual(got, labels(constantColumn)) {
+			m := testkit.Must(fit(ctx, constantColumn))
+			if got, ok := testkit.Must(predict(ctx, m, constantColumn)).([]int); ok && name != "kmeans" && name != "counts" && !reflect.DeepEqual(got, labels(constantColumn)) {
 				t.Errorf("beside a constant column, the classes are %v", got)
 			}
 			if _, err := predict(ctx, m, of()); err != nil {
@@ -89,7 +90,7 @@ func TestEdges(t *testing.T) {
 
 			var saved bytes.Buffer
 			f := learn.File{Model: m, Features: []string{"a", "\"b\"\n"}}
-			if err := learn.Save(&saved, f); err != nil || !reflect.DeepEqual(must(learn.Load(&saved)), f) {
+			if err := learn.Save(&saved, f); err != nil || !reflect.DeepEqual(testkit.Must(learn.Load(&saved)), f) {
 				t.Errorf("the model does not come back whole: %v", err)
 			}
 		})
@@ -124,7 +125,7 @@ func TestOffsetsHideNothing(t *testing.T) {
 		cells = append(cells, stamp, float64(i%3*10+i%2))
 	}
 	for _, start := range []learn.Matrix{{}, of(stamp, 0, stamp, 12, stamp, 1000)} {
-		c := must(learn.KMeans{K: 3, Start: start}.Fit(t.Context(), of(cells...)))
+		c := testkit.Must(learn.KMeans{K: 3, Start: start}.Fit(t.Context(), of(cells...)))
 		if !reflect.DeepEqual(c.Sizes, []int{333, 333, 333}) || c.Inertia > 250 {
 			t.Errorf("beside a large constant, the clusters are %+v", c)
 		}
@@ -139,9 +140,9 @@ func TestSavedModelsOpen(t *testing.T) {
 		"classifier": []int{1, 0}, "clusters": []int{0, 1}, "gaussians": []int{0, 1}, "neighbours": []int{1, 0}, "regression": []float64{0.5, 10.5},
 		"components": []float64{-2, 2}, "machine": []float64{sigmoid(-1), sigmoid(3)},
 	} {
-		text := must(os.ReadFile(filepath.Join("testdata", "v1", kind+".json")))
-		f := must(learn.Load(bytes.NewReader(text)))
-		got := must(predict(t.Context(), f.Model, of(0, 0, 3, 4)))
+		text := testkit.Must(os.ReadFile(filepath.Join("testdata", "v1", kind+".json")))
+		f := testkit.Must(learn.Load(bytes.NewReader(text)))
+		got := testkit.Must(predict(t.Context(), f.Model, of(0, 0, 3, 4)))
 		if m, ok := got.(learn.Matrix); ok && near(m.Data, want.([]float64), 1e-15) {
 			got = want
 		}
@@ -154,7 +155,7 @@ func TestSavedModelsOpen(t *testing.T) {
 
 func TestDamagedModels(t *testing.T) {
 	t.Parallel()
-	good := string(must(os.ReadFile("testdata/v1/classifier.json")))
+	good := string(testkit.Must(os.ReadFile("testdata/v1/classifier.json")))
 	for message, text := range map[string]string{
 		"not a whole saved model":                    good[:len(good)/2],
 		"not a saved model":                          "{}",

@@ -14,8 +14,8 @@ import (
 
 // FuzzLoad wants an error about the model, or one that survives being saved and loaded again.
 func FuzzLoad(f *testing.F) {
-	for _, path := range must(filepath.Glob("testdata/v1/*.json")) {
-		f.Add(must(os.ReadFile(path)))
+	for _, path := range testkit.Must(filepath.Glob("testdata/v1/*.json")) {
+		f.Add(testkit.Must(os.ReadFile(path)))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var file learn.File
@@ -28,7 +28,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		var saved bytes.Buffer
-		must(0, learn.Save(&saved, file))
+		testkit.Must(0, learn.Save(&saved, file))
 		if again, err := learn.Load(&saved); err != nil || !reflect.DeepEqual(again.Model, file.Model) {
 			t.Fatalf("%+v came back as %+v, %v", file.Model, again.Model, err)
 		}

@@ -17,16 +17,10 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiml"
 	"github.com/kiln-dsl/kiln/dsls/optiml/learn"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
 
 // All these tests have two columns, so that they share compiled code.
 func of(cells ...float64) learn.Matrix {
@@ -55,9 +49,9 @@ func TestDescentsReachTheMinimum(t *testing.T) {
 	for _, k := range []int{2, 3} {
 		x, y := blobs(500, k)
 		steps := 0
-		logistic := must(learn.Logistic{C: c, Progress: func(int, float64) { steps++ }}.Fit(t.Context(), x, y))
-		svm := must(learn.SVM{C: c}.Fit(t.Context(), x, y))
-		p, margins := must(logistic.Probabilities(t.Context(), x)), must(svm.Scores(t.Context(), x))
+		logistic := testkit.Must(learn.Logistic{C: c, Progress: func(int, float64) { steps++ }}.Fit(t.Context(), x, y))
+		svm := testkit.Must(learn.SVM{C: c}.Fit(t.Context(), x, y))
+		p, margins := testkit.Must(logistic.Probabilities(t.Context(), x)), testkit.Must(svm.Scores(t.Context(), x))
 		for model, slope := range map[*learn.Classifier]func(i, class int, truth float64) float64{
 			logistic: func(i, class int, truth float64) float64 { return p.Row(i)[class] - truth },
 			svm: func(i, class int, truth float64) float64 {
@@ -78,7 +72,7 @@ func TestDescentsReachTheMinimum(t *testing.T) {
 		if _, err := svm.Probabilities(t.Context(), x); err == nil || steps < 3 {
 			t.Errorf("an SVM gives probabilities, or %d steps were reported", steps)
 		}
-		if must(learn.Logistic{MaxSteps: 1}.Fit(t.Context(), x, y)).Converged {
+		if testkit.Must(learn.Logistic{MaxSteps: 1}.Fit(t.Context(), x, y)).Converged {
 			t.Error("one step is said to converge")
 		}
 	}
@@ -88,13 +82,13 @@ func TestGDA(t *testing.T) {
 	t.Parallel()
 	// The means are (0, 0) and (4, 2), and the covariance is [[2, 1], [1, 1]].
 	x := of(2, 1, -2, -1, 0, 1, 0, -1, 6, 3, 2, 1, 4, 3, 4, 1, 6, 3, 2, 1, 4, 3, 4, 1)
-	c := must(learn.GDA{}.Fit(t.Context(), x, []int{7, 7, 7, 7, 9, 9, 9, 9, 9, 9, 9, 9}))
+	c := testkit.Must(learn.GDA{}.Fit(t.Context(), x, []int{7, 7, 7, 7, 9, 9, 9, 9, 9, 9, 9, 9}))
 	query := of(2, 50, 1, 0)
-	p := must(c.Probabilities(t.Context(), query))
+	p := testkit.Must(c.Probabilities(t.Context(), query))
 	if odds := 2 * math.Exp(-2); !near(p.Data, []float64{1. / 3, 2. / 3, 1 / (1 + odds), odds / (1 + odds)}, 1e-6) {
 		t.Errorf("the probabilities are %v", p.Data)
 	}
-	if got := must(c.Predict(t.Context(), query)); !slices.Equal(got, []int{9, 7}) {
+	if got := testkit.Must(c.Predict(t.Context(), query)); !slices.Equal(got, []int{9, 7}) {
 		t.Errorf("the classes are %v", got)
 	}
 }
@@ -102,14 +96,14 @@ func TestGDA(t *testing.T) {
 func TestBayes(t *testing.T) {
 	t.Parallel()
 	x, y := of(0, 1, 2, 3, 4, 0, 8, 4), []int{0, 0, 1, 1}
-	g := must(learn.GaussianBayes{}.Fit(t.Context(), x, y))
+	g := testkit.Must(learn.GaussianBayes{}.Fit(t.Context(), x, y))
 	odds := math.Exp(-25./8) / 4
-	if p := must(g.Probabilities(t.Context(), of(1, 2))); !near(g.Variances.Data, []float64{1, 1, 4, 4}, 1e-7) || !near(p.Data, []float64{1 / (1 + odds), odds / (1 + odds)}, 1e-7) {
+	if p := testkit.Must(g.Probabilities(t.Context(), of(1, 2))); !near(g.Variances.Data, []float64{1, 1, 4, 4}, 1e-7) || !near(p.Data, []float64{1 / (1 + odds), odds / (1 + odds)}, 1e-7) {
 		t.Errorf("%+v gives %v", g, p)
 	}
-	c := must(learn.MultinomialBayes{}.Fit(t.Context(), x, y))
+	c := testkit.Must(learn.MultinomialBayes{}.Fit(t.Context(), x, y))
 	odds = (13. / 18 * 5 / 18 * 5 / 18) / (3. / 8 * 5 / 8 * 5 / 8)
-	if p := must(c.Probabilities(t.Context(), of(1, 2))); !near(p.Data, []float64{1 / (1 + odds), odds / (1 + odds)}, 1e-12) {
+	if p := testkit.Must(c.Probabilities(t.Context(), of(1, 2))); !near(p.Data, []float64{1 / (1 + odds), odds / (1 + odds)}, 1e-12) {
 		t.Errorf("%+v gives %v", c, p)
 	}
 }
@@ -117,15 +111,15 @@ func TestBayes(t *testing.T) {
 func TestRidge(t *testing.T) {
 	t.Parallel()
 	twins, y := of(1, 1, 2, 2, 3, 3), []float64{12, 14, 16}
-	r := must(learn.LeastSquares{Ridge: 4}.Fit(t.Context(), twins, y))
-	if got := must(r.Predict(t.Context(), of(0, 0, 2, 0))); !near(got, []float64{12, 13}, 1e-14) {
+	r := testkit.Must(learn.LeastSquares{Ridge: 4}.Fit(t.Context(), twins, y))
+	if got := testkit.Must(r.Predict(t.Context(), of(0, 0, 2, 0))); !near(got, []float64{12, 13}, 1e-14) {
 		t.Errorf("%+v gives %v", r, got)
 	}
 	_, err := learn.LeastSquares{}.Fit(t.Context(), twins, y)
 	if dependent, ok := errors.AsType[*learn.DependentError](err); !ok || dependent.Col != 1 || !errors.Is(err, optiml.ErrSingular) {
 		t.Errorf("equal columns give %v", err)
 	}
-	if r := must(learn.LeastSquares{}.Fit(t.Context(), of(0.1, 1, 0.1, 2, 0.1, 3), y)); !near(append(r.Weights, r.Intercept), []float64{0, 2, 10}, 1e-14) {
+	if r := testkit.Must(learn.LeastSquares{}.Fit(t.Context(), of(0.1, 1, 0.1, 2, 0.1, 3), y)); !near(append(r.Weights, r.Intercept), []float64{0, 2, 10}, 1e-14) {
 		t.Errorf("a constant column gives %+v", r)
 	}
 }
@@ -133,9 +127,9 @@ func TestRidge(t *testing.T) {
 func TestPCA(t *testing.T) {
 	t.Parallel()
 	x, _ := blobs(300, 3)
-	c := must(learn.PCA{}.Fit(t.Context(), x))
+	c := testkit.Must(learn.PCA{}.Fit(t.Context(), x))
 	var covariance mat.SymDense
-	stat.CovarianceMatrix(&covariance, optiml.ToGonum(must(c.Predict(t.Context(), x))), nil)
+	stat.CovarianceMatrix(&covariance, optiml.ToGonum(testkit.Must(c.Predict(t.Context(), x))), nil)
 	if !near(mat.DenseCopyOf(&covariance).RawMatrix().Data, []float64{c.Variances[0], 0, 0, c.Variances[1]}, 1e-9) || c.Axes.Row(0)[0] < 0.99 {
 		t.Errorf("%+v leaves the covariance %v", c, covariance)
 	}
@@ -143,8 +137,8 @@ func TestPCA(t *testing.T) {
 
 func TestKNN(t *testing.T) {
 	t.Parallel()
-	n := must(learn.KNN{K: 3}.Fit(t.Context(), of(0, 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0), []int{9, 4, 4, 8, 7, 8}))
-	if got := must(n.Predict(t.Context(), of(0, 0, 3, 0, 9, 9, 2.5, 1))); !slices.Equal(got, []int{4, 4, 8, 4}) {
+	n := testkit.Must(learn.KNN{K: 3}.Fit(t.Context(), of(0, 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0), []int{9, 4, 4, 8, 7, 8}))
+	if got := testkit.Must(n.Predict(t.Context(), of(0, 0, 3, 0, 9, 9, 2.5, 1))); !slices.Equal(got, []int{4, 4, 8, 4}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -157,18 +151,18 @@ func TestKMeans(t *testing.T) {
 	}
 	far := of(0, 0, 1e6, 0, -1e6, 0) // two of these start empty
 	for _, s := range []learn.KMeans{{K: 3}, {K: 3, Seed: 1}, {K: 3, Start: far}} {
-		c := must(s.Fit(t.Context(), of(cells...)))
-		labels := must(c.Predict(t.Context(), of(0, 0, 1000, 0, 2000, 0)))
+		c := testkit.Must(s.Fit(t.Context(), of(cells...)))
+		labels := testkit.Must(c.Predict(t.Context(), of(0, 0, 1000, 0, 2000, 0)))
 		if !c.Converged || c.Inertia != 150 || !slices.Equal(c.Sizes, []int{200, 200, 200}) || c.Centres.Row(labels[1])[0] != 1000.5 {
 			t.Errorf("%+v gives %+v", s, c)
 		}
 	}
 	same := of(slices.Repeat([]float64{0.1, 0.7}, 100)...)
-	if c := must(learn.KMeans{K: 3}.Fit(t.Context(), same)); !c.Converged || slices.Max(c.Sizes) != 100 || !near(c.Centres.Data, same.Data[:6], 1e-14) {
+	if c := testkit.Must(learn.KMeans{K: 3}.Fit(t.Context(), same)); !c.Converged || slices.Max(c.Sizes) != 100 || !near(c.Centres.Data, same.Data[:6], 1e-14) {
 		t.Errorf("equal rows give %+v", c)
 	}
 	x, _ := blobs(20_000, 3)
-	if one, many := must(learn.KMeans{K: 3}.Fit(t.Context(), x, kiln.Threads(1))), must(learn.KMeans{K: 3}.Fit(t.Context(), x, kiln.Threads(7))); !reflect.DeepEqual(one, many) {
+	if one, many := testkit.Must(learn.KMeans{K: 3}.Fit(t.Context(), x, kiln.Threads(1))), testkit.Must(learn.KMeans{K: 3}.Fit(t.Context(), x, kiln.Threads(7))); !reflect.DeepEqual(one, many) {
 		t.Errorf("one thread gives %v, and seven %v", one, many)
 	}
 }
@@ -177,8 +171,8 @@ func TestRBMLearnsPatterns(t *testing.T) {
 	t.Parallel()
 	x := learn.Matrix{Rows: 200, Cols: 6, Data: slices.Repeat([]float64{9, 9, 9, 5, 5, 5, 5, 5, 5, 9, 9, 9}, 100)}
 	var losses []float64
-	m := must(learn.RBM{Hidden: 4, Epochs: 60, Progress: func(_ int, loss float64) { losses = append(losses, loss) }}.Fit(t.Context(), x))
-	h := must(m.Predict(t.Context(), x))
+	m := testkit.Must(learn.RBM{Hidden: 4, Epochs: 60, Progress: func(_ int, loss float64) { losses = append(losses, loss) }}.Fit(t.Context(), x))
+	h := testkit.Must(m.Predict(t.Context(), x))
 	if len(losses) != 60 || losses[0] < 0.2 || losses[59] > 0.02 || floats.Distance(h.Row(0), h.Row(1), math.Inf(1)) < 0.9 {
 		t.Errorf("the losses are %.3f, and the units %.3f", losses, h.Data[:8])
 	}

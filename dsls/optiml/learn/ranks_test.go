@@ -11,13 +11,14 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiml/learn"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 type fitter func(x learn.Matrix, y []int, opts ...kiln.Option) (any, error)
 
 // across fits on three ranks, of which the first has no rows and the second only two.
 func across(f fitter, x learn.Matrix, y []int) (models [3]any, errs [3]error) {
-	must(0, kiln.Simulate(3, func(w *kiln.World) error {
+	testkit.Must(0, kiln.Simulate(3, func(w *kiln.World) error {
 		lo, hi := []int{0, 0, 2}[w.Rank()], []int{0, 2, x.Rows}[w.Rank()]
 		var own learn.Matrix
 		if lo < hi {
@@ -58,7 +59,7 @@ func TestFitsAcrossRanks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			want := must(f(x, y))
+			want := testkit.Must(f(x, y))
 			models, errs := across(f, x, y)
 			if err := errors.Join(errs[:]...); err != nil {
 				t.Fatal(err)

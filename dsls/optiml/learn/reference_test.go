@@ -16,11 +16,12 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiml"
 	"github.com/kiln-dsl/kiln/dsls/optiml/learn"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
 func answers[T any](t *testing.T, name string) (all map[string]T) {
-	if err := json.Unmarshal(must(os.ReadFile(testenv.Data(t, name))), &all); err != nil || len(all) == 0 {
+	if err := json.Unmarshal(testkit.Must(os.ReadFile(testenv.Data(t, name))), &all); err != nil || len(all) == 0 {
 		t.Fatalf("%s has no answers: %v", name, err)
 	}
 	return all
@@ -36,7 +37,7 @@ func TestNIST(t *testing.T) {
 		"Norris": 12.1, "Pontius": 12.4, "NoInt1": 14.7, "NoInt2": 15, "Longley": 10.9, "Filip": 7.9,
 		"Wampler1": 9.6, "Wampler2": 13.2, "Wampler3": 9.1, "Wampler4": 7.7, "Wampler5": 5.7,
 	}
-	moments := must(kiln.Compile1(t.Context(), func(v optiml.Vector[float64]) ops.Rep[ops.Pair[float64, float64]] {
+	moments := testkit.Must(kiln.Compile1(t.Context(), func(v optiml.Vector[float64]) ops.Rep[ops.Pair[float64, float64]] {
 		return ops.MakePair(v.Mean(), ops.Sqrt(v.Variance()))
 	}))
 	for file, c := range answers[struct {
@@ -48,9 +49,9 @@ func TestNIST(t *testing.T) {
 	}](t, "nist-strd/certified.json") {
 		var y []float64
 		var x learn.Matrix
-		for _, line := range strings.Split(string(must(os.ReadFile(testenv.Data(t, "nist-strd/"+file)))), "\n")[c.First-1:] {
+		for _, line := range strings.Split(string(testkit.Must(os.ReadFile(testenv.Data(t, "nist-strd/"+file)))), "\n")[c.First-1:] {
 			for j, field := range strings.Fields(line) {
-				if cell := must(strconv.ParseFloat(field, 64)); j == 0 {
+				if cell := testkit.Must(strconv.ParseFloat(field, 64)); j == 0 {
 					y = append(y, cell)
 				} else {
 					x.Data = append(x.Data, cell)
@@ -63,14 +64,14 @@ func TestNIST(t *testing.T) {
 		}
 		if c.Coefficients == nil {
 			// Reading the data as floats already moves the deviation by up to an ulp of the mean.
-			m := must(moments.Call(t.Context(), y))
+			m := testkit.Must(moments.Call(t.Context(), y))
 			if digits(m.First, c.Mean) < 14.5 || math.Abs(m.Second-c.SD) > 1e-14*c.SD+2e-16*math.Abs(c.Mean) {
 				t.Errorf("%s: got %v, want %v and %v", file, m, c.Mean, c.SD)
 			}
 			continue
 		}
 		x.Rows, x.Cols = len(y), len(x.Data)/len(y)
-		r := must(learn.LeastSquares{NoIntercept: !c.Intercept}.Fit(t.Context(), x, y))
+		r := testkit.Must(learn.LeastSquares{NoIntercept: !c.Intercept}.Fit(t.Context(), x, y))
 		got, worst := append([]float64{r.Intercept}, r.Weights...), 15.0
 		for j, want := range c.Coefficients {
 			worst = min(worst, digits(got[j+len(got)-len(c.Coefficients)], want))
@@ -94,13 +95,13 @@ func TestSklearn(t *testing.T) {
 			Sizes   []int
 		}
 	}](t, "sklearn/expected.json") {
-		table := must(csv.ReadFile(t.Context(), testenv.Data(t, "sklearn/"+file), csv.Options{}))
+		table := testkit.Must(csv.ReadFile(t.Context(), testenv.Data(t, "sklearn/"+file), csv.Options{}))
 		var cols []int
 		for j := range want.Features {
 			cols = append(cols, j)
 		}
-		x := learn.Matrix{Rows: table.Len(), Cols: want.Features, Data: must(table.Matrix(cols))}
-		p := must(learn.PCA{K: 3}.Fit(t.Context(), x))
+		x := learn.Matrix{Rows: table.Len(), Cols: want.Features, Data: testkit.Must(table.Matrix(cols))}
+		p := testkit.Must(learn.PCA{K: 3}.Fit(t.Context(), x))
 		if x.Rows != want.Rows || !floats.EqualApprox(p.Variances, want.Variances, 1e-9) || digits(p.Variances[0]/p.Total, want.Ratios[0]) < 9 {
 			t.Errorf("%s: %d rows have the variances %v of %v, want %+v", file, x.Rows, p.Variances, p.Total, want)
 		}
@@ -108,7 +109,7 @@ func TestSklearn(t *testing.T) {
 		for _, i := range want.KMeans.Start {
 			s.Start.Data = append(s.Start.Data, x.Row(i)...)
 		}
-		if c := must(s.Fit(t.Context(), x)); !c.Converged || !slices.Equal(c.Sizes, want.KMeans.Sizes) || digits(c.Inertia, want.KMeans.Inertia) < 9 {
+		if c := testkit.Must(s.Fit(t.Context(), x)); !c.Converged || !slices.Equal(c.Sizes, want.KMeans.Sizes) || digits(c.Inertia, want.KMeans.Inertia) < 9 {
 			t.Errorf("%s: the clusters have the sizes %v and the inertia %v, want %+v", file, c.Sizes, c.Inertia, want.KMeans)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/kiln-dsl/kiln/dsls/optiql/internal/emit"
 	"github.com/kiln-dsl/kiln/dsls/table"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
 var (
@@ -276,13 +277,6 @@ func (b *batched) Batches(ctx context.Context, columns []string) iter.Seq2[*tabl
 	}
 }
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
-
 // randomTable has a column of each kind. The first is often sorted or unique.
 // If it is partitioned over a World, the parts have any sizes.
 func randomTable(r *rand.Rand, streamed bool, w *kiln.World) (relation, table.Source) {
@@ -312,17 +306,17 @@ func randomTable(r *rand.Rand, streamed bool, w *kiln.World) (relation, table.So
 		var columns []*table.Column
 		for k, c := range t.columns {
 			f := table.Field{Name: c.name, Type: table.Type{Kind: c.kind, Scale: map[table.Kind]int{table.DecimalKind: 1}[c.kind]}}
-			stored := must(table.FromValues(f, cells[k][from:to]))
+			stored := testkit.Must(table.FromValues(f, cells[k][from:to]))
 			if c.kind == table.StringKind && plain {
 				texts := make([]string, to-from)
 				for i := range texts {
 					texts[i] = stored.Text(i)
 				}
-				stored = must(table.NewColumn(c.name, table.Data{Type: f.Type, Texts: table.NewTexts(texts), Nulls: stored.Data().Nulls}))
+				stored = testkit.Must(table.NewColumn(c.name, table.Data{Type: f.Type, Texts: table.NewTexts(texts), Nulls: stored.Data().Nulls}))
 			}
 			columns = append(columns, stored)
 		}
-		return must(table.New(columns...))
+		return testkit.Must(table.New(columns...))
 	}
 	cut := r.IntN(n + 1)
 	between := func(from, to int) table.Source {
