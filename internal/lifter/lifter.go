@@ -46,6 +46,9 @@ func Lift(ctx context.Context, dir string, patterns ...string) ([]Package, error
 	}
 	roots, err := packages.Load(config, patterns...)
 	if err != nil {
+		if _, said, ok := strings.Cut(err.Error(), ": stderr: "); ok && strings.TrimSpace(said) != "" { // the go command's own words say it all
+			return nil, errors.New(strings.TrimSpace(said))
+		}
 		return nil, err
 	}
 	if len(roots) == 0 {

@@ -9,6 +9,12 @@ import (
 	"testing"
 )
 
+func TestOutsideAModule(t *testing.T) {
+	if _, err := Lift(t.Context(), t.TempDir(), "."); err == nil || !strings.HasPrefix(err.Error(), "go: go.mod file not found") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const dir, name = "testdata/refused", "refused.go"
 	_, err := Lift(t.Context(), dir, ".")
