@@ -209,11 +209,12 @@ func TestDocsNameWhatExists(t *testing.T) {
 		}
 		for _, name := range scope.Names() {
 			o := scope.Lookup(name)
-			if strings.HasSuffix(o.Type().String(), "TrapKind") && name != "TrapKind" {
+			switch {
+			case strings.HasSuffix(o.Type().String(), "TrapKind") && name != "TrapKind":
 				name = "`" + name + "`"
-			} else if errorName.MatchString(name) {
+			case errorName.MatchString(name):
 				name = p.Name + "." + name + "`"
-			} else {
+			default:
 				continue
 			}
 			if o.Exported() && !strings.Contains(pages()["docs/limits.md"], name) {
