@@ -1,7 +1,7 @@
 // Package arrowfile reads and writes tables as Parquet and as Arrow, in files and in memory.
 //
 // [ReadFile] loads a whole file, and [Open] gives a source of batches for one that need not fit in
-// memory. docs/arrow.md has the types and the limits.
+// memory. docs/files.md has the types and the limits.
 //
 // A value is either read exactly or refused with an error that names its column. Columns that no
 // table can hold, such as nested ones, are refused only when they are asked for.
