@@ -149,7 +149,7 @@ func TestMisusedFunctions(t *testing.T) {
 	endless = func(x Int) Int { return Func(endless)(x) }
 	for message, f := range map[string]func(Int) Int{
 		"uses the Var or Buffer made outside": func(x Int) Int { v := NewVar(x); return Func(v.Get)() },
-		"is not a Rep":                        func(x Int) Int { return Func(func(int) Int { return x })(1) },
+		"is not a Rep":                        func(x Int) Int { return Const(Func(func(Int) int { return 1 })(x)) },
 		"call ops.Func once":                  endless,
 		"cannot print": func(x Int) Int {
 			return Reduce(Tabulate(x, itself), x, Func(func(a, _ Int) Int { Print(a); return a }))
