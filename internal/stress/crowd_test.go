@@ -162,7 +162,7 @@ func TestCrowd(t *testing.T) {
 			var shared atomic.Pointer[function]
 			var wg sync.WaitGroup
 			for i := range uint64(64) {
-				m := member{t, rand.New(rand.NewPCG(i, 0)), target, &shared} //nolint:gosec // It is to be repeatable.
+				m := member{t, rand.New(rand.NewPCG(i, 0)), target, &shared}
 				wg.Go(func() {
 					for range *rounds {
 						m.act()
