@@ -8,6 +8,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // stagedKilometres is the staged twin of [kilometres].
 func stagedKilometres(a ops.Rep[Place], b ops.Rep[Place]) ops.Rep[float64] {
 	lift.Lines("geo.go", 14, 14, 16, 16, 17)

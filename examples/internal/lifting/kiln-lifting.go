@@ -8,6 +8,8 @@ import (
 	"github.com/kiln-dsl/kiln/ops"
 )
 
+const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: upgrade, or run kiln gen again
+
 // StagedClip is the staged twin of [Clip].
 func StagedClip(xs ops.Buffer[float64], limit ops.Rep[float64]) ops.Rep[int] {
 	lift.Lines("lifting.go", 16, 16, 16, 16, 16, 17, 17, 17, 18, 19, 20, 20, 20, 23, 23, 24)
