@@ -154,8 +154,8 @@ type Range[E Element] interface {
 	isRange()
 }
 
-func (Set[E]) isRange()        {}
-func (Neighbours[E]) isRange() {}
+func (Set[E]) isRange()        {} //nolint:unused // it closes the interface to other types
+func (Neighbours[E]) isRange() {} //nolint:unused // it closes the interface to other types
 
 // Reduce combines the terms of the elements of a range: over a set in parallel, as [ops.Reduce] does, and over
 // neighbours in order. A term may write no field or outer Var. That of a neighbour may be computed more than once, so it may not print.

@@ -16,6 +16,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(m.Shapes(), m.Measures(optimesh.Cells), m.SetNames())
-	// Output: [triangle triangle] [1 1] [plate]
+	fmt.Println(m.Count(optimesh.Cells), m.Measures(optimesh.Cells), m.SetNames())
+	// Output: 2 [1 1] [plate]
 }
