@@ -27,7 +27,7 @@ func compare(before, after []byte, others []*types.Package) (report apidiff.Repo
 	for _, p := range old {
 		changes := []apidiff.Change{{Message: "removed"}}
 		if q := find(now, p.Path()); q != nil {
-			changes = append(apidiff.Changes(p, q).Changes, constraintChanges(p, q)...)
+			changes = slices.Concat(apidiff.Changes(p, q).Changes, constraintChanges(p, q))
 		}
 		for _, c := range changes {
 			report.Changes = append(report.Changes, apidiff.Change{Message: p.Path() + ": " + c.Message, Compatible: c.Compatible})
