@@ -52,7 +52,7 @@ func multiply[T ops.Float](plan blocking, a, b func(i, j integer) ops.Rep[T], m,
 }
 
 func multiplyOnHost[T ops.Float](plan blocking, a, b func(i, j integer) ops.Rep[T], m, k, n, area integer) ops.Rep[[]T] {
-	c := ops.NewBuffer[T](area)
+	c := ops.Thaw(ops.Tabulate(area, func(integer) ops.Rep[T] { return ops.Const[T](0) })) // one thread would clear a new buffer
 	ops.When(ops.Gt(ops.Min(area, k), ops.Const(0)), func() {
 		p := product[T]{blocking: plan, lanes: ops.RegisterLanes[T](), depth: roundUp(k, unroll)}
 		// The padding of the depth multiplies to -0, which changes no sum.
@@ -105,14 +105,32 @@ func padded[T ops.Float](lines, k, line, step integer, padding T, cell func(line
 	return ops.If(ops.Lt(step, k), x.Rep, ops.Const(padding).Rep)
 }
 
+// place returns where a step is in the panel that starts at a line.
+func (p product[T]) place(width int, line, step integer) integer {
+	return ops.Add(ops.Mul(line, p.depth), ops.MulC(step, width))
+}
+
+// prefetcher returns what fetches the block at start, a little in each trip of some runs of the kernel.
+func (p product[T]) prefetcher(packed ops.Rep[[]T], width int, start, run integer, runs int) func(trip integer) {
+	const cacheLine = 64
+	perTrip := (unroll*width-1)/runs + 1
+	start = ops.Add(start, ops.MulC(run, p.Depth/unroll*perTrip))
+	return func(trip integer) {
+		for offset := 0; offset < perTrip; offset += cacheLine / sizeOf[T]() {
+			ops.Prefetch(packed, ops.AddC(ops.Add(start, ops.MulC(trip, perTrip)), offset))
+		}
+	}
+}
+
 // trips returns some steps of the panel that starts at a line, as a slice for each trip of the kernel.
 func (p product[T]) trips(packed ops.Rep[[]T], width int, line, first, steps integer) ops.Rep[[][]T] {
-	start := ops.Add(ops.Mul(line, p.depth), ops.MulC(first, width))
+	start := p.place(width, line, first)
 	return ops.Rows(ops.Slice(packed, start, ops.Add(start, ops.MulC(steps, width))), ops.Const(unroll*width))
 }
 
 // fill computes a tile in memory of its own, which has room for whole panels, so that the kernel
-// has no edges. A block of b's panel stays in the nearest cache while it meets those of a.
+// has no edges. A block of b's panel stays in the nearest cache while it meets those of a,
+// and meanwhile the blocks that come next are fetched.
 func (p product[T]) fill(tile ops.Tile[T]) {
 	down, across := ceilDiv(tile.Height, p.Rows), ceilDiv(tile.Width, p.columns())
 	stride := ops.MulC(across, p.columns())
@@ -120,11 +138,19 @@ func (p product[T]) fill(tile ops.Tile[T]) {
 	ops.Tiled(p.depth, ops.Const(p.Depth), func(first, steps integer) {
 		ops.For(across, func(j integer) {
 			left := ops.MulC(j, p.columns())
+			deeper := ops.Add(first, steps)
+			nextB := ops.Select(ops.Lt(ops.AddC(j, 1), across),
+				p.place(p.columns(), ops.Add(tile.Left, ops.AddC(left, p.columns())), first), p.place(p.columns(), tile.Left, deeper))
 			ops.For(down, func(i integer) {
 				top := ops.MulC(i, p.Rows)
+				nextA := ops.Select(ops.Lt(deeper, p.depth), p.place(p.Rows, ops.Add(tile.Top, top), deeper), ops.Mul(ops.Add(tile.Top, ops.Add(top, tile.Height)), p.depth))
+				fetchA, fetchB := p.prefetcher(p.a, p.Rows, nextA, j, p.Across), p.prefetcher(p.b, p.columns(), nextB, i, p.Down)
 				p.kernel(p.trips(p.a, p.Rows, ops.Add(tile.Top, top), first, steps), p.trips(p.b, p.columns(), ops.Add(tile.Left, left), first, steps),
 					sums, func(row, vector int) integer {
 						return ops.Add(ops.Mul(ops.AddC(top, row), stride), ops.AddC(left, vector*p.lanes))
+					}, func(trip integer) {
+						fetchA(trip)
+						fetchB(trip)
 					})
 			})
 		})
@@ -137,13 +163,14 @@ func (p product[T]) fill(tile ops.Tile[T]) {
 
 // kernel adds the product of two blocks of panels to the sums, which it holds in registers meanwhile.
 // It reads each trip at constant offsets, so none of that needs a check.
-func (p product[T]) kernel(a, b ops.Rep[[][]T], sums ops.Buffer[T], place func(row, vector int) integer) {
+func (p product[T]) kernel(a, b ops.Rep[[][]T], sums ops.Buffer[T], place func(row, vector int) integer, meanwhile func(trip integer)) {
 	registers := make([]ops.VarOf[ops.Vec[T], lms.Dynamic], p.Rows*p.Vectors)
 	for r := range registers {
 		registers[r] = ops.NewVar(ops.GetVec(sums, place(r/p.Vectors, r%p.Vectors), p.lanes))
 	}
 	trips := ops.Zip(a, b, ops.MakePair)
 	ops.For(ops.Len(trips), func(trip integer) {
+		meanwhile(trip)
 		a, b := ops.Unpair(ops.At(trips, trip))
 		for step := range unroll {
 			for r, sum := range registers {
