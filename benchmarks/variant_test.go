@@ -39,10 +39,14 @@ func noise[T Float](n int) []T {
 
 func benchmarkWidth[T Float](b *testing.B, name string, n int, staged func(Rep[[]T]) Rep[[]T]) {
 	b.Run(name, func(b *testing.B) {
-		xs := noise[T](n)
+		xs, ys := noise[T](n), []T(nil)
 		call := func(opts ...kiln.Option) func() {
 			f := must(kiln.Compile1(b.Context(), staged, opts...))
-			return func() { must(f.Call(b.Context(), xs)) }
+			return func() {
+				if err := f.CallInto(b.Context(), &ys, xs); err != nil {
+					b.Fatal(err)
+				}
+			}
 		}
 		reportGain(b, call(), call(kiln.MaxVectorBytes(32)))
 	})
