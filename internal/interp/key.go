@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/bits"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/kiln-dsl/kiln/ir"
@@ -61,8 +60,9 @@ func words(t *ir.Type, x value) (all []uint64) {
 	switch v, k := reflect.ValueOf(x.atom), t.Kind(); {
 	case k == ir.String:
 		all = []uint64{uint64(v.Len())}
-		for part := range slices.Chunk([]byte(v.String()), 8) {
-			all = append(all, binary.LittleEndian.Uint64(append(part, make([]byte, 8)...)))
+		padded := append([]byte(v.String()), make([]byte, max(8-v.Len(), 0))...)
+		for i := 0; i < v.Len(); i += 8 { // the last word may overlap the one before
+			all = append(all, binary.LittleEndian.Uint64(padded[min(i, len(padded)-8):]))
 		}
 	case k.IsFloat() && math.IsNaN(v.Float()):
 		return []uint64{math.MaxUint64}

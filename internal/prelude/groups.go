@@ -12,7 +12,11 @@ type groups struct {
 	partial  list   // the entries of all chunks
 }
 
-func (s *groups) limit(chunks expr) expr { return chunks }
+// limit prefers long chunks, since each hands on all of its keys to be totalled again.
+func (s *groups) limit(chunks expr) expr {
+	const longChunk, enoughChunks = 1 << 15, 64
+	return chunks.min(s.source.size.over(longChunk).max(s.int(enoughChunks)))
+}
 
 func (s *groups) open(chunks cut) []*ir.Sink {
 	if s.serial {

@@ -24,6 +24,12 @@ func (b builder) load(bytes, i, n expr) expr {
 	})
 }
 
+// window returns the eight of the first n bytes that start at i, or else the last eight, or all if there
+// are fewer. So the length of what is left decides no branch.
+func (b builder) window(bytes, i, n expr) expr {
+	return b.load(bytes, i.min(n.offset(-8)).max(b.int(0)), n)
+}
+
 // mismatch returns the first words in which the first n bytes of two strings differ, or else equal words.
 func (b builder) mismatch(s, t, n expr) (x, y expr) {
 	if length, known := n.node.Int(); known && length <= 8 {
@@ -32,8 +38,8 @@ func (b builder) mismatch(s, t, n expr) (x, y expr) {
 	i, left, right := b.variable(b.int(0)), b.variable(n.count(0)), b.variable(n.count(0))
 	b.while(func() expr { return i.get().lt(n).and(left.get().eq(right.get())) }, func() {
 		at := i.advance(b.int(8))
-		left.set(b.load(s.bytes(), at, n.sub(at)))
-		right.set(b.load(t.bytes(), at, n.sub(at)))
+		left.set(b.window(s.bytes(), at, n))
+		right.set(b.window(t.bytes(), at, n))
 	})
 	return left.get(), right.get()
 }
@@ -60,7 +66,7 @@ func (b builder) hashText(h, s expr) expr {
 	n := s.bytes().len()
 	total := b.variable(stir(h, n.to(ir.Uint64)))
 	b.forEach(b.int(0), n.offset(7).shr(3), func(k expr) {
-		total.set(stir(total.get(), b.load(s.bytes(), k.scale(8), n.sub(k.scale(8)))))
+		total.set(stir(total.get(), b.window(s.bytes(), k.scale(8), n)))
 	})
 	return total.get()
 }
