@@ -270,6 +270,8 @@ func (p *vectorPlan) node(n *ir.Node, c context) {
 		p.inVectors(n.Arg(2))
 		if c.masked || !p.contiguous(n, n.Arg(2).Type()) {
 			p.laneByLane(n, c)
+		} else {
+			p.gain++ // enough for a loop that only fills
 		}
 	case op == ir.OpPrefetch:
 		p.laneByLane(n, c)
