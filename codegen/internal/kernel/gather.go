@@ -88,7 +88,7 @@ func (t *translator) around(n *ir.Node) *ir.Block {
 func (t *translator) beneath(index, loop *ir.Node) *ir.Node {
 	for t.Inside(index, loop) {
 		switch scales := index.Op() == ir.OpAdd || index.Op() == ir.OpSub || index.Op() == ir.OpMul; {
-		case isCheck(index), isResize(index), scales && !t.Inside(index.Arg(1), loop):
+		case index.Op().Forwards(), isResize(index), scales && !t.Inside(index.Arg(1), loop):
 			index = index.Arg(0)
 		default:
 			return index
@@ -103,7 +103,7 @@ func (t *translator) follow(g *gatherer, index *ir.Node, position *kir.Expr) *ki
 	case index == g.source:
 		indices := index.Arg(0)
 		return kir.Load(typeOf(index.Type()), kir.Address(t.scalar(indices), position, indices.Type().Elem().Size(), int(index.Imm())))
-	case isCheck(index):
+	case index.Op().Forwards():
 		return t.follow(g, index.Arg(0), position)
 	case isResize(index):
 		return kir.Cast(ir.OpConvert, index.Kind(), t.follow(g, index.Arg(0), position))

@@ -121,7 +121,7 @@ func (f *formulary) express(n *ir.Node) formula {
 		return f.watch(plan.Word, f.slot(n).Slot)
 	case op == ir.OpLen:
 		return f.length(n.Arg(0))
-	case op == ir.OpGuard, op == ir.OpCheckIndex, op == ir.OpAgree, op == ir.OpAfter, op == ir.OpPin, op == ir.OpConvert:
+	case op.Forwards(), op == ir.OpConvert:
 		return f.of(n.Arg(0))
 	case op == ir.OpNot:
 		return f.apply(ir.OpEq, f.of(n.Arg(0)), f.number(0))

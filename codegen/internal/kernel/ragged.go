@@ -81,15 +81,10 @@ func span(length *ir.Node) (start, end *ir.Node) {
 
 // bare returns an integer as it was before it was checked, resized or kept from being negative.
 func bare(n *ir.Node) *ir.Node {
-	for isCheck(n) || isResize(n) || n.Op() == ir.OpMax && n.Arg(1).Op() == ir.OpConst {
+	for n.Op().Forwards() || isResize(n) || n.Op() == ir.OpMax && n.Arg(1).Op() == ir.OpConst {
 		n = n.Arg(0)
 	}
 	return n
-}
-
-// isCheck reports whether n gives its first operand, if anything.
-func isCheck(n *ir.Node) bool {
-	return slices.Contains([]ir.Op{ir.OpGuard, ir.OpCheckIndex, ir.OpAfter, ir.OpAgree, ir.OpPin}, n.Op())
 }
 
 func isResize(n *ir.Node) bool {
