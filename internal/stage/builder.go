@@ -21,12 +21,28 @@ func Untyped[T any](r Rep[T]) Value { return r.v }
 
 // A Value is a node, a literal or a virtual value, stamped with where it was made. The stamp is the value's and
 // not the node's, as a node may have floated out of its block or been folded to an older one.
+//
+// It is one word because Go compiles every operation anew for each type, in each package that uses it,
+// and the time that this takes grows with what is copied. The methods marked noinline stay out of that code too.
 type Value struct {
+	_ [0]*ir.Node // package ir prints no field of an operation whose type holds a node
+	*stamped
+}
+
+type stamped struct {
 	node    *ir.Node
 	literal *literal
 	virtual Virtual
 	scope   *scope // nil for a literal made outside any program
 	site    *ir.Site
+}
+
+// content returns what v points to, or zero.
+func (v Value) content() stamped {
+	if v.stamped == nil {
+		return stamped{}
+	}
+	return *v.stamped
 }
 
 // A Builder adds the nodes of one operation of the user's program.
@@ -40,7 +56,7 @@ type Builder struct {
 func Begin(operands ...Value) Builder {
 	site := callsite.Caller()
 	for _, v := range operands {
-		if (v.node != nil || v.virtual != nil) && v.scope.program.active.Load() {
+		if v := v.content(); (v.node != nil || v.virtual != nil) && v.scope.program.active.Load() {
 			return v.scope.program.begin(site)
 		}
 	}
@@ -51,26 +67,31 @@ func Begin(operands ...Value) Builder {
 }
 
 // Fail ends staging with an error at the operation's line.
+//
+//go:noinline
 func (b Builder) Fail(format string, args ...any) { panic(errorAt(b.site, format, args...)) }
 
 // Value stamps a node as the result of the operation. A variable or a buffer keeps the scope
 // that made it, which says who may write it.
+//
+//go:noinline
 func (b Builder) Value(n *ir.Node) Value {
 	p := b.program
 	if !n.Op().Allocates() {
-		return Value{node: n, scope: p.scope, site: b.site}
+		return Value{stamped: &stamped{node: n, scope: p.scope, site: b.site}}
 	}
 	if p.state == nil {
 		p.state = map[*ir.Node]Value{}
 	}
 	if _, known := p.state[n]; !known {
-		p.state[n] = Value{node: n, scope: p.scope, site: b.site}
+		p.state[n] = Value{stamped: &stamped{node: n, scope: p.scope, site: b.site}}
 	}
 	return p.state[n]
 }
 
-// Node returns the node of v, which must be in scope.
-func (b Builder) Node(v Value) *ir.Node {
+// Node returns the node of a value, which must be in scope.
+func (b Builder) Node(value Value) *ir.Node {
+	v := value.content()
 	ours := v.scope != nil && v.scope.program == b.program
 	captured := v.scope != nil && b.program.calledFrom(v.scope.program)
 	switch {
@@ -87,7 +108,7 @@ func (b Builder) Node(v Value) *ir.Node {
 	case v.node == nil:
 		b.Fail("a zero Rep, Var or Buffer is used, perhaps inside another staged type; make one with ops.Const, ops.NewVar or ops.NewBuffer")
 	case captured && b.program.instance != nil:
-		return b.capture(v)
+		return b.capture(value)
 	case !ours:
 		b.Fail("the value made at %v belongs to another program", v.site.Pos())
 	case v.node.Op() == ir.OpParam && b.program.borrowed[v.node]:
@@ -163,6 +184,8 @@ const (
 )
 
 // Body returns a region body that stages f in a scope of its own.
+//
+//go:noinline
 func (b Builder) Body(mode Mode, f func(params []Value) []Value) ir.Body {
 	return func(params []*ir.Node) []*ir.Node {
 		p := b.program

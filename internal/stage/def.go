@@ -66,7 +66,7 @@ func (b Builder) Define(d Def) Value {
 	var operands []*ir.Node
 	kept, key := b.mapOperands(d.Struct, func(v Value) Value {
 		operands = append(operands, b.Node(v))
-		return Value{site: b.site} // not zero, but it keeps no program alive
+		return Value{stamped: &stamped{site: b.site}} // not zero, but it keeps no program alive
 	})
 	name := nameOf(d.Struct)
 	if len(operands) > MaxNodes {

@@ -17,7 +17,7 @@ func Const(p any) Value {
 	if t := reflect.TypeOf(p).Elem(); !ir.TypeOf(t).Kind().IsScalar() && HoldsValues(t) {
 		panic(errorAt(callsite.Caller(), "a %v holds staged values, so it cannot be a constant; build it with ops.SliceOf, ops.Array or ops.Struct", t))
 	}
-	v := Value{literal: &literal{reflect.ValueOf(Snapshot(p)).Elem()}}
+	v := Value{stamped: &stamped{literal: &literal{reflect.ValueOf(Snapshot(p)).Elem()}}}
 	if p := current(); p != nil {
 		v.scope, v.site = p.scope, callsite.Caller()
 	}

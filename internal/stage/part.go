@@ -26,8 +26,8 @@ func (b Builder) Row(whole *Part, i, width Value) *Part {
 // ownedBy returns the step that makes p private to one run of s, or nil.
 func (p *Part) ownedBy(s *scope) *Part {
 	for ; p.whole != nil; p = p.whole {
-		fixed := p.width.node == nil || p.width.scope.depth < s.depth || p.width.scope.program != s.program
-		if p.index == s.index && p.whole.depth < s.depth && fixed {
+		fixed := p.width.content().node == nil || p.width.scope.depth < s.depth || p.width.scope.program != s.program
+		if p.index.content() == s.index.content() && p.whole.depth < s.depth && fixed {
 			return p
 		}
 	}
@@ -38,8 +38,8 @@ func (p *Part) sameStep(q *Part) bool {
 	if p == nil || q == nil || p.whole != q.whole {
 		return false
 	}
-	x, y := p.width.literal, q.width.literal
-	return p.width == q.width || x != nil && y != nil && x.value.Equal(y.value)
+	x, y := p.width.content(), q.width.content()
+	return x == y || x.literal != nil && y.literal != nil && x.literal.value.Equal(y.literal.value)
 }
 
 // A usage is what one Disjoint body does to one buffer.

@@ -13,12 +13,12 @@ type Virtual interface {
 
 // Virtual stamps x as the result of the operation.
 func (b Builder) Virtual(x Virtual) Value {
-	return Value{virtual: x, scope: b.program.scope, site: b.site}
+	return Value{stamped: &stamped{virtual: x, scope: b.program.scope, site: b.site}}
 }
 
 // VirtualOf returns the virtual value that v is, or nil if it is none, or is out of scope.
 func (b Builder) VirtualOf(v Value) Virtual {
-	if v.virtual == nil || v.scope.program != b.program || v.scope.closed {
+	if v.content().virtual == nil || v.scope.program != b.program || v.scope.closed {
 		return nil
 	}
 	return v.virtual
