@@ -22,7 +22,7 @@ var scratch string // a folder that lasts as long as the tests
 
 func TestMain(m *testing.M) {
 	scratch = must(os.MkdirTemp("", "kiln-exporter-"))
-	for name, value := range map[string]string{"GOPROXY": "off", "GOWORK": "off", "CGO_ENABLED": "0"} {
+	for name, value := range map[string]string{"GOPROXY": "off", "GOWORK": "off"} {
 		check(os.Setenv(name, value))
 	}
 	testenv.Main(m)
@@ -97,7 +97,7 @@ var buildApp = sync.OnceValues(func() (*app, error) {
 	}
 	write("", files)
 	write("", a.files)
-	return a, goCommand(a.dir, nil, "build", "-o", a.binary)
+	return a, goCommand(a.dir, []string{"CGO_ENABLED=0"}, "build", "-o", a.binary)
 })
 
 func theApp(t testing.TB) *app {
