@@ -49,6 +49,7 @@ const always = 256
 // distributes compares f on three ranks, in every dealing, with the interpreter on one.
 func distributes[A, R any](t *testing.T, name string, f func(Rep[[]A]) Rep[R], xs []A, m movement) {
 	t.Run(name, func(t *testing.T) {
+		testenv.QuickCases(t, "reductions keep their order", "scans pass offsets", "buckets", "a stencil exchanges halos", "a join broadcasts a small table")
 		t.Parallel()
 		alone := must(kiln.Compile1(t.Context(), f, kiln.Target("interp")))
 		inputs := [][]A{xs, xs[:len(xs)/100], nil}

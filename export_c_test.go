@@ -218,6 +218,7 @@ func (p cProject) compareWithTarget(t *testing.T, cases []cCase, objects ...stri
 }
 
 func TestCLibrary(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles every case twice")
 	t.Parallel()
 	cases := cCases()
 	generate := func(threads int) map[string][]byte {
@@ -280,6 +281,7 @@ func TestCLibraryUnderOtherFlags(t *testing.T) {
 		{"clang", "-O1", "needs the flag -fwrapv"},
 	} {
 		t.Run(c.compiler+" "+c.flags, func(t *testing.T) {
+			testenv.QuickCases(t, "gcc -O2 -ffp-contract=fast")
 			testenv.Need(t, c.compiler)
 			output, err := p.try(t, nil, strings.Fields(c.compiler+" "+c.flags+" -Wall -Wextra -Werror -pthread f.c main.c -o main -lm")...)
 			if (err != nil) != (c.refusal != "") || !strings.Contains(output, c.refusal) {

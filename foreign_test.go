@@ -62,6 +62,7 @@ func (s sample) step() func(to, from Buffer[int]) {
 func nativeTargets(t *testing.T, test func(t *testing.T, target kiln.Option)) {
 	for _, name := range []string{"c", "llvm"} {
 		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "c")
 			_, err := kiln.Compile1(t.Context(), itself[int], kiln.Target(name))
 			testenv.Require(t, err)
 			test(t, kiln.Target(name))

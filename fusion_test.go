@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/fusion"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -176,6 +177,7 @@ func TestWhileInConditionsStaysSmall(t *testing.T) {
 }
 
 func TestChainOfStencilsStaysSmall(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	f := kilntest.Compile1(t, func(xs Ints) Ints {
 		for range 30 {

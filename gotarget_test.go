@@ -27,6 +27,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
@@ -71,6 +72,7 @@ func TestGoRoundsAsTheInterpreterDoes(t *testing.T) {
 	}
 	for level := 1; level <= 3; level += 2 {
 		t.Run(fmt.Sprint("v", level), func(t *testing.T) {
+			testenv.QuickCases(t, "v3")
 			if runtime.GOARCH == "amd64" && cpuid.CPU.X64Level() < level {
 				t.Skip("this processor cannot run that level")
 			}

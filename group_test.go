@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -51,6 +52,7 @@ func plainCompose(f affine, x int) affine {
 var noChange = affine{First: 1}
 
 func TestGroupReduceKeepsTheOrderOfValues(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	f := kilntest.Compile2(t, func(xs Ints, keys Int) Rep[[]Pair[int, affine]] {
 		kept := Filter(xs, func(x Int) Truth { return Ne(Rem(x, Const(7)), Const(0)) })
@@ -87,6 +89,7 @@ func TestGroupReduceDense(t *testing.T) {
 
 // Many threads fill large dense tables by another method than few do.
 func TestGroupsHaveTheSameBitsForEveryThreadCount(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	type results = Pair[[]float64, Pair[[]Pair[int, float64], []float64]]
 	program := func(xs Ints, n Int) Rep[results] {
@@ -111,6 +114,7 @@ func TestGroupsHaveTheSameBitsForEveryThreadCount(t *testing.T) {
 }
 
 func TestFloatKeys(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	count := func(xs Reals) Rep[[]Pair[float64, int]] { return byKey(GroupReduce(xs, itself, one, Add)) }
 	f := bothWays(t, count, []float64{nan, 1, -nan}, []Pair[float64, int]{{First: nan, Second: 2}, {First: 1, Second: 1}})
@@ -145,6 +149,7 @@ func TestStructAndStringKeys(t *testing.T) {
 }
 
 func TestValuesThatAreSlices(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	add := func(a, b Ints) Ints { return Zip(a, b, Add) }
 	head := func(row Ints) Int { return At(row, Const(0)) }
@@ -174,6 +179,7 @@ func TestGroupBy(t *testing.T) {
 }
 
 func TestReductionsOfGroupsBecomeOneGroupReduce(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	type stats = Pair[int, [4]int]
 	digit := func(x Int) Int { return Rem(x, Const(10)) }
@@ -221,6 +227,7 @@ func TestKeyedPatternsFuseWithTheirProducers(t *testing.T) {
 		"Fold":     func(xs Ints) Int { return Fold(xs, Const(5), Min) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "GroupReduce", "TopK")
 			f := must(kiln.Compile1(t.Context(), func(n Int) Int { return consume(produce(n)) }, kiln.MemoryLimit(2*n), kiln.Threads(2)))
 			want(t, 1)(f.Call(t.Context(), n))
 		})
@@ -248,6 +255,7 @@ func TestKeysThatPrintDoSoOnce(t *testing.T) {
 }
 
 func TestKeyedPatternsInsideOthers(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	bothWays(t, func(rows Nested) Rep[[][5][]int] {
 		return Map(rows, func(row Ints) Rep[[5][]int] {
@@ -287,6 +295,7 @@ func TestJoin(t *testing.T) {
 }
 
 func TestIndexInAVariable(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	bothWays(t, func(xs Reals) Ints {
 		index := NewVar(NewIndex(xs, itself))

@@ -139,10 +139,12 @@ func folded[R any](t *testing.T, f func() Rep[R]) (R, error) {
 	return must(kiln.Compile1(t.Context(), func(Int) Rep[R] { return f() }, kiln.Verify(), kiln.Output(io.Discard))).Call(t.Context(), 0)
 }
 
-// bothWays checks f on x, passed as an argument and again as a constant.
+// bothWays checks f on x, passed as an argument and, unless the run is quick, again as a constant.
 func bothWays[A, R any](t *testing.T, f func(Rep[A]) Rep[R], x A, expected R) kilntest.Func1[A, R] {
 	t.Helper()
-	want(t, expected)(folded(t, func() Rep[R] { return f(Const(x)) }))
+	if !testenv.Quick() {
+		want(t, expected)(folded(t, func() Rep[R] { return f(Const(x)) }))
+	}
 	compiled := kilntest.Compile1(t, f)
 	want(t, expected)(compiled.Call(x))
 	return compiled

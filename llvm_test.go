@@ -15,7 +15,7 @@ import (
 )
 
 func onLLVM(t *testing.T, opts ...kiln.Option) []kiln.Option {
-	testenv.Require(t, testenv.FindLLVM())
+	testenv.NeedLLVM(t)
 	return append(opts, kiln.Target("llvm"), kiln.CC(testenv.Clang))
 }
 

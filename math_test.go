@@ -92,6 +92,7 @@ func ulps[T Float](got T, exact big.Real) float64 {
 }
 
 func checkMath[T Float](t *testing.T, least, greatest int) {
+	testenv.QuickCases(t, "float64")
 	for _, fn := range mathFunctions[T](least, greatest) {
 		t.Run(fn.name, func(t *testing.T) {
 			t.Parallel()

@@ -7,10 +7,13 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
 // Only the runtime has code for a platform.
 func TestOtherPlatformsTypeCheck(t *testing.T) {
+	testenv.SkipIfQuick(t, "it loads the standard library for three platforms")
 	skipIfShort(t)
 	t.Parallel()
 	ours := must(os.Getwd()) + string(filepath.Separator)

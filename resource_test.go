@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
 // The limit counts the arrays that are alive at once, so a program that stays under it has a bounded peak.
 func TestPeakMemoryDoesNotGrowWithIterations(t *testing.T) {
+	testenv.SkipIfQuick(t, "it works at a large scale")
 	const n = 40_000
 	eachTarget(t, func(t *testing.T, target kiln.Option) {
 		f := must(kiln.Compile1(t.Context(), func(iterations Int) Int {
@@ -56,6 +58,7 @@ func currentUsage(t *testing.T) usage {
 }
 
 func TestCyclesLeakNothing(t *testing.T) {
+	testenv.SkipIfQuick(t, "it works at a large scale")
 	skipIfShort(t)
 	xs := upTo(large)
 	run := func(times int) usage {

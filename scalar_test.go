@@ -56,6 +56,7 @@ func pick[T any](k Int, n int, alternative func(int) Rep[T]) Rep[T] {
 
 // checkOperations tries every pair of values: in vectors, as constants, and as one of each.
 func checkOperations[T Number](t *testing.T, values []T, operations []operation[T]) {
+	testenv.QuickCases(t, "int32", "float64")
 	t.Parallel()
 	n := len(values)
 	as, bs := tabulate(n*n, func(i int) T { return values[i/n] }), slices.Repeat(values, n)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -96,6 +97,7 @@ func employees(n int) []employee {
 }
 
 func TestSortBySeveralKeysIsStable(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	f := kilntest.Compile1(t, func(es Rep[[]employee]) Rep[[]employee] { return SortBy(es, employeeOrder...) })
 	for _, n := range []int{0, 20, 1000, 50_000} {

@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -71,6 +72,7 @@ func TestAChainOfSpecialisationsCapturesLate(t *testing.T) {
 }
 
 func TestMisusedSpecialisations(t *testing.T) {
+	testenv.SkipIfQuick(t, "it works at a large scale")
 	t.Parallel()
 	var deeper, wider, heavier func(int, Int) Int
 	var longer func(string, Int) Int

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
@@ -74,6 +75,7 @@ func BenchmarkOptimize(b *testing.B) {
 }
 
 func TestLongProgram(t *testing.T) {
+	testenv.SkipIfQuick(t, "it works at a large scale")
 	t.Parallel()
 	var results [][]int
 	for _, target := range targets {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/lms"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -111,6 +112,9 @@ func TestStagingErrors(t *testing.T) {
 		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
+			if test.name == "unrolled loop" {
+				testenv.SkipIfQuick(t, "it stages the largest graph")
+			}
 			eachTarget(t, func(t *testing.T, target kiln.Option) {
 				var at, also int
 				_, err := kiln.Compile1(t.Context(), func(x Int) Int { return test.f(&at, &also, x) }, target)

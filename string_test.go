@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -84,6 +85,7 @@ func TestSubstring(t *testing.T) {
 }
 
 func TestResultStringsOutliveTheirArguments(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	defer debug.SetGCPercent(debug.SetGCPercent(1))
 	eachTarget(t, func(t *testing.T, target kiln.Option) {
 		f := must(kiln.Compile1(t.Context(), func(ss Rep[[]string]) Rep[[]string] {

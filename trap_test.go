@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
@@ -110,6 +111,7 @@ func TestMemoryLimit(t *testing.T) {
 	t.Parallel()
 	const limit = 8 << 20
 	eachTarget(t, func(t *testing.T, target kiln.Option) {
+		testenv.QuickCases(t, "c", "go")
 		ctx := t.Context()
 		growing := must(kiln.Compile1(ctx, func(n Int) Ints {
 			return FlatMap(Tabulate(n, itself), func(i Int) Ints { return Tabulate(i, itself) })

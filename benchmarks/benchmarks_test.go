@@ -58,7 +58,7 @@ func TestAppsAreRightAndFused(t *testing.T) {
 }
 
 func TestAppsOnLLVM(t *testing.T) {
-	testenv.Require(t, testenv.FindLLVM())
+	testenv.NeedLLVM(t)
 	for _, a := range apps {
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()

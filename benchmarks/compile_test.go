@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
 func must[T any](x T, err error) T {
@@ -30,7 +31,7 @@ func TestGoSourceIsClean(t *testing.T) {
 		}
 	}
 	write("go.mod", "module kernels\n\ngo 1.26\n")
-	for _, name := range append(Names()[:len(apps)], "tpch_q3") {
+	for _, name := range testenv.ByDepth([]string{"softmax"}, append(Names()[:len(apps)], "tpch_q3")) {
 		p := must(Compile(t.Context(), name, kiln.Target("go")))
 		code := p.Explain().Code
 		if err := p.Close(); err != nil || string(must(format.Source([]byte(code)))) != code {

@@ -27,6 +27,7 @@ func TestAppsOnDevices(t *testing.T) {
 				continue // the two differ in the printer and the driver, and package gputest runs each pattern on both
 			}
 			t.Run(name, func(t *testing.T) {
+				testenv.QuickCases(t, "blackscholes", "mandelbrot", "pagerank", "tpch_q6")
 				t.Parallel()
 				p := runOnDevice(t, name, target)
 				stats, size := p.DeviceStats(), sizes[name]

@@ -63,6 +63,7 @@ func TestAppsAcrossRanks(t *testing.T) {
 			continue // the root package tests their patterns across ranks
 		}
 		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "jacobi", "tpch_q6")
 			t.Parallel()
 			data := Data{Scale: 1.0 / shrink}
 			if strings.HasPrefix(name, "tpch") {

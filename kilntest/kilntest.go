@@ -10,6 +10,7 @@
 // if all of them fail. So a function under test should have no trap in a value that it does not
 // use, since such a trap may vanish. With go test -short, only the interpreter and the usual native code are compared.
 // With KILN_TEST_WAYS=sample, so is one of the three other ways, which the test's name and the function's size pick.
+// KILN_TEST_WAYS=quick does that for one function in eight.
 //
 // With KILN_TEST_DEVICE set to cuda or opencl, the interpreter is compared with that target alone, and
 // a test also fails if a loop that the device can run was left to the CPU. It may also be set to llvm,

@@ -132,4 +132,12 @@ func TestSampling(t *testing.T) {
 	if slices.Sort(picked); !slices.Equal(picked, slow) {
 		t.Errorf("beside the usual ways, three functions got %q", picked)
 	}
+	t.Setenv("KILN_TEST_WAYS", "quick")
+	picked = nil
+	for size := range 24 {
+		picked = append(picked, strings.TrimPrefix(compared(t, plain, size), usual))
+	}
+	if slices.Sort(picked); !slices.Equal(picked, append(make([]string, 21), slow...)) {
+		t.Errorf("in a quick run, 24 functions got %q", picked)
+	}
 }

@@ -42,17 +42,27 @@ func otherWays(t testing.TB, device string, interpreted *kiln.Program) []way {
 	t.Helper()
 	_, exempt := t.(thorough)
 	switch setting := os.Getenv("KILN_TEST_WAYS"); {
-	case setting != "" && setting != "all" && setting != "sample":
-		t.Fatalf("KILN_TEST_WAYS is %q, but must be all or sample", setting)
+	case !slices.Contains([]string{"", "all", "sample", "quick"}, setting):
+		t.Fatalf("KILN_TEST_WAYS is %q, but must be all, sample or quick", setting)
 	case device != "":
 		return []way{{name: device, opts: []kiln.Option{kiln.Target(device)}}}
 	case testing.Short():
 		return usualWays
+	case setting == "quick":
+		return slices.Concat(usualWays, inTurn(t, interpreted, 8*len(slowWays)))
 	case setting == "sample" && !exempt:
-		// Neither the order of the tests nor their place in a file matters, so a failure repeats.
-		operations := strings.Count(interpreted.Explain().Passes[0].IR, "\n")
-		turn := (crc32.ChecksumIEEE([]byte(t.Name())) + uint32(operations)) % uint32(len(slowWays))
-		return slices.Concat(usualWays, slowWays[turn:turn+1])
+		return slices.Concat(usualWays, inTurn(t, interpreted, len(slowWays)))
 	}
 	return slices.Concat(usualWays, slowWays)
+}
+
+// inTurn gives a function one of some turns, and returns the slow way that has that turn, if any does.
+// Neither the order of the tests nor their place in a file matters, so a failure repeats.
+func inTurn(t testing.TB, interpreted *kiln.Program, turns int) []way {
+	operations := strings.Count(interpreted.Explain().Passes[0].IR, "\n")
+	turn := int((crc32.ChecksumIEEE([]byte(t.Name())) + uint32(operations)) % uint32(turns))
+	if turn >= len(slowWays) {
+		return nil
+	}
+	return slowWays[turn : turn+1]
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/internal/oracle"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ir"
 	"github.com/kiln-dsl/kiln/kilntest"
 	"github.com/kiln-dsl/kiln/ops"
@@ -194,6 +195,7 @@ func breadthFirst(n int) (queue []vec) {
 
 // With a copy for each append, this would take hours.
 func TestAppendGrowsInPlace(t *testing.T) {
+	testenv.SkipIfQuick(t, "it works at a large scale")
 	t.Parallel()
 	for _, target := range []string{oracle.Targets()[1], "go"} {
 		oracle.Compile(t, breadthFirst, stagedBreadthFirst, kiln.Target(target)).Agree(func() []any { return []any{2_000_000} })

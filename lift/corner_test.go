@@ -91,7 +91,7 @@ func TestCorners(t *testing.T) {
 	} {
 		t.Run(p.name(), func(t *testing.T) {
 			t.Parallel()
-			p.agree(t, 0)
+			p.sample(t)
 		})
 	}
 	oracle.Compile(t, age, stagedAge).Agree(func() []any { return []any{[]payment{{1.23456, 1}}} })

@@ -92,7 +92,7 @@ func TestGrids(t *testing.T) {
 	for _, p := range []twins{{editDistance, stagedEditDistance}, {diffuse, stagedDiffuse}, {swapsGrids, stagedSwapsGrids}, {extended, stagedExtended}} {
 		t.Run(p.name(), func(t *testing.T) {
 			t.Parallel()
-			p.agree(t, 0)
+			p.sample(t)
 		})
 	}
 	if e := (twins{timesTable, stagedTimesTable}).agree(t, 0).Explain(); e.InOrder != nil || !e.Loops[0].Parallel {

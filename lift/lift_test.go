@@ -25,22 +25,36 @@ func (p twins) name() string {
 // agree also tries slices of a length that takes vectors and threads, if that is given.
 func (p twins) agree(t *testing.T, long int) (compiled *oracle.Twin) {
 	for _, target := range oracle.Targets() {
-		compiled = oracle.Compile(t, p.original, p.staged, kiln.Target(target), kiln.Threads(3))
-		const trials = 120
-		panics := 0
-		for seed := range trials {
-			if compiled.Agree(compiled.Random(uint64(seed), []int{0, 1, 2, 5, 37, 150}[seed%6])) {
-				panics++
-			}
-		}
-		if panics > trials*9/10 {
-			t.Errorf("%d of %d calls panic, which shows too little", panics, trials)
-		}
-		for seed := 0; seed < 3 && long > 0 && target != "interp"; seed++ {
-			compiled.Agree(compiled.Random(uint64(seed), long))
-		}
+		compiled = p.agreeOn(t, target, long)
 	}
 	return compiled
+}
+
+func (p twins) agreeOn(t *testing.T, target string, long int) *oracle.Twin {
+	compiled := oracle.Compile(t, p.original, p.staged, kiln.Target(target), kiln.Threads(3))
+	trials := testenv.ByDepth(30, 120)
+	panics := 0
+	for seed := range trials {
+		if compiled.Agree(compiled.Random(uint64(seed), []int{0, 1, 2, 5, 37, 150}[seed%6])) {
+			panics++
+		}
+	}
+	if panics > trials*9/10 {
+		t.Errorf("%d of %d calls panic, which shows too little", panics, trials)
+	}
+	for seed := 0; seed < 3 && long > 0 && target != "interp"; seed++ {
+		compiled.Agree(compiled.Random(uint64(seed), long))
+	}
+	return compiled
+}
+
+// sample is agree for a case of a long table. A quick run compiles one in three, and interprets them all.
+func (p twins) sample(t *testing.T) {
+	if testenv.Drawn(t, 3) {
+		p.agree(t, 0)
+	} else {
+		p.agreeOn(t, "interp", 0)
+	}
 }
 
 func TestTwinsAgree(t *testing.T) {
@@ -59,14 +73,14 @@ func TestTwinsAgree(t *testing.T) {
 	} {
 		t.Run(p.name(), func(t *testing.T) {
 			t.Parallel()
-			p.agree(t, 0)
+			p.sample(t)
 		})
 	}
 }
 
 func TestLoopsBecomePatterns(t *testing.T) {
 	t.Parallel()
-	const long = 200_000
+	long := testenv.ByDepth(50_000, 200_000)
 	for _, c := range []struct {
 		twins
 		long, parallel int

@@ -20,7 +20,7 @@ func TestRegressions(t *testing.T) {
 	} {
 		t.Run(p.name(), func(t *testing.T) {
 			t.Parallel()
-			p.agree(t, 0)
+			p.sample(t)
 		})
 	}
 }

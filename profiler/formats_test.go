@@ -77,6 +77,7 @@ func TestEveryFormatNamesTheHotLine(t *testing.T) {
 	wantOnlyTestFiles(t, table+written(t, p.WriteTrace)+parsed.String()+page)
 
 	t.Run("go tool pprof", func(t *testing.T) {
+		testenv.SkipIfQuick(t, "it builds the tool")
 		testenv.Need(t, "go")
 		path := filepath.Join(t.TempDir(), "run.pprof")
 		check(t, os.WriteFile(path, []byte(written(t, p.WritePprof)), 0o600))

@@ -186,6 +186,7 @@ func TestKernelsAreRecordedDuringACall(t *testing.T) {
 }
 
 func TestAMillionCallsTakeBoundedRoom(t *testing.T) { // which is not parallel, since it measures the heap
+	testenv.SkipIfQuick(t, "it is slow")
 	if testing.Short() {
 		t.Skip("it is slow, and has no concurrency")
 	}

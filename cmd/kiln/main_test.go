@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kiln": main}) }
@@ -27,11 +30,18 @@ func TestScripts(t *testing.T) {
 		ts.Check(os.WriteFile(ts.MkAbs("go.mod"), fmt.Appendf(nil, "%s\nrequire %s v0.0.0\n\nreplace %[2]s => %q\n", own, module, root), 0o600))
 		ts.Check(os.WriteFile(ts.MkAbs("go.sum"), []byte(ts.ReadFile(root+"/go.sum")), 0o600))
 		ts.Setenv("GOMODCACHE", goEnv[1])
-		ts.Setenv("GOFLAGS", os.Getenv("GOFLAGS")) // or all would be compiled again
 		ts.Setenv("GOPROXY", "off")
-		ts.Setenv("CGO_ENABLED", "0")
+		for _, name := range []string{"GOFLAGS", "CGO_ENABLED", "CC"} { // or all would be compiled again
+			ts.Setenv(name, os.Getenv(name))
+		}
 	}}
-	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: commands, Setup: func(env *testscript.Env) error {
+	condition := func(name string) (bool, error) {
+		if name != "quick" {
+			return false, errors.New("there is no such condition")
+		}
+		return testenv.Quick() || testing.Short(), nil
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: commands, Condition: condition, Setup: func(env *testscript.Env) error {
 		env.Setenv("KILN_CACHE", filepath.Join(env.WorkDir, "cache"))
 		env.Setenv("KILN_CUDA_DRIVER", filepath.Join(env.WorkDir, "no-driver"))
 		env.Setenv("POCL_CACHE_DIR", filepath.Join(env.WorkDir, "pocl"))

@@ -80,6 +80,7 @@ func TestSinglePrecision(t *testing.T) {
 }
 
 func TestTuningNeverChangesTheBits(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles every candidate")
 	if testing.Short() {
 		t.Skip("it compiles every candidate")
 	}

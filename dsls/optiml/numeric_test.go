@@ -15,6 +15,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiml"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/kilntest"
 	. "github.com/kiln-dsl/kiln/ops"
 )
@@ -134,6 +135,7 @@ func TestUntilConverged(t *testing.T) {
 }
 
 func TestSparseForms(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	type csr = optiml.CSR[float32]
 	f := kilntest.Compile1(t, func(s optiml.Sparse[float32]) optiml.Sparse[float32] { return s.Plus(s.T().Map(Neg)).T() })

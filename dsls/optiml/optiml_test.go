@@ -276,13 +276,17 @@ var formulas = map[string]formula{
 
 func TestFormulas(t *testing.T) {
 	for name, f := range formulas {
-		t.Run(name, func(t *testing.T) { f.check(t, shapes, func(m matrix) matrix { return m }) })
+		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "views", "rows and columns", "sums", "nearest", "sparse")
+			f.check(t, shapes, func(m matrix) matrix { return m })
+		})
 	}
 }
 
 func TestFormulasOfKnownWidth(t *testing.T) {
 	for _, name := range []string{"sums", "nearest", "outer products"} {
 		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "nearest")
 			formulas[name].check(t, [][2]int{{0, 13}, {1, 13}, {31, 13}, {33, 13}, {2100, 13}}, func(m matrix) matrix { return m.WithCols(13) })
 		})
 	}

@@ -97,6 +97,7 @@ func TestStepsStoreNothingForEachRow(t *testing.T) {
 	} {
 		for _, fixed := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, fixed), func(t *testing.T) {
+				testenv.QuickCases(t, "lloydtrue", "gradienttrue")
 				f, err := kiln.Compile1(t.Context(), func(x matrix) matrix {
 					if fixed {
 						x = x.WithCols(d)

@@ -35,6 +35,7 @@ type object = map[string]any
 func Start(t *testing.T) *Tab {
 	t.Helper()
 	program := cmp.Or(os.Getenv("KILN_TEST_CHROMIUM"), "chromium")
+	testenv.SkipIfQuick(t, "it needs Chromium")
 	testenv.Need(t, program)
 	args := strings.Fields(`--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 		--disable-component-update --disable-sync --disable-crash-reporter --hide-scrollbars --remote-debugging-pipe`)

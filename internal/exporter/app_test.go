@@ -27,6 +27,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/ops"
 	"github.com/kiln-dsl/kiln/testdata/ahead/programs"
 )
@@ -166,6 +167,7 @@ func TestOutputIsTidy(t *testing.T) {
 
 // To compile the standard library for each platform would take minutes.
 func TestOtherPlatformsTypeCheck(t *testing.T) {
+	testenv.SkipIfQuick(t, "it loads the standard library for four platforms")
 	t.Parallel()
 	a := theApp(t)
 	parse := func(files *token.FileSet, name string, source []byte) (*ast.File, error) {

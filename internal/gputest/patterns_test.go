@@ -104,6 +104,7 @@ func TestPatternsAgreeWithTheInterpreter(t *testing.T) {
 	sizes := []int{0, 1, 32, 257, 4096, large}
 	for name, pattern := range patterns {
 		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "reduce", "flatMap", "scan", "few cells, added", "stencil")
 			t.Parallel()
 			expected := sync.OnceValue(func() [][]int {
 				return tabulate(len(sizes), func(i int) []int { return interpret(t, pattern, scrambled(sizes[i])) })

@@ -9,9 +9,10 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
-var acrossCount = flag.Int("across", 8, "how many programs to run on three ranks")
+var acrossCount = flag.Int("across", testenv.ByDepth(3, 8), "how many programs to run on three ranks")
 
 // deal returns a rank's part of xs. Each slice is cut at places of its own, which may leave a rank nothing.
 func deal[T any](xs []T, r *rand.Rand, w *kiln.World) []T {

@@ -25,7 +25,7 @@ import (
 
 var (
 	firstSeed = flag.Int("seed", 0, "the seed of the first program")
-	count     = flag.Int("programs", 50, "how many programs to run")
+	count     = flag.Int("programs", testenv.ByDepth(6, 50), "how many programs to run")
 	largest   = flag.Int("size", 45, "about how many terms the largest program has")
 	targets   = flag.String("targets", "c,go,llvm", "what to compare with the interpreter")
 	shrinking = flag.Bool("shrink", true, "shrink a program that fails")
@@ -125,7 +125,7 @@ type statistics struct{ calls, traps, kernels, retreats int }
 // comparedTargets leaves out llvm if it cannot be tested here, which TestRandomPrograms reports.
 var comparedTargets = sync.OnceValue(func() []string {
 	names := strings.Split(cmp.Or(testenv.Device(), *targets), ",")
-	return slices.DeleteFunc(names, func(name string) bool { return name == "llvm" && testenv.FindLLVM() != nil })
+	return slices.DeleteFunc(names, func(name string) bool { return name == "llvm" && (testenv.Quick() || testenv.FindLLVM() != nil) })
 })
 
 // check runs the trials in every way, and returns the first disagreement.
@@ -228,7 +228,7 @@ func TestRandomPrograms(t *testing.T) {
 	if testing.Short() {
 		*count = min(*count, together)
 	}
-	t.Run("has llvm", func(t *testing.T) { testenv.Require(t, testenv.FindLLVM()) })
+	t.Run("has llvm", func(t *testing.T) { testenv.NeedLLVM(t) })
 	for first := *firstSeed; first < *firstSeed+*count; first += together {
 		t.Run(fmt.Sprint(first), func(t *testing.T) {
 			t.Parallel()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"testing"
 )
 
 // The programs of the LLVM release that CI installs.
@@ -19,6 +20,13 @@ func FindLLVM() error {
 	_, noClang := exec.LookPath(Clang)
 	_, noOpt := exec.LookPath(Opt)
 	return errors.Join(noClang, noOpt)
+}
+
+// NeedLLVM acts as [SkipIfQuick] and [Need].
+func NeedLLVM(t testing.TB) {
+	t.Helper()
+	SkipIfQuick(t, "it needs LLVM")
+	Require(t, FindLLVM())
 }
 
 // VerifyLLVM returns what LLVM's verifier has against a module.

@@ -91,9 +91,10 @@ func runRank(t *testing.T, body func(t *testing.T)) {
 	}
 }
 
-// Command returns the command that starts a program as n ranks. If this MPI is missing, it acts as [Need].
+// Command returns the command that starts a program as n ranks. It acts as [SkipIfQuick] and [Need].
 func (m MPI) Command(ctx context.Context, t testing.TB, n int, program string, args ...string) *exec.Cmd {
 	t.Helper()
+	SkipIfQuick(t, "it needs MPI")
 	Need(t, "mpiexec."+m.Name)
 	Need(t, "mpicc."+m.Name)
 	temp, err := os.MkdirTemp("", "kiln-job-") // a killed rank leaves files, and a socket's path must be short

@@ -2,11 +2,11 @@
 package testenv
 
 import (
-	"cmp"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"testing"
 
@@ -21,7 +21,7 @@ var (
 
 // Main runs the tests with an empty cache and none of the user's settings but CC and KILN_LOG.
 // They see no CUDA device, unless KILN_TEST_DEVICE is cuda, or is stand-in, which installs package fakecuda.
-// They are [Sampled], and so is package kilntest, unless KILN_TEST_WAYS is all.
+// Package kilntest goes as deep as they do: see [Quick].
 func Main(m *testing.M) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "kiln-test-"); err != nil {
@@ -30,7 +30,7 @@ func Main(m *testing.M) {
 	settings := map[string]string{
 		"KILN_CACHE": scratch, "POCL_CACHE_DIR": scratch, "KILN_TEST_DEVICE": Device(),
 		"KILN_TARGET": "", "KILN_THREADS": "", "KILN_MEMORY_LIMIT": "", "KILN_DEVICES": "", "KILN_PROFILE": "",
-		"KILN_TEST_WAYS": cmp.Or(os.Getenv("KILN_TEST_WAYS"), "sample"),
+		"KILN_TEST_WAYS": ways(),
 	}
 	switch device {
 	case "cuda":
@@ -46,14 +46,14 @@ func Main(m *testing.M) {
 			log.Fatal(err)
 		}
 	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300) // compiling makes much garbage beside a small heap
+	}
 	m.Run()
 	if err := os.RemoveAll(scratch); err != nil {
 		log.Fatal(err)
 	}
 }
-
-// Sampled reports whether a test may share its cases among like variants, rather than run each on all.
-func Sampled() bool { return os.Getenv("KILN_TEST_WAYS") == "sample" }
 
 // Device returns the target that the tests should compare with the interpreter in place of the usual ones, or "".
 func Device() string {
@@ -85,6 +85,8 @@ func EachDevice(t *testing.T, test func(t *testing.T, target string)) {
 		t.Run(target, func(t *testing.T) {
 			if t.Parallel(); device == "" && target == "cuda" {
 				StandIn(t)
+			} else if device == "" {
+				SkipIfQuick(t, "it needs OpenCL")
 			}
 			test(t, target)
 		})

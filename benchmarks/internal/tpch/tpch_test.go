@@ -24,6 +24,7 @@ func TestPublishedAnswers(t *testing.T) {
 	}
 	for number := 1; number <= Queries; number++ {
 		t.Run(fmt.Sprint("Q", number), func(t *testing.T) {
+			testenv.QuickCases(t, "Q1", "Q3", "Q13")
 			t.Parallel()
 			want, err := ReadAnswer(dir, number)
 			if err != nil {
@@ -47,7 +48,7 @@ func TestGeneratedTables(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, number := range []int{1, 13, 21} {
+	for _, number := range testenv.ByDepth([]int{13}, []int{1, 13, 21}) {
 		want, err := db.Query(number).Run(t.Context(), kiln.Target("interp"))
 		if err != nil || want.Len() == 0 {
 			t.Fatalf("Q%d gives %v, %v", number, want, err)

@@ -180,6 +180,7 @@ func TestPageRank(t *testing.T) {
 
 // The stand-in for CUDA would become the target of all the other tests, so the benchmark app covers that.
 func TestPageRankOnADevice(t *testing.T) {
+	testenv.SkipIfQuick(t, "it needs OpenCL")
 	t.Parallel()
 	n := randomNet(0, 3000, 20000, 8, og.KeepAll)
 	want := plainPageRank(n, 5, false)

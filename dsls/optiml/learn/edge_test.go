@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-dsl/kiln/dsls/optiml/learn"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
@@ -114,6 +115,7 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestOffsetsHideNothing(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	celsiusAndKelvin := of(20.1, 293.25, 21.7, 294.85, 19.3, 292.45, 22.9, 296.05)
 	wantError(t, second(learn.LeastSquares{}.Fit(t.Context(), celsiusAndKelvin, []float64{1, 3, 2, 5})), "column 1 depends")

@@ -109,6 +109,7 @@ func TestBayes(t *testing.T) {
 }
 
 func TestRidge(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	twins, y := of(1, 1, 2, 2, 3, 3), []float64{12, 14, 16}
 	r := testkit.Must(learn.LeastSquares{Ridge: 4}.Fit(t.Context(), twins, y))
@@ -168,6 +169,7 @@ func TestKMeans(t *testing.T) {
 }
 
 func TestRBMLearnsPatterns(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	x := learn.Matrix{Rows: 200, Cols: 6, Data: slices.Repeat([]float64{9, 9, 9, 5, 5, 5, 5, 5, 5, 9, 9, 9}, 100)}
 	var losses []float64

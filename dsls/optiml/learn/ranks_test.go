@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/dsls/optiml/learn"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
@@ -58,6 +59,7 @@ func TestFitsAcrossRanks(t *testing.T) {
 		"pca": func(x learn.Matrix, _ []int, o ...kiln.Option) (any, error) { return learn.PCA{}.Fit(ctx, x, o...) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			testenv.QuickCases(t, "kmeans")
 			t.Parallel()
 			want := testkit.Must(f(x, y))
 			models, errs := across(f, x, y)

@@ -84,6 +84,7 @@ func TestNIST(t *testing.T) {
 }
 
 func TestSklearn(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles much code")
 	t.Parallel()
 	for file, want := range answers[struct {
 		Rows, Features int

@@ -14,7 +14,7 @@ import (
 
 var (
 	firstSeed = flag.Int("seed", 0, "the seed of the first function")
-	count     = flag.Int("functions", 20, "how many functions to run")
+	count     = flag.Int("functions", testenv.ByDepth(4, 20), "how many functions to run")
 	targets   = flag.String("targets", strings.Join(oracle.Targets(), ","), "what to compare with Go")
 	shrinking = flag.Bool("shrink", true, "shrink a function that fails")
 	show      = flag.Bool("show", false, "print the functions that are refused, or lose a panic")

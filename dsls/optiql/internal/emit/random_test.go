@@ -23,7 +23,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "of the first random query")
-	queries   = flag.Uint64("queries", 200, "how many random queries to run")
+	queries   = flag.Uint64("queries", testenv.ByDepth[uint64](50, 200), "how many random queries to run")
 	native    = flag.Uint64("native", 31, "one query in so many runs as C")
 )
 

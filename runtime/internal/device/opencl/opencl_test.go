@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 
 func first(t *testing.T) device.Device {
 	t.Helper()
+	testenv.SkipIfQuick(t, "it needs OpenCL")
 	devices, err := Devices()
 	testenv.Require(t, err)
 	return devices[0]
