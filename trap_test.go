@@ -55,6 +55,7 @@ func TestTraps(t *testing.T) {
 		{kiln.OutOfMemory, func(l *int, x Int) Int { return mark(l, NewBuffer[int](x)).Get(Const(0)) }, 1 << 50, "memory limit"},
 	} {
 		t.Run(test.kind.String(), func(t *testing.T) {
+			testenv.QuickCases(t, test.kind.String()) // the first of each kind, as the others get a number
 			t.Parallel()
 			var line int
 			check := func(t *testing.T, err error) {
