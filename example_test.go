@@ -35,7 +35,7 @@ func ExampleCompile() {
 
 func ExampleTrap() {
 	ctx := context.Background()
-	at, err := kiln.Compile2(ctx, func(xs ops.Rep[[]int], i ops.Rep[int]) ops.Rep[int] { return ops.At(xs, i) }, kiln.Target("interp"))
+	at, err := kiln.Compile2(ctx, ops.At[[]int, int], kiln.Target("interp"))
 	if err != nil {
 		log.Fatal(err)
 	}
