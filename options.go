@@ -60,6 +60,7 @@ func NoVectors() Option { return func(c *config) { c.vectorBytes = 0 } }
 
 // MaxVectorBytes narrows the vectors to 32 or 16 bytes, if this machine's are wider than n. Their width
 // decides how a float reduction rounds, so this gives the bits of another machine or of an exported function.
+// [GenerateGo] and [GenerateC] ignore it.
 func MaxVectorBytes(n int) Option {
 	return func(c *config) {
 		for c.registerBytes > max(n, 16) {
