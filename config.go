@@ -22,6 +22,7 @@ type config struct {
 	target        string
 	vectorBytes   int
 	registerBytes int // as staging functions are told, even without vectors
+	exported      bool
 	stackBytes    int
 	preemptible   bool
 	overlapping   bool // the slices that lifted code takes may share memory

@@ -65,7 +65,7 @@ func stageExports(ctx context.Context, exports []Export, opts []Option) (staged 
 	if err != nil {
 		return nil, nil, err
 	}
-	c.registerBytes = 32 // AVX2's, since what is exported must not depend on this machine
+	c.exported, c.registerBytes = true, 32 // AVX2's, since what is exported must not depend on this machine
 	for _, e := range exports {
 		src, err := newSource(e.Staged)
 		if err != nil {

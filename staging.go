@@ -57,10 +57,7 @@ func irTypes(goTypes []reflect.Type) []*ir.Type {
 
 // stage runs the staging function, and then the rules and the passes of the compile.
 func (c *config) stage(ctx context.Context, s *source, g *ir.Graph) (stage.Program, error) {
-	ctx = stage.WithRegisterBytes(ctx, c.registerBytes)
-	if c.across.asked {
-		ctx = stage.Distributing(ctx)
-	}
+	ctx = stage.For(ctx, stage.Destination{RegisterBytes: c.registerBytes, Distributed: c.across.asked, Exported: c.exported})
 	staged, err := stage.Run(ctx, g, irTypes(s.params), irTypes(s.results), s.bind)
 	if err == nil && len(c.rules) > 0 && !g.Verbatim() {
 		staged.Graph, err = lms.Rewrite(ctx, staged.Graph, c.rules...)

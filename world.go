@@ -41,7 +41,8 @@ func newWorld(t ranks.Transport) *World {
 // The first Join builds a small library with MPI's compiler wrapper, which is mpicc or else the one that MPICC names.
 // If there is none, or its MPI does not find the launcher's job, the error wraps [ErrUnavailable].
 //
-// In later compiles the defaults of [Threads], [MemoryLimit] and [Devices] are this rank's share of its host.
+// In later compiles the defaults of [Threads], [MemoryLimit] and [Devices] are this rank's share of its host,
+// and vectors are no wider than those of any rank.
 func Join(ctx context.Context) (*World, error) {
 	log, err := loggerFromEnvironment()
 	if err != nil {

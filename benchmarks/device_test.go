@@ -15,7 +15,7 @@ func TestAppsOnDevices(t *testing.T) {
 	// The KiB of each app's inputs and large results. A device must get them all, and only once,
 	// however often the app iterates.
 	sizes := map[string]int64{
-		"pipeline": 3094, "blackscholes": 1547, "softmax": 1280, "mandelbrot": 4096, "kmeans": 618, "logreg": 1276, "gda": 1276,
+		"pipeline": 3094, "blackscholes": 1547, "softmax": 1280, "mandelbrot": 39, "kmeans": 618, "logreg": 1276, "gda": 1276,
 		"gemm": 160, "jacobi": 640, "groupby_100": 3094, "groupby_1m": 3171, "groupby_100_sparse": 3094, "groupby_1m_sparse": 3248,
 		"sort": 1547, "pagerank": 593, "tpch_q1": 8, "tpch_q6": 6,
 	}

@@ -11,7 +11,7 @@ const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: u
 
 // stagedPowerByHalves is the staged twin of [powerByHalves].
 func stagedPowerByHalves(x ops.Rep[float64], n ops.Rep[int]) ops.Rep[float64] {
-	lift.Lines("call_test.go", 75, 75, 75, 75, 75, 75, 77, 78, 78, 78, 79, 80, 80, 80, 80, 80, 82, 82, 83, 83, 83, 84, 84)
+	lift.Lines("call_test.go", 76, 76, 76, 76, 76, 76, 78, 79, 79, 79, 80, 81, 81, 81, 81, 81, 83, 83, 84, 84, 84, 85, 85)
 	_ = powerByHalves
 	return lift.Recursive("github.com/kiln-dsl/kiln/lift_test.powerByHalves", func(x ops.Rep[float64], n ops.Rep[int]) ops.Rep[float64] {
 		result := lift.Var(lift.Zero[float64]())
@@ -38,7 +38,7 @@ func stagedPowerByHalves(x ops.Rep[float64], n ops.Rep[int]) ops.Rep[float64] {
 
 // stagedFiltered is the staged twin of [filtered].
 func stagedFiltered(x ops.Rep[float64], y ops.Rep[float64], z ops.Rep[float64], taps ops.Rep[[]float64]) ops.Rep[float64] {
-	lift.Lines("call_test.go", 87, 87, 87, 87, 88, 88, 89, 89, 89, 90, 91, 91, 91, 94, 94, 95)
+	lift.Lines("call_test.go", 88, 88, 88, 88, 89, 89, 90, 90, 90, 91, 92, 92, 92, 95, 95, 96)
 	_ = filtered
 	total := lift.Var(lift.Zero[float64]())
 	returned := lift.NewLabel()
@@ -58,7 +58,7 @@ func stagedFiltered(x ops.Rep[float64], y ops.Rep[float64], z ops.Rep[float64], 
 
 // stagedThreeLines is the staged twin of [threeLines].
 func stagedThreeLines(xs ops.Rep[[]int], i ops.Rep[int], d ops.Rep[int]) ops.Rep[int] {
-	lift.Lines("call_test.go", 119, 119, 120, 121, 122)
+	lift.Lines("call_test.go", 120, 120, 121, 122, 123)
 	_ = threeLines
 	return lift.Op(lift.Op(lift.Elem[int](xs, lift.Const[int](0)).Get(), "+",
 		lift.Elem[int](xs, i).Get()), "+",
@@ -67,7 +67,7 @@ func stagedThreeLines(xs ops.Rep[[]int], i ops.Rep[int], d ops.Rep[int]) ops.Rep
 
 // stagedTwoAppends is the staged twin of [twoAppends].
 func stagedTwoAppends(n ops.Rep[int]) ops.Rep[int] {
-	lift.Lines("call_test.go", 137, 137, 138, 139, 140, 141)
+	lift.Lines("call_test.go", 138, 138, 139, 140, 141, 142)
 	_ = twoAppends
 	a := lift.Append(lift.Make[[]int](lift.Const[int](0), n), lift.Const[int](1))
 	b := lift.Append(a, lift.Const[int](2))
@@ -77,7 +77,7 @@ func stagedTwoAppends(n ops.Rep[int]) ops.Rep[int] {
 
 // stagedWrittenAfterItIsKept is the staged twin of [writtenAfterItIsKept].
 func stagedWrittenAfterItIsKept(n ops.Rep[int]) ops.Rep[[][]int] {
-	lift.Lines("call_test.go", 145, 145, 145, 145, 146, 147, 147, 148, 149, 149, 151, 151, 152)
+	lift.Lines("call_test.go", 146, 146, 146, 146, 147, 148, 148, 149, 150, 150, 152, 152, 153)
 	_ = writtenAfterItIsKept
 	rows := lift.Var(lift.Zero[[][]int]())
 	returned := lift.NewLabel()
@@ -94,21 +94,21 @@ func stagedWrittenAfterItIsKept(n ops.Rep[int]) ops.Rep[[][]int] {
 
 // stagedWritesField is the staged twin of [writesField].
 func stagedWritesField(m ops.Rep[image]) {
-	lift.Lines("call_test.go", 155, 155, 156)
+	lift.Lines("call_test.go", 156, 156, 157)
 	_ = writesField
 	lift.Elem[uint8](lift.Field[[]uint8](lift.Value(m), "pixels").Get(), lift.Const[int](0)).Set(lift.Const[uint8](1))
 }
 
 // stagedWritesThroughPointer is the staged twin of [writesThroughPointer].
 func stagedWritesThroughPointer(v lift.Ref[vec]) {
-	lift.Lines("call_test.go", 160, 160, 161)
+	lift.Lines("call_test.go", 161, 161, 162)
 	_ = writesThroughPointer
 	lift.Field[float64](v, "X").Set(lift.Const[float64](1))
 }
 
 // stagedReturnsLongArray is the staged twin of [returnsLongArray].
 func stagedReturnsLongArray(n ops.Rep[int]) ops.Rep[[100]int] {
-	lift.Lines("call_test.go", 165, 165, 165, 165, 166, 167, 167, 168)
+	lift.Lines("call_test.go", 166, 166, 166, 166, 167, 168, 168, 169)
 	_ = returnsLongArray
 	a := lift.Var(lift.Zero[[100]int]())
 	returned := lift.NewLabel()
@@ -120,7 +120,7 @@ func stagedReturnsLongArray(n ops.Rep[int]) ops.Rep[[100]int] {
 
 // stagedBreadthFirst is the staged twin of [breadthFirst].
 func stagedBreadthFirst(n ops.Rep[int]) ops.Rep[[]vec] {
-	lift.Lines("call_test.go", 187, 187, 187, 187, 188, 189, 189, 189, 189, 189, 189, 190, 190, 192, 192, 193)
+	lift.Lines("call_test.go", 188, 188, 188, 188, 189, 190, 190, 190, 190, 190, 190, 191, 191, 193, 193, 194)
 	_ = breadthFirst
 	queue := lift.Var(lift.Zero[[]vec]())
 	returned := lift.NewLabel()

@@ -62,7 +62,7 @@ func (c Config) joinThroughMPI(ctx context.Context, launcher *mpi.Launcher) (ran
 	case err != nil:
 		return nil, unavailable(mpiTarget, err)
 	}
-	seat, err := ranks.Greet(t, ranks.ThisProcess())
+	seat, err := ranks.Greet(t, ranks.ThisProcess(toolchain.VectorBytes()))
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/kiln-dsl/kiln/runtime/internal/memory"
-	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
 
 // A Machine describes this computer.
@@ -21,7 +20,7 @@ type Machine struct {
 
 // ThisMachine returns the description.
 func ThisMachine() Machine {
-	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: toolchain.VectorBytes(), StackBytes: threadStack() / 2, MemoryLimit: machineLimit()}
+	m := Machine{CPU: cpuid.CPU.BrandName, VectorBytes: seat().VectorBytes, StackBytes: threadStack() / 2, MemoryLimit: machineLimit()}
 	return m
 }
 

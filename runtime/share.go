@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-dsl/kiln/internal/ranks"
+	"github.com/kiln-dsl/kiln/runtime/internal/toolchain"
 )
 
 // hostSeat is set when this process joins other ranks.
@@ -15,7 +16,7 @@ func seat() ranks.Seat {
 	if s := hostSeat.Load(); s != nil {
 		return *s
 	}
-	return ranks.Seat{OnHost: 1, OnCPUs: 1}
+	return ranks.Seat{OnHost: 1, OnCPUs: 1, VectorBytes: toolchain.VectorBytes()}
 }
 
 func (services) Share() (threads int, bytes int64) {

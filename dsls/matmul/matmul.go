@@ -22,7 +22,7 @@ const unroll = 4
 // Product returns the product of the m×k matrix a and the k×n matrix b.
 // All three are in row-major order. It is an error if the lengths do not fit the shapes.
 func Product[T ops.Float](a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
-	return productWith(tuned[T](ops.RegisterLanes[T]()), a, b, m, k, n)
+	return productWith(chosen[T](), a, b, m, k, n)
 }
 
 func productWith[T ops.Float](plan blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
@@ -38,7 +38,7 @@ func productWith[T ops.Float](plan blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[
 // ProductOf is [Product] for matrices in any layout, such as transposes and blocks of others.
 // The functions give the cell in a row and a column, and run about once for each.
 func ProductOf[T ops.Float](a, b func(i, j ops.Rep[int]) ops.Rep[T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
-	return multiply(tuned[T](ops.RegisterLanes[T]()), a, b, m, k, n)
+	return multiply(chosen[T](), a, b, m, k, n)
 }
 
 func multiply[T ops.Float](plan blocking, a, b func(i, j integer) ops.Rep[T], m, k, n integer) ops.Rep[[]T] {

@@ -85,7 +85,7 @@ func TestTuningNeverChangesTheBits(t *testing.T) {
 		t.Skip("it compiles every candidate")
 	}
 	a, b, want := operands(200, 530, 301)
-	for _, plan := range candidates[float64](8) {
+	for _, plan := range candidates[float64](ownCaches(), 8) {
 		f, err := kiln.Compile3(t.Context(), withShape[float64](plan))
 		if err != nil {
 			t.Fatal(err)
@@ -120,5 +120,28 @@ func TestTheChoiceIsKept(t *testing.T) {
 		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil || tuned[float64](4) != fallback {
 			t.Errorf("%q gives %+v, %v", bad, tuned[float64](4), err)
 		}
+	}
+}
+
+func TestAnExportIgnoresTheChoice(t *testing.T) {
+	t.Setenv("KILN_CACHE", t.TempDir())
+	export := func() string {
+		files, err := kiln.GenerateC(t.Context(), "m", []kiln.Export{{Name: "Square", Staged: func(a ops.Rep[[]float64], n ops.Rep[int]) ops.Rep[[]float64] {
+			return Product(a, a, n, n, n)
+		}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(files["m.c"])
+	}
+	var sources []string
+	for _, depth := range []int{8, 16} {
+		if err := keep[float64](choice{cpuid.CPU.BrandName, 4, blocking{2, 2, depth, 1, 1}}); err != nil {
+			t.Fatal(err)
+		}
+		sources = append(sources, export())
+	}
+	if sources[0] != sources[1] || sources[0] == "" {
+		t.Error("the source depends on the tuning")
 	}
 }

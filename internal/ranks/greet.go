@@ -15,13 +15,15 @@ const version = 1
 type Process struct {
 	Host string
 	CPUs string // the same for ranks that may run on the same ones
+
+	VectorBytes int
 }
 
 // ThisProcess returns the description.
-func ThisProcess() Process {
+func ThisProcess(vectorBytes int) Process {
 	host, _ := os.Hostname()                      // ranks on hosts with no name take smaller shares than they could
 	status, _ := os.ReadFile("/proc/self/status") // without it, the ranks of a host are taken to share all processors
-	return Process{host, string(regexp.MustCompile(`Cpus_allowed_list:.*`).Find(status))}
+	return Process{host, string(regexp.MustCompile(`Cpus_allowed_list:.*`).Find(status)), vectorBytes}
 }
 
 // A Seat is the place of a rank among those on its host.
@@ -29,18 +31,22 @@ type Seat struct {
 	Number int // from zero, in rank order
 	OnHost int // the ranks there
 	OnCPUs int // those of them that have the same processors as this one
+
+	// VectorBytes is the least of any rank. With their own widths, ranks would round one sum differently.
+	VectorBytes int
 }
 
 // A greeting is the first thing that a rank says.
 type greeting struct {
-	Version    uint64
-	ByteOrder  [8]byte
-	Host, CPUs uint64
+	Version     uint64
+	ByteOrder   [8]byte
+	Host, CPUs  uint64
+	VectorBytes uint64
 }
 
 // Greet checks that the ranks understand each other, and returns the seat of this one.
 func Greet(t Transport, p Process) (Seat, error) {
-	mine := greeting{Version: version, Host: SiteOf(p.Host), CPUs: SiteOf(p.CPUs)}
+	mine := greeting{Version: version, Host: SiteOf(p.Host), CPUs: SiteOf(p.CPUs), VectorBytes: uint64(p.VectorBytes)}
 	binary.NativeEndian.PutUint64(mine.ByteOrder[:], 0x0102030405060708)
 	return greet(t, mine)
 }
@@ -57,7 +63,9 @@ func greet(t Transport, mine greeting) (seat Seat, err error) {
 	if _, err := binary.Decode(text, binary.LittleEndian, all); err != nil {
 		return seat, err
 	}
+	seat.VectorBytes = int(mine.VectorBytes)
 	for r, g := range all {
+		seat.VectorBytes = min(seat.VectorBytes, int(g.VectorBytes))
 		switch {
 		case g.Version != all[0].Version:
 			return seat, &Error{r, fmt.Errorf("%w: it speaks version %d of Kiln's protocol, and rank 0 version %d; start the same binary on all", ErrOutOfStep, g.Version, all[0].Version)}

@@ -110,12 +110,17 @@ func (m *modelling) block(at place, nodes []*ir.Node) {
 	}
 }
 
+// isSmallTable reports whether an array is a constant that stays in the nearest cache, as those of math functions do.
+func isSmallTable(array *ir.Node) bool {
+	return array.Op() == ir.OpData && array.Data().Len()*array.Type().Elem().Size() <= 32<<10
+}
+
 func (m *modelling) charge(at place, n *ir.Node) {
 	op, value, width := n.Op(), n.Type(), 1
 	if op == ir.OpLanes {
 		op, value, width = ir.Op(n.Imm()), value.Elem(), value.Lanes()
 	}
-	part, cost, misses := &m.Parts[at.part], float64(op.Cost()), isRead(op) && m.scatters(n.Arg(1))
+	part, cost, misses := &m.Parts[at.part], float64(op.Cost()), isRead(op) && m.scatters(n.Arg(1)) && !isSmallTable(n.Arg(0))
 	switch flops := at.chance * float64(width*flopsOf(op)); {
 	case value.Kind() == ir.Float32 && flops > 0:
 		part.Flops32 += flops

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kiln-dsl/kiln/runtime/internal/cache"
 )
@@ -41,7 +40,7 @@ func (c *Compiler) BuildImage(ctx context.Context, source string) (*Image, error
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // the image is good all the same
 	clang, object := c.isClang(ctx), filepath.Join(dir, "kernels.o")
-	args := slices.DeleteFunc(c.flags(source), func(flag string) bool { return strings.HasSuffix(flag, "=native") })
+	args := slices.DeleteFunc(c.flags(source), func(flag string) bool { return slices.Contains(cpuFlags(), flag) })
 	if clang {
 		args = append(args, "--target=x86_64-unknown-linux-gnu")
 	}
