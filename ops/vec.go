@@ -41,7 +41,9 @@ func vectorType[T Number](b stage.Builder, lanes int) *ir.Type {
 
 // RegisterLanes returns the lanes of a Vec that fills a register of the processor being compiled for: this
 // one, whatever the target, or one with AVX2 if the function is exported.
-func RegisterLanes[T Number]() int { return stage.Begin().Destination().RegisterBytes / typeOf[T]().Size() }
+func RegisterLanes[T Number]() int {
+	return stage.Begin().Destination().RegisterBytes / typeOf[T]().Size()
+}
 
 // VecOf returns the vector with the given lanes.
 func VecOf[T Number](lanes ...Rep[T]) Vec[T] {
