@@ -129,7 +129,7 @@ func (p product[T]) trips(packed ops.Rep[[]T], width int, line, first, steps int
 }
 
 // fill computes a tile in memory of its own, which has room for whole panels, so that the kernel
-// has no edges. A block of b's panel stays in the nearest cache while it meets those of a,
+// has no edges. A block of b's panel stays in a near cache while it meets those of a,
 // and meanwhile the blocks that come next are fetched.
 func (p product[T]) fill(tile ops.Tile[T]) {
 	down, across := ceilDiv(tile.Height, p.Rows), ceilDiv(tile.Width, p.columns())
@@ -143,9 +143,10 @@ func (p product[T]) fill(tile ops.Tile[T]) {
 				p.place(p.columns(), ops.Add(tile.Left, ops.AddC(left, p.columns())), first), p.place(p.columns(), tile.Left, deeper))
 			ops.For(down, func(i integer) {
 				top := ops.MulC(i, p.Rows)
-				nextA := ops.Select(ops.Lt(deeper, p.depth), p.place(p.Rows, ops.Add(tile.Top, top), deeper), ops.Mul(ops.Add(tile.Top, ops.Add(top, tile.Height)), p.depth))
+				line := ops.Add(tile.Top, top)
+				nextA := ops.Select(ops.Lt(deeper, p.depth), p.place(p.Rows, line, deeper), p.place(p.Rows, ops.Add(line, tile.Height), ops.Const(0)))
 				fetchA, fetchB := p.prefetcher(p.a, p.Rows, nextA, j, p.Across), p.prefetcher(p.b, p.columns(), nextB, i, p.Down)
-				p.kernel(p.trips(p.a, p.Rows, ops.Add(tile.Top, top), first, steps), p.trips(p.b, p.columns(), ops.Add(tile.Left, left), first, steps),
+				p.kernel(p.trips(p.a, p.Rows, line, first, steps), p.trips(p.b, p.columns(), ops.Add(tile.Left, left), first, steps),
 					sums, func(row, vector int) integer {
 						return ops.Add(ops.Mul(ops.AddC(top, row), stride), ops.AddC(left, vector*p.lanes))
 					}, func(trip integer) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -187,10 +188,10 @@ func holdings(t *testing.T, temp string) map[string]int {
 	held := map[string]int{
 		"goroutines":      strings.Count(string(stacks), "\ncreated by ") - strings.Count(string(stacks), "pool.(*pool).publish in"), // the pool keeps its own
 		"mappings":        strings.Count(string(maps), temp) + strings.Count(string(maps), "memfd:kiln"),
-		"temporary files": len(must(os.ReadDir(temp))),
-		"descriptors":     len(must(os.ReadDir("/proc/self/fd"))),
+		"temporary files": len(testkit.Must(os.ReadDir(temp))),
+		"descriptors":     len(testkit.Must(os.ReadDir("/proc/self/fd"))),
 	}
-	for _, thread := range must(filepath.Glob("/proc/self/task/*/children")) {
+	for _, thread := range testkit.Must(filepath.Glob("/proc/self/task/*/children")) {
 		children, _ := os.ReadFile(thread) // it may have ended
 		held["processes"] += len(strings.Fields(string(children)))
 	}

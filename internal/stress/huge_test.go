@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln-dsl/kiln"
 	"github.com/kiln-dsl/kiln/internal/testenv"
+	"github.com/kiln-dsl/kiln/internal/testkit"
 	"github.com/kiln-dsl/kiln/ops"
 )
 
@@ -71,8 +72,8 @@ type trial struct {
 func try[R any](t trial, f func(octets) ops.Rep[R]) (R, error) {
 	debug.FreeOSMemory()
 	debug.FreeOSMemory() // for what pools held
-	compiled := must(kiln.Compile1(t.Context(), f, kiln.Target(t.target)))
-	defer func() { must(0, compiled.Close()) }()
+	compiled := testkit.Must(kiln.Compile1(t.Context(), f, kiln.Target(t.target)))
+	defer func() { testkit.Must(0, compiled.Close()) }()
 	return compiled.Call(t.Context(), t.input)
 }
 
@@ -153,7 +154,7 @@ var hugeTests = map[string]func(trial){
 		})
 	},
 	"groups": func(t trial) {
-		groups := must(try(t, func(xs octets) ops.Rep[[]ops.Pair[byte, int]] { return ops.GroupReduce(xs, itself, one, ops.Add) }))
+		groups := testkit.Must(try(t, func(xs octets) ops.Rep[[]ops.Pair[byte, int]] { return ops.GroupReduce(xs, itself, one, ops.Add) }))
 		if len(groups) != period+1 || slices.ContainsFunc(groups, func(g ops.Pair[byte, int]) bool { return g.Second != occurrences(g.First, huge) }) {
 			t.Errorf("got %v", groups)
 		}
@@ -172,7 +173,7 @@ var hugeTests = map[string]func(trial){
 		wantElements(t, huge, func(i int) byte { x, _ := slices.BinarySearch(ends, i+1); return byte(x) }, ops.Sort)
 	},
 	"text": func(t trial) {
-		f := must(kiln.Compile1(t.Context(), func(s ops.Rep[string]) integer { return ops.IndexOf(s, ops.Const("\x00")) }, kiln.Target(t.target)))
+		f := testkit.Must(kiln.Compile1(t.Context(), func(s ops.Rep[string]) integer { return ops.IndexOf(s, ops.Const("\x00")) }, kiln.Target(t.target)))
 		if got, err := f.Call(t.Context(), unsafe.String(&t.input[0], huge)); got != zeroAt || err != nil {
 			t.Errorf("got %d and the error %v, want %d", got, err, zeroAt)
 		}

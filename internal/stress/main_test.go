@@ -11,13 +11,6 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type integer = ops.Rep[int]
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
-
 func itself[T any](x T) T { return x }
 
 func odd(x integer) ops.Rep[bool] { return ops.Eq(ops.BitAnd(x, ops.Const(1)), ops.Const(1)) }
