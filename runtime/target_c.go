@@ -55,7 +55,7 @@ func (c Config) loadLibrary(ctx context.Context, target codegen.Target, source s
 }
 
 func loadC(ctx context.Context, p *program, code *codegen.Program) (*cTarget, error) {
-	library, err := p.config.loadLibrary(ctx, code.Target(), code.Source())
+	library, err := p.config.loadLibrary(ctx, code.Target(), code.Source()+drainSource[code.Target()])
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +65,12 @@ func loadC(ctx context.Context, p *program, code *codegen.Program) (*cTarget, er
 	t := &cTarget{program: p, library: library}
 	t.engine = engine.Program{Plan: p.lowered, Threads: p.config.Threads, CallLimit: p.config.MemoryLimit, ProcessLimit: machineLimit(), Tracer: p.tracer}
 	for _, name := range p.plan.Kernels {
-		k, err := library.Kernel(name)
-		if err != nil {
+		k, err1 := library.Kernel(name)
+		d, err2 := library.Drain(drainName, name)
+		if err := errors.Join(err1, err2); err != nil {
 			return nil, errors.Join(err, library.Close())
 		}
-		t.engine.Kernels = append(t.engine.Kernels, k)
+		t.engine.Kernels, t.engine.Drains = append(t.engine.Kernels, k), append(t.engine.Drains, d)
 	}
 	return t, nil
 }

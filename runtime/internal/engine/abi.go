@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-dsl/kiln/runtime/internal/memory"
+	"github.com/kiln-dsl/kiln/runtime/internal/pool"
 )
 
 // A Kernel runs the iterations from lo up to hi. In C it is
@@ -13,6 +14,13 @@ import (
 // Kernels hold addresses as integers, and store them only in memory that Go's collector does not
 // scan; the engine keeps what they point to alive.
 type Kernel = func(c *Context, lo, hi int64)
+
+// A Drain runs a kernel on the chunks that it can take from a span, until the call stops, and returns how
+// many it took. Chunk i begins at starts[i], and has its partial results i times some words past c.Partial.
+//
+// It does so in one native call. While every processor is busy, Go's monitor takes one from each
+// call that lasts 20 µs and wakes a thread for it, which would cost a large loop several percent.
+type Drain = func(c *Context, span *pool.Span, fromEnd bool, starts []int64, words int) (taken int64)
 
 // A Context is what a kernel is called with. The type has no name, so that generated Go can spell
 // it without importing this package. C sees the first six fields.

@@ -29,7 +29,7 @@ func (f *Frame) Estimate(w Work) (additions float64) {
 // cut adds the starts of the chunks after the first, and reports whether each is worth a thread.
 func (t *task) cut(loop *Loop, size int64) (heavy bool) {
 	most, align := float64(maxChunks), int64(loop.Align)
-	if loop.Merge >= 0 && slices.ContainsFunc(loop.Partial, func(v Value) bool { return v.IsSlice }) {
+	if loop.Merge >= 0 && loop.leavesArrays() {
 		most = maxArrayChunks
 	}
 	if size < align {
@@ -46,6 +46,10 @@ func (t *task) cut(loop *Loop, size int64) (heavy bool) {
 		}
 	}
 	return chunks >= 1
+}
+
+func (l *Loop) leavesArrays() bool {
+	return slices.ContainsFunc(l.Partial, func(v Value) bool { return v.IsSlice })
 }
 
 func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }

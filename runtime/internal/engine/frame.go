@@ -12,6 +12,7 @@ import (
 type Program struct {
 	Plan         *Plan
 	Kernels      []Kernel
+	Drains       []Drain // for each kernel, or nil
 	Threads      int
 	CallLimit    int64  // the bytes that one call may hold
 	ProcessLimit int64  // the bytes that all calls in this process may hold

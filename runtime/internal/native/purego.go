@@ -3,6 +3,7 @@
 package native
 
 import (
+	"errors"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -10,6 +11,7 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/kiln-dsl/kiln/runtime/internal/engine"
+	"github.com/kiln-dsl/kiln/runtime/internal/pool"
 )
 
 // Unsupported returns why this binary cannot load native code, or nil.
@@ -37,6 +39,23 @@ func (l Library) Kernel(name string) (engine.Kernel, error) {
 		c.Callback = callback
 		purego.SyscallN(address, uintptr(unsafe.Pointer(c)), uintptr(lo), uintptr(hi))
 	}, err
+}
+
+// Drain looks up a function that drains spans, and a kernel for it to run.
+func (l Library) Drain(name, kernel string) (engine.Drain, error) {
+	address, err1 := l.symbol(name)
+	kernelAddress, err2 := l.symbol(kernel)
+	callback := callback()
+	return func(c *engine.Context, span *pool.Span, fromEnd bool, starts []int64, words int) int64 {
+		var end uintptr
+		if fromEnd {
+			end = 1
+		}
+		c.Callback = callback
+		taken, _, _ := purego.SyscallN(address, uintptr(unsafe.Pointer(c)), kernelAddress,
+			uintptr(unsafe.Pointer(span)), end, uintptr(unsafe.Pointer(&starts[0])), uintptr(words))
+		return int64(taken)
+	}, errors.Join(err1, err2)
 }
 
 // callback returns the C function through which kernels make requests. It is never freed.

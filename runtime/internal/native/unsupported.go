@@ -22,6 +22,9 @@ func OpenGlobal(string) (Library, error) { return 0, Unsupported() }
 // Kernel fails.
 func (Library) Kernel(string) (engine.Kernel, error) { return nil, Unsupported() }
 
+// Drain fails.
+func (Library) Drain(string, string) (engine.Drain, error) { return nil, Unsupported() }
+
 func (Library) symbol(string) (uintptr, error) { return 0, Unsupported() }
 
 func call(uintptr, []uintptr) uintptr { panic(Unsupported()) }

@@ -9,35 +9,40 @@ import (
 type job struct {
 	workers int
 	tasks   []Task
-	parts   []part // for each task, one for each worker
+	parts   []Span // for each task, one for each worker
 	pending atomic.Int64
 	done    chan struct{}
 }
 
-// A part is a range of chunks that have not been taken: the first in the low half of the word,
-// and the end in the high half.
-type part struct {
-	span atomic.Uint64
+// A Span is a range of chunks that have not been taken. Native code takes from it too, and finds
+// the first in the low half of its first word, and the end in the high half.
+type Span struct {
+	word atomic.Uint64
 	_    [56]byte // a cache line of its own
 }
 
-func (p *part) take(fromEnd bool) (chunk int, ok bool) {
+func (s *Span) empty() bool {
+	span := s.word.Load()
+	return uint32(span) == uint32(span>>32)
+}
+
+func (s *Span) take(fromEnd bool) (chunk int, ok bool) {
 	for {
-		span := p.span.Load()
+		span := s.word.Load()
 		first, end := uint32(span), uint32(span>>32)
 		switch {
 		case first == end:
 			return 0, false
-		case fromEnd && p.span.CompareAndSwap(span, span-1<<32):
+		case fromEnd && s.word.CompareAndSwap(span, span-1<<32):
 			return int(end - 1), true
-		case !fromEnd && p.span.CompareAndSwap(span, span+1):
+		case !fromEnd && s.word.CompareAndSwap(span, span+1):
 			return int(first), true
 		}
 	}
 }
 
 func newJob[T Task](workers, chunks int, tasks []T) *job {
-	j := &job{workers: workers, parts: make([]part, len(tasks)*workers), done: make(chan struct{})}
+	j := &job{workers: workers, parts: make([]Span, len(tasks)*workers), done: make(chan struct{})}
 	j.pending.Store(int64(chunks))
 	next := 0 // tasks with too few chunks to go round are dealt out in turn
 	for i, t := range tasks {
@@ -48,7 +53,7 @@ func newJob[T Task](workers, chunks int, tasks []T) *job {
 			offset, next = next, next+shares
 		}
 		for k := range shares {
-			parts[(offset+k)%workers].span.Store(uint64(n*k/shares) | uint64(n*(k+1)/shares)<<32)
+			parts[(offset+k)%workers].word.Store(uint64(n*k/shares) | uint64(n*(k+1)/shares)<<32)
 		}
 	}
 	return j
@@ -65,21 +70,30 @@ func (j *job) work(worker int) {
 	for distance := range j.workers {
 		owner := (worker + distance) % j.workers
 		for i, t := range j.tasks {
-			before := finished
-			for {
-				chunk, ok := j.parts[i*j.workers+owner].take(distance > 0)
-				if !ok {
-					break
-				}
-				t.Run(worker, chunk)
-				finished++
-			}
-			if finished > before {
-				t.Pause(worker)
-			}
+			finished += drain(t, worker, &j.parts[i*j.workers+owner], distance > 0)
 		}
 	}
 	if finished > 0 && j.pending.Add(-finished) == 0 {
 		close(j.done)
 	}
+}
+
+// drain runs the chunks of a span until there are none, and returns how many it took.
+func drain(t Task, worker int, span *Span, fromEnd bool) (taken int64) {
+	if span.empty() {
+		return 0
+	}
+	if d, ok := t.(Drainer); ok {
+		taken = d.Drain(worker, span, fromEnd)
+	}
+	for {
+		chunk, ok := span.take(fromEnd)
+		if !ok {
+			break
+		}
+		t.Run(worker, chunk)
+		taken++
+	}
+	t.Pause(worker)
+	return taken
 }

@@ -23,6 +23,12 @@ type Task interface {
 	Pause(worker int)
 }
 
+// A Drainer is a [Task] that can take chunks and run them without coming back for each.
+type Drainer interface {
+	// Drain returns how many it took. Any that it leaves are given to Run.
+	Drain(worker int, span *Span, fromEnd bool) (taken int64)
+}
+
 // Run runs all chunks of the tasks on up to the given number of workers, and waits for them.
 func Run[T Task](workers int, tasks []T) {
 	chunks := 0
