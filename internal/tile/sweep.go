@@ -13,8 +13,15 @@ type sweep struct {
 	steps    *ir.Node   // the For
 	loop     *ir.Node   // in its body
 	state    []*ir.Node // the parameters of the body
-	accesses []*ir.Node // of those
-	widths   []*ir.Node // whose product is the number of elements that an iteration makes
+	origins  []origin   // of each of those
+	accesses []*ir.Node // likewise
+	inner    []*ir.Node // the loops around an element, from the outermost that is in the parallel one
+}
+
+// An origin is the column of the loop that an array of the state was, and how many steps ago.
+type origin struct {
+	column *ir.Node
+	age    int
 }
 
 // maxCellCost is the most work for an element that leaves a sweep waiting for memory.
@@ -33,10 +40,10 @@ func match(s *ir.Schedule, n *ir.Node) *sweep {
 			return nil
 		}
 	}
-	if w.loop == nil || !w.fillsEvenly() || !w.passesOnArrays() || !w.onlyReads() {
+	if w.loop == nil || !w.fillsEvenly() || !w.findOrigins() || !w.onlyReads() {
 		return nil
 	}
-	if slices.ContainsFunc(append([]*ir.Node{w.loop.Arg(0)}, w.widths...), func(v *ir.Node) bool { return w.changes(v, map[*ir.Node]bool{}) }) {
+	if w.changes(w.loop.Arg(0)) || slices.ContainsFunc(w.inner, func(n *ir.Node) bool { return w.changes(widthOf(n)) }) {
 		return nil
 	}
 	return w
@@ -55,21 +62,29 @@ func (w *sweep) fillsEvenly() bool {
 		return false
 	}
 	for inner := cell.Owner(); inner != w.loop; inner = inner.Home().Owner() {
-		if inner.Op() != ir.OpLoop || w.s.Inside(ranged.Unchecked(inner.Arg(0)), w.loop) {
+		if inner.Op() != ir.OpLoop || w.s.Inside(widthOf(inner), w.loop) {
 			return false
 		}
-		w.widths = append(w.widths, ranged.Unchecked(inner.Arg(0)))
+		w.inner = slices.Insert(w.inner, 0, inner)
 	}
 	cost, exact := w.s.BlockCost(cell)
 	return exact && cost <= maxCellCost
 }
 
-// passesOnArrays reports whether each array of the state becomes a result of the loop or another of them, and each scalar stays as it is.
-func (w *sweep) passesOnArrays() bool {
-	for i, next := range w.s.Results(w.steps.Body()) {
-		if next = ranged.Unchecked(next); next != w.state[i] && (next.Kind() != ir.Slice || !w.isGrid(next)) {
+func widthOf(inner *ir.Node) *ir.Node { return ranged.Unchecked(inner.Arg(0)) }
+
+// findOrigins reports whether each value of the state is an array with an origin of its own.
+func (w *sweep) findOrigins() bool {
+	next := w.s.Results(w.steps.Body())
+	for k := range w.state {
+		o := origin{ranged.Unchecked(next[k]), 1}
+		for ; slices.Contains(w.state, o.column) && o.age <= len(w.state); o.age++ {
+			o.column = ranged.Unchecked(next[slices.Index(w.state, o.column)])
+		}
+		if o.column.Kind() != ir.Slice || o.column.Def() != w.loop || slices.Contains(w.origins, o) {
 			return false
 		}
+		w.origins = append(w.origins, o)
 	}
 	return true
 }
@@ -99,10 +114,21 @@ func (w *sweep) onlyReads() bool {
 }
 
 // changes reports whether a scalar may differ from step to step, though the lengths of the grids do not.
-func (w *sweep) changes(v *ir.Node, seen map[*ir.Node]bool) bool {
-	if seen[v] || !w.s.Inside(v, w.steps) {
-		return false
+// A counter does if its count does.
+func (w *sweep) changes(v *ir.Node) bool {
+	seen := map[*ir.Node]bool{}
+	var visit func(v *ir.Node) bool
+	visit = func(v *ir.Node) bool {
+		if v == nil || seen[v] || !w.s.Inside(v, w.steps) {
+			return false
+		}
+		seen[v] = true
+		return v == w.steps.Body().Params()[0] || visit(ranged.CountOf(v)) || slices.ContainsFunc(w.s.Inputs(v), visit)
 	}
-	seen[v] = true
-	return v == w.steps.Body().Params()[0] || slices.ContainsFunc(w.s.Inputs(v), func(x *ir.Node) bool { return w.changes(x, seen) })
+	return visit(v)
+}
+
+// reachChanges reports whether some steps may read further away than others.
+func (w *sweep) reachChanges() bool {
+	return slices.ContainsFunc(w.accesses, func(n *ir.Node) bool { return slices.ContainsFunc(n.Args()[1:], w.changes) })
 }

@@ -1,5 +1,5 @@
 // Package tile blocks a stencil through time. A grid that outgrows the cache is cut into bands, and each
-// band goes through several steps while it is in the cache. It computes again the edges that it shares
+// band goes through several steps at once, in the cache. It computes again the edges that it shares
 // with its neighbours, so the bands are independent, and every element gets the bits that it would have had.
 package tile
 
@@ -12,10 +12,11 @@ import (
 )
 
 // Sizes are those that decide whether and how to tile, in bytes of all the arrays of a state.
-type Sizes struct{ Grid, Band int }
+// Bands are made of units, and how far a step reads is found for each unit.
+type Sizes struct{ Grid, Band, Unit int }
 
-// Usual suits a cache of some megabytes for each core. Tests use less.
-var Usual = Sizes{Grid: 8 << 20, Band: 2 << 20}
+// Usual are for all but tests, which use less.
+var Usual = Sizes{Grid: 8 << 20, Band: 4 << 20, Unit: 8 << 10}
 
 const (
 	leastDepth, mostDepth = 3, 32 // steps that a band takes at once
@@ -66,20 +67,33 @@ type tiling struct {
 	*ir.Copier
 	ranged.Builder
 	*sweep
-	start             []*ir.Node // the first state
-	n, width, cells   *ir.Node   // iterations of the loop, the elements that each makes, and those of a grid
-	height, mostSteps *ir.Node   // iterations in a band, and the steps that it may take at once
+	shape
+	start []*ir.Node // the first state
+	cells *ir.Node   // of a grid
+}
+
+// A shape is what a call finds out before it tiles.
+type shape struct {
+	n, width  *ir.Node // iterations of the loop, and the elements that each makes
+	unit      *ir.Node // iterations, of which the next two are multiples
+	skew      *ir.Node // no unit reads further than this beyond its ends
+	height    *ir.Node // of a band
+	mostSteps *ir.Node // that a band may take at once
+}
+
+func (s shape) values() []*ir.Node {
+	return []*ir.Node{s.n, s.width, s.unit, s.skew, s.height, s.mostSteps}
 }
 
 func (t *tiling) run(threads int) {
 	args := t.Values(t.s.Args(t.steps))
-	count, zero := args[0], t.Int(0)
+	count := args[0]
 	t.start = args[1:]
 	// The first step's scalars may trap, so they are computed only if there is one.
-	shape := t.G.If(t.Le(t.Int(leastDepth), count),
-		func([]*ir.Node) []*ir.Node { return t.measure(count, threads) },
-		func([]*ir.Node) []*ir.Node { return []*ir.Node{zero, zero, zero, zero} })
-	t.n, t.width, t.height, t.mostSteps = shape[0], shape[1], shape[2], shape[3]
+	v := t.G.If(t.Le(t.Int(leastDepth), count),
+		func([]*ir.Node) []*ir.Node { return t.measure(count, threads).values() },
+		func([]*ir.Node) []*ir.Node { return slices.Repeat([]*ir.Node{t.Int(0)}, len(t.values())) })
+	t.shape = shape{v[0], v[1], v[2], v[3], v[4], v[5]}
 	t.cells = t.Mul(t.n, t.width)
 	results := t.s.LiveResults(t.steps)
 	t.BindAll(results, t.G.If(t.Le(t.Int(leastDepth), t.mostSteps),
@@ -105,6 +119,55 @@ func (t *tiling) scalars(step *ir.Node) {
 	t.Order = nil
 }
 
+// measure returns the shape of the loop, and that of a band. Its steps are none if tiling does not suit.
+func (t *tiling) measure(count *ir.Node, threads int) shape {
+	const huge = 1 << 31 // two sizes below this have a product that does not wrap round
+	zero, one := t.Int(0), t.Int(1)
+	t.scalars(zero)
+	suits := t.G.Bool(true)
+	times := func(x, y *ir.Node) *ir.Node {
+		suits = t.And(suits, t.And(t.Lt(zero, y), t.Lt(t.Max(x, y), t.Int(huge))))
+		return t.Mul(x, y)
+	}
+	t.n, t.width = t.Value(t.loop.Arg(0)), one
+	for _, n := range t.inner {
+		t.width = times(t.width, t.Value(widthOf(n)))
+	}
+	t.cells = times(t.width, t.n)
+	cellBytes := 0
+	for _, grid := range t.start {
+		suits, cellBytes = t.And(suits, t.Eq(t.Len(grid), t.cells)), cellBytes+grid.Type().Elem().Size()
+	}
+	suits = t.And(suits, t.Le(t.Int(Usual.Grid/cellBytes), t.cells))
+	iterations := func(bytes int) *ir.Node { return t.Div(t.Int(bytes/cellBytes), t.Max(t.width, one)) }
+
+	t.unit = t.Max(iterations(Usual.Unit), one)
+	radius := t.Choose(suits, func() *ir.Node { return t.radius(count) }, func() *ir.Node { return one })
+	workers := t.Index(t.G.Data(reflect.ValueOf([]int{threads})), zero) // data, so that one library serves every count
+	units := t.Max(t.Div(t.Min(iterations(Usual.Band), t.Div(t.n, workers)), t.unit), one)
+	steps := t.Min(t.Plus(t.Div(t.Div(units, radius), t.Int(bandPerEdge)), 1), t.Int(mostDepth))
+	return shape{t.n, t.width, t.unit, t.Mul(radius, t.unit), t.Mul(units, t.unit), t.Pick(suits, steps, zero)}
+}
+
+// radius returns how many units away any unit reads in any of some steps, and at least 1.
+func (t *tiling) radius(steps *ir.Node) *ir.Node {
+	one := t.Int(1)
+	if !t.reachChanges() {
+		steps = one
+	}
+	return t.G.For(steps, []*ir.Node{one}, func(step []*ir.Node) []*ir.Node {
+		t.scalars(step[0])
+		furthest := t.G.Reduce([]*ir.Node{one}, true, func(p []*ir.Node) []*ir.Node { return []*ir.Node{t.Max(p[0], p[1])} })
+		t.Each(t.CeilDiv(t.n, t.unit), func(u *ir.Node) {
+			lo, hi := t.Mul(u, t.unit), t.Mul(t.Plus(u, 1), t.unit)
+			first, end := t.needs(lo, t.Min(hi, t.n))
+			away := t.CeilDiv(t.Max(t.Sub(lo, first), t.Sub(end, hi)), t.unit)
+			t.G.Fold(furthest, func(p []*ir.Node) []*ir.Node { return []*ir.Node{t.Max(p[0], away)} })
+		}, furthest)
+		return []*ir.Node{t.Max(step[1], furthest.Results()[0])}
+	})[0]
+}
+
 // needs returns the iterations of the step before whose elements some iterations read, with those same iterations.
 func (t *tiling) needs(lo, hi *ir.Node) (_, _ *ir.Node) {
 	l := ranged.NewLoop(t.Copier, t.loop)
@@ -118,49 +181,6 @@ func (t *tiling) needs(lo, hi *ir.Node) (_, _ *ir.Node) {
 	return t.Pick(t.Lt(first, end), t.Min(lo, t.Div(first, width)), lo), t.Max(hi, t.CeilDiv(end, width))
 }
 
-// measure returns the shape of the loop, and that of a band. Its steps are none if tiling does not suit.
-func (t *tiling) measure(count *ir.Node, threads int) []*ir.Node {
-	const huge = 1 << 31 // two sizes below this have a product that does not wrap round
-	zero, one := t.Int(0), t.Int(1)
-	t.scalars(zero)
-	suits := t.G.Bool(true)
-	times := func(x, y *ir.Node) *ir.Node {
-		suits = t.And(suits, t.And(t.Lt(zero, y), t.Lt(t.Max(x, y), t.Int(huge))))
-		return t.Mul(x, y)
-	}
-	t.n, t.width = t.Value(t.loop.Arg(0)), one
-	for _, w := range t.widths {
-		t.width = times(t.width, t.Value(w))
-	}
-	t.cells = times(t.width, t.n)
-	cellBytes := 0
-	for _, grid := range t.start {
-		if grid.Kind() == ir.Slice {
-			suits, cellBytes = t.And(suits, t.Eq(t.Len(grid), t.cells)), cellBytes+grid.Type().Elem().Size()
-		}
-	}
-	suits = t.And(suits, t.Le(t.Int(Usual.Grid/cellBytes), t.cells))
-
-	radius := t.radius(t.Pick(suits, count, zero))
-	workers := t.Index(t.G.Data(reflect.ValueOf([]int{threads})), zero) // data, so that one library serves every count
-	height := t.Max(t.Min(t.Div(t.Int(Usual.Band/cellBytes), t.Max(t.width, one)), t.Div(t.n, workers)), one)
-	steps := t.Min(t.Plus(t.Div(t.Div(height, radius), t.Int(bandPerEdge)), 1), t.Int(mostDepth))
-	return []*ir.Node{t.n, t.width, height, t.Pick(suits, steps, zero)}
-}
-
-// radius returns how many iterations away any of some steps reads. The first, middle and last iterations
-// stand for all: if others reach further, their bands are only slower.
-func (t *tiling) radius(steps *ir.Node) *ir.Node {
-	return t.G.For(steps, []*ir.Node{t.Int(1)}, func(step []*ir.Node) []*ir.Node {
-		t.scalars(step[0])
-		return t.G.For(t.Int(3), step[1:], func(p []*ir.Node) []*ir.Node {
-			i := t.Div(t.Mul(p[0], t.Plus(t.n, -1)), t.Int(2))
-			lo, hi := t.needs(i, t.Plus(i, 1))
-			return []*ir.Node{t.Max(p[1], t.Max(t.Sub(i, lo), t.Sub(t.Plus(hi, -1), i)))}
-		})
-	})[0]
-}
-
 // rounds takes all the steps, a few at a time, and returns the last state.
 func (t *tiling) rounds(count *ir.Node) []*ir.Node {
 	one := t.Int(1)
@@ -168,83 +188,17 @@ func (t *tiling) rounds(count *ir.Node) []*ir.Node {
 	depth, height := t.CeilDiv(count, t.Max(rounds, one)), t.Max(t.height, one)
 	return t.G.For(rounds, t.start, func(p []*ir.Node) []*ir.Node {
 		first, state := t.Mul(p[0], depth), p[1:]
-		next := slices.Clone(state)
-		t.eachGrid(func(k int) { next[k] = t.G.New(ir.OpNewBuffer, state[k].Type(), 0, t.cells) })
-		t.Each(t.CeilDiv(t.n, height), func(band *ir.Node) {
-			lo := t.Mul(band, height)
-			t.band(lo, t.Min(t.Add(lo, height), t.n), first, t.Min(depth, t.Sub(count, first)), state, next)
+		next := make([]*ir.Node, len(state))
+		for k, grid := range state {
+			next[k] = t.G.New(ir.OpNewBuffer, grid.Type(), 0, t.cells)
+		}
+		t.Each(t.CeilDiv(t.n, height), func(i *ir.Node) {
+			lo := t.Mul(i, height)
+			t.newBand(lo, t.Min(t.Add(lo, height), t.n), first, t.Min(depth, t.Sub(count, first))).run(state, next)
 		})
-		t.eachGrid(func(k int) { next[k] = t.G.Apply(ir.OpSeal, next[k]) })
+		for k, buffer := range next {
+			next[k] = t.G.Apply(ir.OpSeal, buffer)
+		}
 		return next
 	})
-}
-
-func (t *tiling) eachGrid(f func(k int)) {
-	for k, v := range t.state {
-		if v.Kind() == ir.Slice {
-			f(k)
-		}
-	}
-}
-
-// band takes some steps for a range of iterations, and stores their elements in the buffers of the next state.
-func (t *tiling) band(lo, hi, first, depth *ir.Node, state, next []*ir.Node) {
-	// What each step must compute is found from the last step backwards.
-	ranges := func() *ir.Node { return t.G.New(ir.OpNewBuffer, ir.SliceOf(lo.Type()), ir.OnStack, t.Int(mostDepth)) }
-	los, his := ranges(), ranges()
-	t.G.For(depth, []*ir.Node{lo, hi}, func(p []*ir.Node) []*ir.Node {
-		k := t.Sub(t.Plus(depth, -1), p[0])
-		t.G.Apply(ir.OpStore, los, k, p[1])
-		t.G.Apply(ir.OpStore, his, k, p[2])
-		t.scalars(t.Add(first, k))
-		lo, hi := t.needs(p[1], p[2])
-		return []*ir.Node{lo, hi}
-	})
-	// The state of a band has a window on each grid, and then the index at which each starts.
-	bases := slices.Repeat([]*ir.Node{t.Int(0)}, len(state))
-	last := t.G.For(depth, slices.Concat(state, bases), func(p []*ir.Node) []*ir.Node {
-		return t.step(t.Add(first, p[0]), t.G.Apply(ir.OpLoad, los, p[0]), t.G.Apply(ir.OpLoad, his, p[0]), p[1:1+len(state)], p[1+len(state):])
-	})
-	start := t.Mul(lo, t.width)
-	t.eachGrid(func(k int) {
-		from := t.Sub(start, last[len(state)+k])
-		t.Each(t.Mul(t.Sub(hi, lo), t.width), func(i *ir.Node) {
-			t.G.Apply(ir.OpStore, next[k], t.Add(start, i), t.Index(last[k], t.Add(from, i)))
-		})
-	})
-}
-
-// step copies the body for a range of iterations, and returns the next windows and their bases.
-func (t *tiling) step(number, lo, hi *ir.Node, windows, bases []*ir.Node) []*ir.Node {
-	baseOf := func(grid *ir.Node) *ir.Node {
-		if k := slices.Index(t.state, ranged.Unchecked(grid)); k >= 0 {
-			return bases[k]
-		}
-		return t.Mul(lo, t.width)
-	}
-	t.Rewrite = func(n *ir.Node) bool {
-		switch {
-		case n == t.loop:
-			t.Loop(t.Sub(hi, lo), t.s.Sinks(n), nil, func(i *ir.Node) { t.Inline(n.Body(), t.Add(lo, i)) })
-			for _, sink := range t.s.Sinks(n) {
-				t.Bind(sink.Count(), t.cells)
-			}
-		case n.Op() == ir.OpLen && t.isGrid(n.Arg(0)):
-			t.Bind(n, t.G.Apply(ir.OpAfter, t.cells, t.Len(t.Value(n.Arg(0)))))
-		case ranged.IsAccess(n) && t.isGrid(n.Arg(0)):
-			args := t.Values(n.Args())
-			args[1] = t.Rebase(args[1], baseOf(n.Arg(0)))
-			t.CopyWith(n, args)
-		default:
-			return false
-		}
-		return true
-	}
-	defer func() { t.Rewrite = nil }()
-	t.BindAll(t.state, windows)
-	next := t.Inline(t.steps.Body(), number)
-	for _, r := range t.s.Results(t.steps.Body()) {
-		next = append(next, baseOf(r))
-	}
-	return next
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	tile.Usual = tile.Sizes{Grid: 64, Band: 2048}
+	tile.Usual = tile.Sizes{Grid: 64, Band: 2048, Unit: 32}
 	testenv.Main(m)
 }
 
@@ -84,6 +85,31 @@ var rules = map[string]rule{
 	"a grid that shrinks": func(grid, _ Ints, _, _ Int) Ints {
 		return Tabulate(Max(SubC(Len(grid), 1), Const(0)), func(i Int) Int { return mix(At(grid, i), At(grid, AddC(i, 1))) })
 	},
+	"a reach that is longer in one place": func(grid, _ Ints, _, _ Int) Ints {
+		return Tabulate(Len(grid), func(i Int) Int {
+			away := MulC(Sub(Min(DivC(i, 40), Const(1)), Min(DivC(i, 50), Const(1))), 9)
+			return mix(orZero(grid, Add(i, away)), orZero(grid, Sub(i, away)), orZero(grid, SubC(i, 1)))
+		})
+	},
+	"rows as slices": func(grid, before Ints, width, _ Int) Ints {
+		rows := Rows(grid, width)
+		return cells(Len(rows), width, func(i, j Int) Int {
+			return mix(At(At(rows, Min(AddC(i, 1), SubC(Len(rows), 1))), j), orZero(before, Sub(Add(Mul(i, width), j), width)))
+		})
+	},
+	"three dimensions": func(grid, _ Ints, width, _ Int) Ints {
+		plane := MulC(width, 2)
+		return FlatMap(Tabulate(Div(Len(grid), plane), Int.Rep), func(i Int) Ints {
+			return cells(Const(2), width, func(j, k Int) Int {
+				at := Add(Mul(i, plane), Add(Mul(j, width), k))
+				return mix(orZero(grid, Sub(at, plane)), orZero(grid, Add(at, width)), j, k)
+			})
+		})
+	},
+	"a check that a late grid fails": func(grid, _ Ints, _, step Int) Ints {
+		next := Tabulate(Len(grid), func(i Int) Int { return mix(At(grid, i), orZero(grid, AddC(i, 1))) })
+		return Check(next, Ne(step, Const(6)), "the seventh step")
+	},
 	"a trap in a late step": func(grid, _ Ints, _, step Int) Ints {
 		return Tabulate(Len(grid), func(i Int) Int { return mix(At(grid, Add(i, DivC(step, 9)))) })
 	},
@@ -103,10 +129,7 @@ func TestTiledStepsAreTheSame(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			passes := f.Explain().Passes
-			if i := slices.IndexFunc(passes, func(p kiln.Snapshot) bool { return p.Name == "tile" }); i > 0 && passes[i].IR == passes[i-1].IR {
-				t.Error("it has no tiled form")
-			}
+			wantTiledForm(t, f.Program)
 			random := rand.New(rand.NewPCG(1, 2))
 			for _, steps := range []int{0, 2, 3, 4, 7, 12, 41} {
 				width := 1 + random.IntN(7)
@@ -118,6 +141,49 @@ func TestTiledStepsAreTheSame(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The state has two types of element, and one column lasts for three steps.
+func TestOlderGridsKeepTheirSlots(t *testing.T) {
+	t.Parallel()
+	type cell = Pair[int, int8]
+	steps := func(start Ints, count Int) Rep[Pair[[]int, []int8]] {
+		a, b, c := NewVar(start), NewVar(Map(start, Neg)), NewVar(Map(start, square))
+		small := NewVar(Map(start, Convert[int8]))
+		For(count, func(Int) {
+			next := Tabulate(Len(start), func(i Int) Rep[cell] {
+				x := mix(orZero(a.Get(), AddC(i, 3)), orZero(b.Get(), SubC(i, 2)), orZero(c.Get(), SubC(i, 4)), Convert[int](At(small.Get(), i)))
+				return MakePair(x, Convert[int8](DivC(x, 7)))
+			})
+			c.Set(b.Get())
+			b.Set(a.Get())
+			a.Set(Map(next, First))
+			small.Set(Map(next, Second))
+		})
+		return MakePair(c.Get(), small.Get())
+	}
+	reference, err1 := kiln.Compile2(t.Context(), steps, kiln.Target("interp"))
+	f, err2 := kiln.Compile2(t.Context(), steps, kiln.Verify(), kiln.Threads(3))
+	if err := errors.Join(err1, err2); err != nil {
+		t.Fatal(err)
+	}
+	wantTiledForm(t, f.Program)
+	for _, count := range []int{3, 4, 5, 11} {
+		start := rand.New(rand.NewPCG(3, 4)).Perm(701)
+		want, err1 := reference.Call(t.Context(), start, count)
+		got, err2 := f.Call(t.Context(), start, count)
+		if err := errors.Join(err1, err2); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%d steps differ; the error is %v", count, err)
+		}
+	}
+}
+
+func wantTiledForm(t *testing.T, p *kiln.Program) {
+	t.Helper()
+	passes := p.Explain().Passes
+	if i := slices.IndexFunc(passes, func(p kiln.Snapshot) bool { return p.Name == "tile" }); i > 0 && passes[i].IR == passes[i-1].IR {
+		t.Error("it has no tiled form")
 	}
 }
 
