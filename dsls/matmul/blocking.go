@@ -2,6 +2,7 @@ package matmul
 
 import (
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/klauspost/cpuid/v2"
@@ -13,12 +14,12 @@ import (
 // A blocking says how a product is cut up. It changes the speed, and never the result.
 type blocking struct {
 	Rows, Vectors int // of the sums that the kernel holds in registers; from 1 to 8 each
-	Depth         int // steps of the inner index in one run of the kernel; a multiple of 4, up to 4,096
-	Down, Across  int // runs of the kernel that make the tile of one thread; from 1 to 1,024 each
+	Depth         int // steps of the inner index in one run of the kernel; from 1 to 4,096
+	Down, Across  int // runs of the kernel that make the tile of one thread, at most; from 1 to 1,024 each
 }
 
 func (b blocking) check() error {
-	if min(b.Rows, b.Vectors, b.Depth, b.Down, b.Across) < 1 || max(b.Rows, b.Vectors) > 8 || b.Depth%unroll != 0 ||
+	if min(b.Rows, b.Vectors, b.Depth, b.Down, b.Across) < 1 || max(b.Rows, b.Vectors) > 8 ||
 		b.Depth > 4096 || max(b.Down, b.Across) > 1024 {
 		return fmt.Errorf("the blocking %+v is out of bounds", b)
 	}
@@ -27,42 +28,45 @@ func (b blocking) check() error {
 
 func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
-// caches are the bytes of a core's nearest two.
-type caches struct{ first, second int }
+// usualCache is the bytes of a core's second cache, where the machine is not known.
+const usualCache = 512 << 10
 
-var usualCaches = caches{32 << 10, 512 << 10}
+func ownCache() int { return max(cpuid.CPU.Cache.L2, 256<<10) } // it is -1 if unknown
 
-func ownCaches() caches {
-	return caches{max(cpuid.CPU.Cache.L1D, 32<<10), max(cpuid.CPU.Cache.L2, 256<<10)} // they are -1 if unknown
+// threads returns about how many will share a product.
+func threads() int {
+	if lms.Portable() {
+		return 8
+	}
+	return runtime.GOMAXPROCS(0)
 }
 
 // chosen returns the blocking for the program that is being staged.
 func chosen[T ops.Float]() blocking {
 	if lms.Portable() {
-		return candidates[T](usualCaches, ops.RegisterLanes[T]())[0]
+		return candidates[T](usualCache, ops.RegisterLanes[T]())[0]
 	}
 	return tuned[T](ops.RegisterLanes[T]())
 }
 
-// fitted returns the blocking in which a block of b's panel takes the given eighths of the first
-// cache, and the blocks of a's panels a quarter of the second, which must hold the next ones too.
-func fitted[T ops.Float](c caches, rows, vectors, lanes, eighths int) blocking {
-	const tileColumns = 256
-	depth := min(c.first*eighths/8/(vectors*lanes*sizeOf[T]()), 512) / unroll * unroll
-	down := min(c.second/4/(rows*depth*sizeOf[T]()), 32)
-	return blocking{rows, vectors, depth, max(down, 1), (tileColumns-1)/(vectors*lanes) + 1}
+// fitted returns the blocking in which a block of b takes half the second cache.
+func fitted[T ops.Float](cache, rows, vectors, lanes, tileColumns int) blocking {
+	const tileRows = 1024
+	across := max(tileColumns/(vectors*lanes), 1)
+	depth := min(cache/2/(across*vectors*lanes*sizeOf[T]()), 1024)
+	return blocking{rows, vectors, depth, (tileRows-1)/rows + 1, across}
 }
 
 const candidateCount = 6
 
 // candidates has first the one that is likeliest to be best. All fit the registers: there are 16, or 32 of 64 bytes.
-func candidates[T ops.Float](c caches, lanes int) (all [candidateCount]blocking) {
-	tiles, eighths := [][2]int{{6, 2}, {4, 3}}, 8
+func candidates[T ops.Float](cache, lanes int) (all [candidateCount]blocking) {
+	tiles := [][2]int{{6, 2}, {4, 3}}
 	if lanes*sizeOf[T]() == 64 {
-		tiles, eighths = [][2]int{{8, 3}, {6, 4}}, 16 // so many sums hide the wait for the second cache
+		tiles = [][2]int{{6, 4}, {8, 3}}
 	}
 	for i := range all {
-		all[i] = fitted[T](c, tiles[i%2][0], tiles[i%2][1], lanes, eighths>>(i/2))
+		all[i] = fitted[T](cache, tiles[i%2][0], tiles[i%2][1], lanes, [...]int{64, 128, 32}[i/2])
 	}
 	return all
 }

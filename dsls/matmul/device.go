@@ -42,12 +42,14 @@ func multiplyOnDevice[T ops.Float](a, b func(i, j integer) ops.Rep[T], m, k, n, 
 	return c.Freeze()
 }
 
-// panels is [product.pack] as one flat loop.
+// panels is like [product.pack], for rows or columns, in one flat loop. Padding of the depth that multiplies to -0 changes no sum.
 func panels[T ops.Float](lines, k, depth integer, width int, padding T, cell func(line, step integer) ops.Rep[T]) ops.Rep[[]T] {
 	return ops.Tabulate(checkedArea(roundUp(lines, width), depth), func(i integer) ops.Rep[T] {
 		row := ops.DivC(i, width)
 		line := ops.Add(ops.MulC(ops.Div(row, depth), width), ops.Rem(i, ops.Const(width)))
-		return padded(lines, k, line, ops.Rem(row, depth), padding, cell)
+		step := ops.Rem(row, depth)
+		x := cell(ops.Min(line, ops.SubC(lines, 1)), ops.Min(step, ops.SubC(k, 1)))
+		return ops.If(ops.Lt(step, k), x.Rep, ops.Const(padding).Rep)
 	})
 }
 

@@ -72,6 +72,25 @@ func TestAnyShapeOnEveryTarget(t *testing.T) {
 	}
 }
 
+func TestOperandsInAnotherLayout(t *testing.T) {
+	const m, k, n = 203, 1030, 70 // more than one block deep, and than one tile wide
+	a, b, want := operands(m, k, n)
+	transposed := make([]float64, len(a))
+	for i, x := range a {
+		transposed[i%k*m+i/k] = x
+	}
+	f, err := kiln.Compile2(t.Context(), func(a, b ops.Rep[[]float64]) ops.Rep[[]float64] {
+		return ProductOf(func(i, j integer) ops.Rep[float64] { return ops.At(a, ops.Add(ops.MulC(j, m), i)) },
+			func(i, j integer) ops.Rep[float64] { return ops.At(b, ops.Add(ops.MulC(i, n), j)) }, ops.Const(m), ops.Const(k), ops.Const(n))
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := f.Call(t.Context(), transposed, b); err != nil || !slices.EqualFunc(got, want, sameBits) {
+		t.Errorf("the bits differ, or there is the error %v", err)
+	}
+}
+
 func TestSinglePrecision(t *testing.T) {
 	got, err := kilntest.Compile3(t, withShape[float32](tuned[float32](8))).Call([]float32{1, 2, 3, 4}, []float32{5, 6}, [3]int{2, 2, 1})
 	if err != nil || !slices.Equal(got, []float32{17, 39}) {
@@ -85,7 +104,7 @@ func TestTuningNeverChangesTheBits(t *testing.T) {
 		t.Skip("it compiles every candidate")
 	}
 	a, b, want := operands(200, 530, 301)
-	for _, plan := range candidates[float64](ownCaches(), 8) {
+	for _, plan := range candidates[float64](ownCache(), 8) {
 		f, err := kiln.Compile3(t.Context(), withShape[float64](plan))
 		if err != nil {
 			t.Fatal(err)
@@ -116,7 +135,7 @@ func TestTheChoiceIsKept(t *testing.T) {
 	}
 	path, _ := choicePath[float64]()
 	good, _ := os.ReadFile(path)
-	for _, bad := range []string{"", string(good[:20]), strings.Replace(string(good), `"CPU":"`, `"CPU":"another `, 1), strings.Replace(string(good), ":8", ":7", 1)} {
+	for _, bad := range []string{"", string(good[:20]), strings.Replace(string(good), `"CPU":"`, `"CPU":"another `, 1), strings.Replace(string(good), ":8", ":0", 1)} {
 		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil || tuned[float64](4) != fallback {
 			t.Errorf("%q gives %+v, %v", bad, tuned[float64](4), err)
 		}

@@ -19,7 +19,7 @@ func Gram[T ops.Float](u func(i ops.Rep[int]) ops.Rep[[]T], k, n ops.Rep[int]) o
 }
 
 const (
-	stripRows             = 32
+	stripRows, unroll     = 32, 4
 	tileRows, tileVectors = 4, 2    // small, since these matrices often are
 	leastChunk, maxChunks = 256, 64 // rows that a thread takes at once, and how many such there are
 	maxPartialCells       = 1 << 22

@@ -43,7 +43,7 @@ func tuned[T ops.Float](lanes int) blocking {
 			return c.Blocking
 		}
 	}
-	return candidates[T](ownCaches(), lanes)[0]
+	return candidates[T](ownCache(), lanes)[0]
 }
 
 // Tune times several blockings on square matrices of the given order, and describes the fastest.
@@ -63,7 +63,7 @@ func Tune[T ops.Float](ctx context.Context, order int, opts ...kiln.Option) (des
 		c := choice{CPU: cpuid.CPU.BrandName}
 		f, failure := kiln.Compile2(ctx, func(a ops.Rep[[]T], n ops.Rep[int]) ops.Rep[[]T] {
 			c.Lanes = ops.RegisterLanes[T]()
-			c.Blocking = candidates[T](ownCaches(), c.Lanes)[i]
+			c.Blocking = candidates[T](ownCache(), c.Lanes)[i]
 			return productWith(c.Blocking, a, a, n, n, n)
 		}, opts...)
 		if failure != nil {

@@ -35,12 +35,22 @@ func (m Matrix[T]) same(n Matrix[T]) bool {
 	return lms.Same(m.cells, n.cells) && m.transposed == n.transposed && equal(m.stride, n.stride) && equal(m.rows, n.rows) && equal(m.cols, n.cols)
 }
 
+// rowMajor is [Matrix.flat] for a matrix that is not transposed, with no copy unless there are gaps between its rows.
+func (m Matrix[T]) rowMajor() ops.Rep[[]T] {
+	return ops.If(ops.Eq(m.stride, m.cols), func() ops.Rep[[]T] { return ops.Slice(m.cells, ops.Const(0), ops.Mul(m.rows, m.cols)) }, m.flat)
+}
+
 // smallSide bounds a product whose sums stay in the cache while the rows go by.
 const smallSide = 192
 
 func (p product[T]) Lower() ops.Rep[[]T] {
 	m, k, n := p.a.rows, p.a.cols, p.b.cols
-	general := func() ops.Rep[[]T] { return matmul.ProductOf(p.a.at, p.b.at, m, k, n) }
+	general := func() ops.Rep[[]T] {
+		if p.a.transposed || p.b.transposed {
+			return matmul.ProductOf(p.a.at, p.b.at, m, k, n)
+		}
+		return matmul.Product(p.a.rowMajor(), p.b.rowMajor(), m, k, n)
+	}
 	if p.factors == nil {
 		return general()
 	}
