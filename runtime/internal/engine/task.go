@@ -71,7 +71,10 @@ func (t *task) Run(worker, chunk int) {
 	if !t.Running() {
 		return
 	}
-	w, loop := t.enter(worker), t.step.Loop
+	w, loop := t.worker(worker), t.step.Loop
+	if t.trace != nil && w.since == 0 {
+		w.since, w.step = t.Tracer.Now(), t.step
+	}
 	if loop == nil {
 		w.run(t.step.Kernel, 0, 0, t.slots, t.step.Outputs)
 		return
@@ -84,21 +87,12 @@ func (t *task) Run(worker, chunk int) {
 // Drain is part of [pool.Drainer]. It leaves a loop to Run if each chunk's arrays must be rescued from scratch memory.
 func (t *task) Drain(worker int, span *pool.Span, fromEnd bool) int64 {
 	loop := t.step.Loop
-	if t.Drains == nil || loop == nil || loop.leavesArrays() {
+	if t.Drains == nil || !t.Running() || loop.leavesArrays() {
 		return 0
 	}
-	w := t.enter(worker)
+	w := t.worker(worker)
 	w.Partial = unsafe.Pointer(&t.partials[0])
 	return t.Drains[t.step.Kernel](&w.Context, span, fromEnd, t.starts, loop.Words)
-}
-
-// enter returns a worker that is about to run chunks.
-func (t *task) enter(number int) *worker {
-	w := t.worker(number)
-	if t.trace != nil && w.since == 0 {
-		w.since, w.step = t.Tracer.Now(), t.step
-	}
-	return w
 }
 
 // Pause is part of [pool.Task].

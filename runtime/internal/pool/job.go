@@ -78,14 +78,9 @@ func (j *job) work(worker int) {
 	}
 }
 
-// drain runs the chunks of a span until there are none, and returns how many it took.
+// drain runs the chunks of a span until there are none, and returns how many it took. It touches the
+// task only once it has taken a chunk, since until then the job may end, and its code be unloaded.
 func drain(t Task, worker int, span *Span, fromEnd bool) (taken int64) {
-	if span.empty() {
-		return 0
-	}
-	if d, ok := t.(Drainer); ok {
-		taken = d.Drain(worker, span, fromEnd)
-	}
 	for {
 		chunk, ok := span.take(fromEnd)
 		if !ok {
@@ -93,7 +88,12 @@ func drain(t Task, worker int, span *Span, fromEnd bool) (taken int64) {
 		}
 		t.Run(worker, chunk)
 		taken++
+		if d, ok := t.(Drainer); ok && !span.empty() {
+			taken += d.Drain(worker, span, fromEnd)
+		}
 	}
-	t.Pause(worker)
+	if taken > 0 {
+		t.Pause(worker)
+	}
 	return taken
 }

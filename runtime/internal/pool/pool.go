@@ -25,7 +25,7 @@ type Task interface {
 
 // A Drainer is a [Task] that can take chunks and run them without coming back for each.
 type Drainer interface {
-	// Drain returns how many it took. Any that it leaves are given to Run.
+	// Drain follows a Run by the same worker, and returns how many it took. Any that it leaves are given to Run.
 	Drain(worker int, span *Span, fromEnd bool) (taken int64)
 }
 

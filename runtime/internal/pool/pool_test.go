@@ -81,6 +81,43 @@ func TestIdleWorkerSteals(t *testing.T) {
 	}}})
 }
 
+// A drainingTask takes up to three chunks at a time.
+type drainingTask struct {
+	funcTask
+	enter func(worker int)
+}
+
+func (t drainingTask) Drain(worker int, span *Span, fromEnd bool) (taken int64) {
+	for t.enter(worker); taken < 3; taken++ {
+		chunk, ok := span.take(fromEnd)
+		if !ok {
+			break
+		}
+		t.run(worker, chunk)
+	}
+	return taken
+}
+
+// A worker without a chunk does not keep the job from ending, after which the task may be gone.
+func TestOnlyAWorkerWithAChunkDrains(t *testing.T) {
+	const workers, chunks = 3, 50
+	for range 100 {
+		var runs [chunks]int
+		var ran, drained [workers]bool
+		Run(workers, []drainingTask{{funcTask{chunks, func(worker, chunk int) {
+			runs[chunk]++
+			ran[worker] = true
+		}}, func(worker int) {
+			if drained[worker] = true; !ran[worker] {
+				t.Errorf("worker %d drains before it has a chunk", worker)
+			}
+		}}})
+		if slices.Min(runs[:]) != 1 || slices.Max(runs[:]) != 1 || !slices.Contains(drained[:], true) {
+			t.Fatalf("the chunks ran %v times, and the workers drained: %v", runs, drained)
+		}
+	}
+}
+
 func TestIdleHelpersPark(t *testing.T) {
 	Run(4, []funcTask{{100, func(_, _ int) {}}})
 	await(t, func() bool {
