@@ -5,9 +5,15 @@ import "github.com/kiln-dsl/kiln/codegen"
 // drainName is the function in each library of kernels that serves as their [engine.Drain].
 const drainName = "drain"
 
-// drainSource defines it, after the kernels. Its way of taking a chunk is that of [pool.Span].
-var drainSource = map[codegen.Target]string{
-	codegen.C: `
+// drainSource defines it, to follow a target's kernels for the CPU. Its way of taking a chunk is that of [pool.Span].
+func drainSource(target codegen.Target) string {
+	if target == codegen.LLVM {
+		return drainLLVM
+	}
+	return drainC
+}
+
+const drainC = `
 i64 drain(context *c, void (*kernel)(context *, i64, i64), u64 *span, i64 from_end, i64 *starts, i64 words) {
   ptr partials = c->partial;
   for (i64 taken = 0;;) {
@@ -20,8 +26,9 @@ i64 drain(context *c, void (*kernel)(context *, i64, i64), u64 *span, i64 from_e
     taken++;
   }
 }
-`,
-	codegen.LLVM: `
+`
+
+const drainLLVM = `
 define i64 @drain(ptr %c, ptr %kernel, ptr %span, i64 %from_end, ptr %starts, i64 %words) #0 {
 entry:
   %partial.at = getelementptr %context, ptr %c, i32 0, i32 1
@@ -62,5 +69,4 @@ run:
 leave:
   ret i64 %taken
 }
-`,
-}
+`

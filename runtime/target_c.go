@@ -55,7 +55,7 @@ func (c Config) loadLibrary(ctx context.Context, target codegen.Target, source s
 }
 
 func loadC(ctx context.Context, p *program, code *codegen.Program) (*cTarget, error) {
-	library, err := p.config.loadLibrary(ctx, code.Target(), code.Source()+drainSource[code.Target()])
+	library, err := p.config.loadLibrary(ctx, code.Target(), code.Source()+drainSource(code.Target()))
 	if err != nil {
 		return nil, err
 	}

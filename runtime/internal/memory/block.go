@@ -50,6 +50,7 @@ func get(bytes int) *Block {
 	if b, ok := pools[class].Get().(*Block); ok {
 		return b
 	}
+	makeRoom(size)
 	return &Block{Data: Uninitialized(size), Size: size}
 }
 

@@ -1,6 +1,11 @@
 package memory
 
-import "testing"
+import (
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"unsafe"
+)
 
 func TestSizeClasses(t *testing.T) {
 	sizes := map[int]int{}
@@ -33,4 +38,31 @@ func TestBudget(t *testing.T) {
 	if b.Reset(); held.Load() != 0 {
 		t.Errorf("%d bytes are still charged", held.Load())
 	}
+}
+
+func TestDroppedResultsAreUsedAgain(t *testing.T) {
+	const size, calls = 4 * recycleSize, 8
+	inputs := Uninitialized(2 * calls * size) // which put off the collector; no page of them is touched
+	for gogc, recycles := range map[int]bool{100: true, 400: false, -1: false} {
+		old := debug.SetGCPercent(gogc)
+		debug.FreeOSMemory()
+		places := map[uintptr]bool{}
+		for range calls {
+			places[uintptr(get(size).Data)] = true
+		}
+		if debug.SetGCPercent(old); recycles != (len(places) <= 3) {
+			t.Errorf("with GOGC=%d, %d results were in %d places", gogc, calls, len(places))
+		}
+	}
+	runtime.KeepAlive(inputs)
+}
+
+func TestAHeapOfPointersIsLeftAlone(t *testing.T) {
+	pointers := make([]unsafe.Pointer, recycleSize/sizePerScan)
+	runtime.GC()
+	h := readHeap()
+	if h.free, h.young, h.gogc = 0, 1<<40, 100; h.worthCollecting(recycleSize) || !h.worthCollecting(1<<40) {
+		t.Errorf("the choice is wrong for %+v", h)
+	}
+	runtime.KeepAlive(pointers)
 }
