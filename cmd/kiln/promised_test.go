@@ -14,6 +14,7 @@ import (
 
 // commandWords returns a line for each command from c down, and for each of their flags with its type.
 func commandWords(c *cobra.Command) []string {
+	c.InitDefaultVersionFlag()
 	words := []string{c.CommandPath()}
 	c.LocalFlags().VisitAll(func(f *pflag.Flag) {
 		words = append(words, c.CommandPath()+" --"+f.Name+" "+f.Value.Type())
