@@ -3,6 +3,7 @@ package kiln
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/kiln-dsl/kiln/codegen"
 	"github.com/kiln-dsl/kiln/internal/service"
@@ -85,6 +86,7 @@ func stageExports(ctx context.Context, exports []Export, opts []Option) (staged 
 		generate := func(v service.Variant) (*codegen.Program, error) {
 			c := *c
 			c.target, c.stackBytes, c.preemptible, c.Threads = string(v.Target), v.StackBytes, v.Preemptible, exportThreads
+			c.MemoryLimit = math.MaxInt64 // that of this machine must not shape the code
 			if c.vectorBytes > 0 { // or NoVectors was given
 				c.vectorBytes = v.VectorBytes
 			}

@@ -217,6 +217,24 @@ func TestGoBuildIgnoresTheUsersSettings(t *testing.T) {
 	compileAndCheck(t, onGo)
 }
 
+func TestGoWithoutABuildCacheCompilesTheLibraryOnce(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles a part of the standard library")
+	bin := t.TempDir()
+	script := fmt.Sprintf("#!/bin/sh\necho \"$@\" >>%q\nexec %q \"$@\"\n", filepath.Join(bin, "runs"), must(exec.LookPath("go")))
+	wantIs(t, os.WriteFile(filepath.Join(bin, "go"), []byte(script), 0o700), nil)
+	t.Setenv("PATH", bin)
+	t.Setenv("GOCACHE", "off")
+	var runs [2]string
+	for i := range runs {
+		_, logs := compileAndCheck(t, onGo, kiln.CacheDir(t.TempDir()))
+		wantLogged(t, logs, "compiled")
+		runs[i] = string(must(os.ReadFile(filepath.Join(bin, "runs"))))
+	}
+	if runs[0] != runs[1] {
+		t.Errorf("the second build ran the go command again:\n%s", runs[1])
+	}
+}
+
 func TestGoCache(t *testing.T) {
 	if runtime.GOARCH != "amd64" || cpuid.CPU.X64Level() < 3 {
 		t.Skip("it needs a processor for GOAMD64=v3")

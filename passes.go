@@ -39,7 +39,7 @@ func (c *config) passes() []pass {
 		},
 		infallible(columns),
 		[]pass{
-			{name: "tile", run: perFunction(func(g *ir.Graph) *ir.Graph { return tile.Run(g, c.Threads) }), skip: !c.fuse || machine.Devices},
+			{name: "tile", run: perFunction(func(g *ir.Graph) *ir.Graph { return tile.Run(g, c.Threads, c.MemoryLimit) }), skip: !c.fuse || machine.Devices},
 			{name: "sequence", run: perFunction(distribute.Sequence), skip: !c.across.asked},
 			{name: "expand", run: perFunction(func(g *ir.Graph) *ir.Graph { return codegen.Expand(g, prelude.Expand) })},
 		},

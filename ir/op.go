@@ -84,7 +84,7 @@ const (
 	OpBorrow    // param: the caller's slice as a buffer
 	OpThaw      // xs: a buffer that holds a copy
 	OpFreeze    // buffer, start, length: a copy
-	OpSeal      // buffer: its memory as a slice, of which no element is read that is written afterwards
+	OpSeal      // buffer: its memory as a slice, of which no element is read once it has been written again
 	OpRelease   // buffer: its memory, for one OpClaim or OpAppend, perhaps across a block's edge; the buffer is not used again
 	OpClaim     // memory: a buffer in that same memory; the two may differ in their types of element
 	OpAppend    // memory, start, length, x: as OpClaim, with x after that part of it; if that is at its end, it grows

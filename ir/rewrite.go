@@ -70,7 +70,7 @@ func (g *Graph) simplifyAccess(n *Node) *Node {
 	switch {
 	case xs.op == OpView:
 		at = g.Apply(OpAdd, xs.args[1], at)
-	case n.op == OpView && g.isConst(at, 0) && rest[0].op == OpLen && rest[0].args[0] == xs:
+	case n.op == OpView && g.isConst(at, 0) && isLenOf(rest[0], xs):
 		return xs
 	case n.op == OpIndex && n.Kind() != Vector && xs.op == OpElements && at.op == OpConst && at.imm < uint64(len(xs.args[0].typ.fields)):
 		return g.Field(xs.args[0], int(at.imm))
@@ -78,6 +78,13 @@ func (g *Graph) simplifyAccess(n *Node) *Node {
 		return nil
 	}
 	return g.New(n.op, n.typ, n.imm, append([]*Node{xs.args[0], at}, rest...)...)
+}
+
+func isLenOf(n, xs *Node) bool {
+	if s := xs.Sink(); s != nil && xs.op == OpResult && s.Collects() {
+		return n == s.Len()
+	}
+	return n.op == OpLen && n.args[0] == xs
 }
 
 func (g *Graph) knownLen(xs *Node) *Node {

@@ -2,6 +2,8 @@ package lift_test
 
 import (
 	"testing"
+
+	"github.com/kiln-dsl/kiln/internal/testenv"
 )
 
 //kiln:lift
@@ -98,4 +100,33 @@ func TestGrids(t *testing.T) {
 	if e := (twins{timesTable, stagedTimesTable}).agree(t, 0).Explain(); e.InOrder != nil || !e.Loops[0].Parallel {
 		t.Errorf("want it parallel:\n%v", e)
 	}
+}
+
+//kiln:lift
+func smoothed(u []int32, steps uint8) []int32 {
+	n := len(u)
+	for range steps % 8 {
+		v := make([]int32, n)
+		for i := range n {
+			v[i] = u[max(i-1, 0)] + 3*u[min(i+1, n-1)]
+		}
+		u = v
+	}
+	return u
+}
+
+func TestRepeatedStencilIsTiled(t *testing.T) {
+	t.Parallel()
+	if testenv.Device() != "" {
+		t.Skip("devices have no tiled form")
+	}
+	f := twins{smoothed, stagedSmoothed}.agreeOn(t, "c", 0)
+	if e := f.Explain(); len(e.Loops) != 2 {
+		t.Errorf("want the loop in two forms:\n%v", e)
+	}
+	long := make([]int32, 2<<20+3)
+	for i := range long {
+		long[i] = int32(i * i)
+	}
+	f.Agree(func() []any { return []any{long, uint8(7)} })
 }

@@ -11,7 +11,7 @@ const _ = lift.Version1 // if this is undefined, a newer Kiln wrote this file: u
 
 // stagedTimesTable is the staged twin of [timesTable].
 func stagedTimesTable(n ops.Rep[int], m ops.Rep[int]) ops.Rep[[][]int] {
-	lift.Lines("grid_test.go", 8, 8, 9, 9, 9, 9, 10, 10, 12, 12, 12, 13, 13, 13, 16)
+	lift.Lines("grid_test.go", 10, 10, 11, 11, 11, 11, 12, 12, 14, 14, 14, 15, 15, 15, 18)
 	_ = timesTable
 	table2 := lift.Grid[[][]int](n, func() ops.Rep[int] {
 		return m
@@ -30,7 +30,7 @@ func stagedTimesTable(n ops.Rep[int], m ops.Rep[int]) ops.Rep[[][]int] {
 
 // stagedEditDistance is the staged twin of [editDistance].
 func stagedEditDistance(a ops.Rep[string], b ops.Rep[string]) ops.Rep[int] {
-	lift.Lines("grid_test.go", 20, 20, 21, 23, 23, 22, 22, 22, 22, 24, 24, 26, 26, 26, 27, 27, 29, 29, 29, 29, 30, 30, 31, 31, 31, 31, 32, 33, 34, 34, 34, 34, 38)
+	lift.Lines("grid_test.go", 22, 22, 23, 25, 25, 24, 24, 24, 24, 26, 26, 28, 28, 28, 29, 29, 31, 31, 31, 31, 32, 32, 33, 33, 33, 33, 34, 35, 36, 36, 36, 36, 40)
 	_ = editDistance
 	cost := lift.Grid[[][]int](lift.Op(lift.Len(a), "+", lift.Const[int](1)), func() ops.Rep[int] {
 		return lift.Op(lift.Len(b), "+", lift.Const[int](1))
@@ -67,7 +67,7 @@ func stagedEditDistance(a ops.Rep[string], b ops.Rep[string]) ops.Rep[int] {
 
 // stagedLike is the staged twin of [like].
 func stagedLike(rows ops.Rep[[][]int]) ops.Rep[[][]int] {
-	lift.Lines("grid_test.go", 42, 42, 43, 45, 45, 45, 44, 44, 44, 44, 47)
+	lift.Lines("grid_test.go", 44, 44, 45, 47, 47, 47, 46, 46, 46, 46, 49)
 	_ = like
 	grid := lift.Grid[[][]int](lift.Len(rows), func() ops.Rep[int] {
 		return lift.Len(lift.Elem[[]int](rows, lift.Const[int](0)).Get())
@@ -82,7 +82,7 @@ func stagedLike(rows ops.Rep[[][]int]) ops.Rep[[][]int] {
 
 // stagedDiffuse is the staged twin of [diffuse].
 func stagedDiffuse(cells ops.Rep[[][]int], steps ops.Rep[int]) ops.Rep[[][]int] {
-	lift.Lines("grid_test.go", 51, 51, 51, 51, 51, 52, 53, 53, 53, 55, 56, 56, 57, 57, 57, 58, 58, 59, 59, 59, 62, 62, 64, 64, 64, 65)
+	lift.Lines("grid_test.go", 53, 53, 53, 53, 53, 54, 55, 55, 55, 57, 58, 58, 59, 59, 59, 60, 60, 61, 61, 61, 64, 64, 66, 66, 66, 67)
 	_ = diffuse
 	cells2 := lift.Var(cells)
 	result := lift.Var(lift.Zero[[][]int]())
@@ -112,7 +112,7 @@ func stagedDiffuse(cells ops.Rep[[][]int], steps ops.Rep[int]) ops.Rep[[][]int] 
 
 // stagedSwapsGrids is the staged twin of [swapsGrids].
 func stagedSwapsGrids(n ops.Rep[int], steps ops.Rep[int]) (ops.Rep[[][]int], ops.Rep[[][]int]) {
-	lift.Lines("grid_test.go", 68, 68, 69, 69, 70, 70, 71, 71, 72, 73, 73, 73, 73, 75, 75, 75, 77, 78, 78, 80, 81)
+	lift.Lines("grid_test.go", 70, 70, 71, 71, 72, 72, 73, 73, 74, 75, 75, 75, 75, 77, 77, 77, 79, 80, 80, 82, 83)
 	_ = swapsGrids
 	a := lift.Var(stagedTimesTable(n, lift.Const[int](3)))
 	b := lift.Var(lift.Slice(stagedTimesTable(lift.Op(n, "+", lift.Const[int](1)), lift.Const[int](4)), lift.Const[int](1)))
@@ -137,8 +137,25 @@ func stagedSwapsGrids(n ops.Rep[int], steps ops.Rep[int]) (ops.Rep[[][]int], ops
 
 // stagedExtended is the staged twin of [extended].
 func stagedExtended(n ops.Rep[int]) ops.Rep[[][]int] {
-	lift.Lines("grid_test.go", 85, 85, 86, 87)
+	lift.Lines("grid_test.go", 87, 87, 88, 89)
 	_ = extended
 	grid := stagedTimesTable(n, lift.Const[int](2))
 	return lift.AppendAll(lift.Append(grid, lift.Append(lift.Elem[[]int](grid, lift.Const[int](0)).Get(), lift.Const[int](9))), stagedTimesTable(lift.Const[int](1), n))
+}
+
+// stagedSmoothed is the staged twin of [smoothed].
+func stagedSmoothed(u ops.Rep[[]int32], steps ops.Rep[uint8]) ops.Rep[[]int32] {
+	lift.Lines("grid_test.go", 106, 106, 106, 107, 108, 109, 110, 110, 111, 111, 113, 113, 115)
+	_ = smoothed
+	u2 := lift.Var(u)
+	n := lift.Len(u2.Get())
+	lift.Range(lift.Op(steps, "%", lift.Const[uint8](8)), func(key ops.Rep[uint8]) {
+		v := lift.Make[[]int32](n)
+		lift.Range(n, func(key2 ops.Rep[int]) {
+			i := key2
+			lift.Elem[int32](v, i).Set(lift.Op(lift.Elem[int32](u2.Get(), lift.Op(lift.Op(i, "-", lift.Const[int](1)), "max", lift.Const[int](0))).Get(), "+", lift.Op(lift.Const[int32](3), "*", lift.Elem[int32](u2.Get(), lift.Op(lift.Op(i, "+", lift.Const[int](1)), "min", lift.Op(n, "-", lift.Const[int](1)))).Get())))
+		})
+		u2.Set(v)
+	})
+	return u2.Get()
 }

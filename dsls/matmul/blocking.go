@@ -36,7 +36,7 @@ func ownCache() int { return max(cpuid.CPU.Cache.L2, 256<<10) } // it is -1 if u
 // threads returns about how many will share a product.
 func threads() int {
 	if lms.Portable() {
-		return 8
+		return 16 // as for the rest of an export
 	}
 	return runtime.GOMAXPROCS(0)
 }

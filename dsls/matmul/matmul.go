@@ -51,7 +51,7 @@ func multiply[T ops.Float](p product[T], rowMajor func() ops.Rep[[]T]) ops.Rep[[
 	if err := p.check(); err != nil {
 		lms.Fail("%v", err)
 	}
-	area := checkedArea(p.m, p.n)
+	area := ops.Check(checkedArea(p.m, p.n), ops.Ge(p.k, ops.Const(0)), "there can be no %d×%d matrix", p.m, p.k)
 	return ops.Offload(ops.Mul(ops.Convert[float64](area), ops.Convert[float64](p.k)),
 		func() ops.Rep[[]T] { return multiplyOnDevice(p.a, p.b, p.m, p.k, p.n, area) },
 		func() ops.Rep[[]T] { return p.onHost(rowMajor, area) })

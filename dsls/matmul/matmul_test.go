@@ -91,6 +91,14 @@ func TestOperandsInAnotherLayout(t *testing.T) {
 	}
 }
 
+func TestNegativeDepth(t *testing.T) {
+	one := func(_, _ integer) ops.Rep[float64] { return ops.Const(1.0) }
+	_, err := kilntest.Compile1(t, func(k integer) ops.Rep[[]float64] { return ProductOf(one, one, ops.Const(2), k, ops.Const(3)) }).Call(-1)
+	if err == nil || !strings.Contains(err.Error(), "there can be no 2×-1 matrix") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSinglePrecision(t *testing.T) {
 	got, err := kilntest.Compile3(t, withShape[float32](tuned[float32](8))).Call([]float32{1, 2, 3, 4}, []float32{5, 6}, [3]int{2, 2, 1})
 	if err != nil || !slices.Equal(got, []float32{17, 39}) {

@@ -20,11 +20,12 @@ var Usual = Sizes{Grid: 8 << 20, Band: 4 << 20, Unit: 8 << 10}
 
 const (
 	leastDepth, mostDepth = 3, 32 // steps that a band takes at once
+	limitPerBands         = 32    // so that the bands of all threads, with their edges and slots, take about a tenth of the limit on memory
 	bandPerEdge           = 4     // so that at most a quarter of the work is done twice
 )
 
 // Run gives each sweep of a split graph a tiled form, which the sizes of a call may choose.
-func Run(g *ir.Graph, threads int) *ir.Graph {
+func Run(g *ir.Graph, threads int, memoryLimit int64) *ir.Graph {
 	if g.IsFunction() || !g.Has(ir.OpFor) {
 		return g
 	}
@@ -56,7 +57,7 @@ func Run(g *ir.Graph, threads int) *ir.Graph {
 		}
 		outer := c.Rewrite
 		c.Rewrite = nil
-		(&tiling{Copier: c, Builder: ranged.Builder{G: c.To}, sweep: sweeps[n]}).run(threads)
+		(&tiling{Copier: c, Builder: ranged.Builder{G: c.To}, sweep: sweeps[n], machine: []int64{int64(threads), memoryLimit}}).run()
 		c.Rewrite = outer
 		return true
 	}
@@ -68,8 +69,9 @@ type tiling struct {
 	ranged.Builder
 	*sweep
 	shape
-	start []*ir.Node // the first state
-	cells *ir.Node   // of a grid
+	start   []*ir.Node // the first state
+	cells   *ir.Node   // of a grid
+	machine []int64    // its threads and its limit on memory
 }
 
 // A shape is what a call finds out before it tiles.
@@ -85,13 +87,13 @@ func (s shape) values() []*ir.Node {
 	return []*ir.Node{s.n, s.width, s.unit, s.skew, s.height, s.mostSteps}
 }
 
-func (t *tiling) run(threads int) {
+func (t *tiling) run() {
 	args := t.Values(t.s.Args(t.steps))
 	count := args[0]
 	t.start = args[1:]
 	// The first step's scalars may trap, so they are computed only if there is one.
 	v := t.G.If(t.Le(t.Int(leastDepth), count),
-		func([]*ir.Node) []*ir.Node { return t.measure(count, threads).values() },
+		func([]*ir.Node) []*ir.Node { return t.measure(count).values() },
 		func([]*ir.Node) []*ir.Node { return slices.Repeat([]*ir.Node{t.Int(0)}, len(t.values())) })
 	t.shape = shape{v[0], v[1], v[2], v[3], v[4], v[5]}
 	t.cells = t.Mul(t.n, t.width)
@@ -120,7 +122,7 @@ func (t *tiling) scalars(step *ir.Node) {
 }
 
 // measure returns the shape of the loop, and that of a band. Its steps are none if tiling does not suit.
-func (t *tiling) measure(count *ir.Node, threads int) shape {
+func (t *tiling) measure(count *ir.Node) shape {
 	const huge = 1 << 31 // two sizes below this have a product that does not wrap round
 	zero, one := t.Int(0), t.Int(1)
 	t.scalars(zero)
@@ -143,8 +145,10 @@ func (t *tiling) measure(count *ir.Node, threads int) shape {
 
 	t.unit = t.Max(iterations(Usual.Unit), one)
 	radius := t.Choose(suits, func() *ir.Node { return t.radius(count) }, func() *ir.Node { return one })
-	workers := t.Index(t.G.Data(reflect.ValueOf([]int{threads})), zero) // data, so that one library serves every count
-	units := t.Max(t.Div(t.Min(iterations(Usual.Band), t.Div(t.n, workers)), t.unit), one)
+	machine := t.G.Data(reflect.ValueOf(t.machine)) // so that one library serves any
+	workers, limit := t.Index(machine, zero), t.Index(machine, one)
+	affordable := t.Div(t.Div(limit, t.Int(limitPerBands*cellBytes)), t.Max(t.width, one))
+	units := t.Max(t.Div(t.Min(iterations(Usual.Band), t.Div(t.Min(t.n, affordable), workers)), t.unit), one)
 	steps := t.Min(t.Plus(t.Div(t.Div(units, radius), t.Int(bandPerEdge)), 1), t.Int(mostDepth))
 	return shape{t.n, t.width, t.unit, t.Mul(radius, t.unit), t.Mul(units, t.unit), t.Pick(suits, steps, zero)}
 }

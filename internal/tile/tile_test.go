@@ -187,6 +187,22 @@ func wantTiledForm(t *testing.T, p *kiln.Program) {
 	}
 }
 
+func TestBandsLeaveRoomForTheGrids(t *testing.T) {
+	if testenv.Device() != "" {
+		t.Skip("devices have no tiled form")
+	}
+	defer func(old tile.Sizes) { tile.Usual = old }(tile.Usual)
+	tile.Usual.Band = 1 << 30
+	const size = 1 << 17
+	f, err := kiln.Compile3(t.Context(), repeated(clampedRows), kiln.Threads(3), kiln.MemoryLimit(size*8*9/4))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.Call(t.Context(), make([]int, size), 4, 41); err != nil {
+		t.Error(err)
+	}
+}
+
 // Steps that are taken at once have no grid between them, so a memory limit shows which form has run.
 func TestWhenTheTiledFormRuns(t *testing.T) {
 	t.Parallel()

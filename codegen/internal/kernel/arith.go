@@ -49,9 +49,18 @@ func (t *translator) saturate(to ir.Kind, x *kir.Expr) *kir.Expr {
 	low := like(x, ir.FloatBits(x.Type.Kind, float64(int64(least))))
 	high := like(x, ir.FloatBits(x.Type.Kind, 2*float64(greatest/2+1))) // greatest+1, which is exact
 	inside := kir.Apply(ir.OpAnd, kir.Apply(ir.OpLt, low, x), kir.Apply(ir.OpLt, x, high))
-	y := t.Let(kir.Cast(ir.OpConvert, to, choose(inside, x, like(x, 0))))
-	y = t.Let(choose(kir.Apply(ir.OpLe, x, low), like(y, least), y))
-	return choose(kir.Apply(ir.OpLe, high, x), like(y, greatest), y)
+	clamp := func(y *kir.Expr) *kir.Expr {
+		y = t.Let(choose(kir.Apply(ir.OpLe, x, low), like(y, least), y))
+		return choose(kir.Apply(ir.OpLe, high, x), like(y, greatest), y)
+	}
+	if x.Type.Lanes > 0 || t.gpu != nil || !to.IsSigned() || to.Bits() < 32 {
+		return clamp(t.Let(kir.Cast(ir.OpConvert, to, choose(inside, x, like(x, 0)))))
+	}
+	// So wide a type seldom saturates, and a branch is quicker than the choices.
+	zero := kir.Const(x.Type.As(to), 0)
+	y := t.Var("whole", zero)
+	t.Unlikely(kir.Apply(ir.OpNot, inside), func() { t.Set(y, clamp(zero)) }, func() { t.Set(y, kir.Cast(ir.OpConvert, to, x)) })
+	return y
 }
 
 // isShortShift reports whether n shifts by a count that has been masked to less than the width.

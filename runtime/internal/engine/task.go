@@ -149,17 +149,23 @@ func (t *task) join(list *List) {
 
 // A joining copies each chunk's part of a list to its place in the whole.
 type joining struct {
-	*task
+	of     *task
 	list   *List
 	starts []int64
 }
+
+// Chunks is part of [pool.Task].
+func (j *joining) Chunks() int { return j.of.Chunks() }
+
+// Pause is part of [pool.Task].
+func (*joining) Pause(int) {}
 
 // Run is part of [pool.Task].
 func (j *joining) Run(_, chunk int) {
 	start, rows := int(j.starts[chunk]), int(j.starts[chunk+1]-j.starts[chunk])
 	for i := 0; i < len(j.list.Columns) && rows > 0; i++ {
 		column := j.list.Columns[i]
-		size, part := column.ElemSize, &j.partials[chunk*j.step.Loop.Words+int(j.list.Parts[i])]
-		memory.Copy(unsafe.Add(memory.Pointer(&j.slots[column.Slot]), start*size), memory.Pointer(part), rows*size)
+		size, part := column.ElemSize, &j.of.partials[chunk*j.of.step.Loop.Words+int(j.list.Parts[i])]
+		memory.Copy(unsafe.Add(memory.Pointer(&j.of.slots[column.Slot]), start*size), memory.Pointer(part), rows*size)
 	}
 }

@@ -52,6 +52,29 @@ func writeFiles(dir string, files map[string]string) error {
 type archives struct {
 	tools string            // the directory of the compiler and the linker
 	files map[string]string // by import path
+	saved map[string]string // their contents by name, if no build cache keeps them
+}
+
+// save reads the files, so that they outlast their directory.
+func (a *archives) save() error {
+	a.saved = map[string]string{}
+	for path, file := range a.files {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		a.saved[path+".a"] = string(content)
+	}
+	return nil
+}
+
+// restore writes what was saved to a directory.
+func (a *archives) restore(dir string) (*archives, error) {
+	copied := &archives{tools: a.tools, files: map[string]string{}}
+	for path := range a.files {
+		copied.files[path] = filepath.Join(dir, path+".a")
+	}
+	return copied, writeFiles(dir, a.saved)
 }
 
 // exist reports whether the build cache still has them all.
@@ -80,7 +103,11 @@ func (g *Go) compileShared(ctx context.Context, dir string) (*archives, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if a := g.module.compiled[g.identity()]; a != nil && a.exist() {
+	switch a := g.module.compiled[g.identity()]; {
+	case a == nil:
+	case a.saved != nil:
+		return a.restore(filepath.Join(dir, "archives"))
+	case a.exist():
 		return a, nil
 	}
 	root := filepath.Join(dir, "module")
@@ -89,7 +116,12 @@ func (g *Go) compileShared(ctx context.Context, dir string) (*archives, error) {
 	}
 	a, err := g.list(ctx, dir)
 	if err != nil { // the user may have no build cache
-		return g.list(ctx, dir, "GOCACHE="+filepath.Join(dir, "cache"))
+		if a, err = g.list(ctx, dir, "GOCACHE="+filepath.Join(dir, "cache")); err == nil {
+			err = a.save()
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	g.module.compiled[g.identity()] = a
 	return a, nil
