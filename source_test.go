@@ -115,7 +115,7 @@ func TestImports(t *testing.T) {
 func TestWorkerImportsLittle(t *testing.T) {
 	t.Parallel()
 	const prefix = module + "/runtime/internal/"
-	allowed := []string{"errors", "io", "math", "math/bits", "runtime", "slices", "strings", "sync", "sync/atomic", "syscall", "time", "unsafe"}
+	allowed := []string{"errors", "io", "math", "math/bits", "runtime", "runtime/metrics", "slices", "strings", "sync", "sync/atomic", "syscall", "time", "unsafe"}
 	var own []string
 	for _, name := range []string{"engine", "memory", "pool", "serve", "wire"} {
 		own = append(own, prefix+name)

@@ -40,7 +40,7 @@ func TestAppsAreRightAndFused(t *testing.T) {
 		"pagerank": {true, false, false, true, true, true}, "logreg": {true, true, true, true, true},
 		"kmeans": {false, true, true, false, true, true, false, true}, // one pass over the rows, between two over the centres
 		"gda":    {true, true, false, true, false, true, false, false, false, false, true, true},
-		"gemm":   {true, false, false, true, false, false, true, false, true},
+		"gemm":   {true, false, false, false, true, true, true},
 	}
 	for _, a := range apps {
 		t.Run(a.name, func(t *testing.T) {

@@ -71,6 +71,11 @@ func (c *Compiler) flags(source string) []string {
 	if c.size(source) > largeSource {
 		level = "-O1"
 	}
+	for _, arg := range c.args {
+		if slices.Contains([]string{"-O0", "-O1", "-O2", "-O3"}, arg) { // but not -Ofast, which changes results
+			level = arg
+		}
+	}
 	return append(cpuFlags(),
 		level, "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
 		"-Wframe-larger-than="+maxFrame, "-pipe", "-fPIC")
