@@ -33,6 +33,7 @@ func compileAndCheck(t *testing.T, a app, opts ...kiln.Option) *kiln.Program {
 }
 
 func TestAppsAreRightAndFused(t *testing.T) {
+	testenv.Optimize(t)
 	// For each loop, whether it is vectorised.
 	shapes := map[string][]bool{
 		"pipeline": {true}, "blackscholes": {true}, "softmax": {false, true, true, true}, "mandelbrot": {false, true},

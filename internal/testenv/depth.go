@@ -1,8 +1,10 @@
 package testenv
 
 import (
+	"flag"
 	"hash/crc32"
 	"os"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -24,6 +26,21 @@ func ways() string {
 // Quick reports whether a test should leave out sweeps, and whatever needs a large optional tool.
 // What remains must still reach each feature, on the interpreter and natively.
 func Quick() bool { return ways() == "quick" }
+
+// ownCompiler is the user's CC.
+var ownCompiler = os.Getenv("CC")
+
+// quickCompiler returns the CC of a [Quick] run, or "" to leave it alone. Optimising C would take half of the tests' time.
+func quickCompiler() string {
+	flag.Parse()
+	if _, err := exec.LookPath("cc"); err != nil || !Quick() || ownCompiler != "" || flag.Lookup("test.bench").Value.String() != "" {
+		return ""
+	}
+	return "cc -O0"
+}
+
+// Optimize has even a [Quick] run compile this test's C as a user's would be. The test cannot be parallel.
+func Optimize(t *testing.T) { t.Setenv("CC", ownCompiler) }
 
 // Sampled reports whether a test may share its cases among like variants, rather than run each on all.
 func Sampled() bool { return ways() != "all" }

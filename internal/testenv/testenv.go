@@ -32,6 +32,9 @@ func Main(m *testing.M) {
 		"KILN_TARGET": "", "KILN_THREADS": "", "KILN_MEMORY_LIMIT": "", "KILN_DEVICES": "", "KILN_PROFILE": "",
 		"KILN_TEST_WAYS": ways(),
 	}
+	if cc := quickCompiler(); cc != "" {
+		settings["CC"] = cc
+	}
 	switch device {
 	case "cuda":
 	case "stand-in":

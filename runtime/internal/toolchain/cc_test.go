@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,5 +32,14 @@ func TestKey(t *testing.T) {
 	withFlag, _ := Find("cc -g")
 	if key := plain.Key("a"); key != plain.Key("a") || key == plain.Key("b") || key == withFlag.Key("a") {
 		t.Error("the key does not follow the source and the command")
+	}
+}
+
+func TestTheCommandMayNameALevel(t *testing.T) {
+	for arg, level := range map[string]string{"-g": "-O2", "-O0": "-O0", "-O3": "-O3", "-Ofast": "-O2"} {
+		c := &Compiler{Language: languageC, args: []string{arg}}
+		if flags := c.flags(""); !slices.Contains(flags, level) {
+			t.Errorf("%s gives %q, without %s", arg, flags, level)
+		}
 	}
 }
