@@ -171,8 +171,8 @@ func TestEmptyAndNil(t *testing.T) {
 	}
 }
 
+// It is not parallel, since collections are slow beside the other tests.
 func TestMake(t *testing.T) {
-	t.Parallel()
 	for _, n := range []int{0, 1, 3, 1 << 21} {
 		for range 3 {
 			xs := kiln.Make[float64](n)

@@ -13,7 +13,7 @@ import (
 	. "github.com/kiln-dsl/kiln/ops"
 )
 
-var mathSamples = flag.Int("samples", 150, "points in each range at which a math function is tested")
+var mathSamples = flag.Int("samples", testenv.ByDepth(40, 150), "points in each range at which a math function is tested")
 
 const maxULPs = 2
 

@@ -19,6 +19,14 @@ import (
 // safe to use from many goroutines, except while a function writes it as a Buffer.
 type Resident[T any] struct {
 	value T
+	state resident
+}
+
+// A resident is a Resident of any type. It does the work, since each generic function is compiled again for
+// every signature in a user's program.
+type resident struct {
+	value unsafe.Pointer
+	typ   reflect.Type
 	home  *shared[residence]
 	kept  bool // its slices are the user's
 }
@@ -30,92 +38,108 @@ func (r residence) Close() error {
 	return nil
 }
 
+func newResident[T any]() *Resident[T] {
+	r := new(Resident[T])
+	r.state = resident{value: unsafe.Pointer(&r.value), typ: reflect.TypeFor[T]()}
+	return r
+}
+
 // Keep returns x as a resident value. Each of its slices is uploaded when a GPU first needs it. They
 // are not copied, so nothing else may write them until the value is closed. What a function writes
 // to them as a Buffer arrives by [Resident.Value] or [Resident.Close].
 func Keep[T any](x T) *Resident[T] {
-	r := &Resident[T]{value: x, kept: true}
-	r.settle(new(runtime.Residence))
+	r := newResident[T]()
+	r.value, r.state.kept = x, true
+	r.state.settle(new(runtime.Residence))
 	return r
-}
-
-func (r *Resident[T]) settle(home *runtime.Residence) {
-	home.Add(ir.TypeOf(reflect.TypeFor[T]()), unsafe.Pointer(&r.value))
-	r.home = newShared(residence{home})
-	goruntime.AddCleanup(r, func(s *shared[residence]) { _ = s.close() }, r.home) // it cannot fail
 }
 
 // Value returns the value as it is now, having downloaded what only a GPU had. Its slices may not be
 // written until r is closed.
 func (r *Resident[T]) Value() (x T, err error) {
-	arg := r.argument()
-	if err := arg.enter(); err != nil {
+	if err := r.untyped().fetch(); err != nil {
 		return x, err
-	}
-	defer arg.home.leave()
-	if err := arg.home.resource.Fetch(); err != nil {
-		return x, fmt.Errorf("kiln: %w", err)
 	}
 	return r.value, nil
 }
 
 // Close frees the memory on GPUs, once the calls that use it have returned. A value that becomes
 // unreachable is closed in time.
-func (r *Resident[T]) Close() (err error) {
-	if r.argument().home == nil {
+func (r *Resident[T]) Close() error { return r.untyped().close() }
+
+func (r *Resident[T]) untyped() *resident {
+	if r == nil {
+		return new(resident)
+	}
+	return &r.state
+}
+
+func (r *resident) settle(home *runtime.Residence) {
+	home.Add(ir.TypeOf(r.typ), r.value)
+	r.home = newShared(residence{home})
+	goruntime.AddCleanup(r, func(s *shared[residence]) { _ = s.close() }, r.home) // it cannot fail
+}
+
+func (r *resident) enter() error {
+	if r.home == nil {
+		return errors.New("kiln: a resident value is nil or zero; make one with Keep")
+	}
+	if !r.home.enter() {
+		return fmt.Errorf("kiln: a resident value is %w", ErrClosed)
+	}
+	return nil
+}
+
+func (r *resident) fetch() error {
+	if err := r.enter(); err != nil {
+		return err
+	}
+	defer r.home.leave()
+	if err := r.home.resource.Fetch(); err != nil {
+		return fmt.Errorf("kiln: %w", err)
+	}
+	return nil
+}
+
+func (r *resident) close() (err error) {
+	if r.home == nil {
 		return nil
 	}
 	if r.kept {
-		if _, err = r.Value(); errors.Is(err, ErrClosed) {
+		if err = r.fetch(); errors.Is(err, ErrClosed) {
 			err = nil
 		}
 	}
 	return errors.Join(err, r.home.close())
 }
 
-// A residentArgument is a Resident of any type.
-type residentArgument struct {
-	value unsafe.Pointer
-	home  *shared[residence]
+func invokeResident[R any](ctx context.Context, p *Program, args ...*resident) (*Resident[R], error) {
+	r := newResident[R]()
+	if err := r.state.compute(ctx, p, args); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
-func (r *Resident[T]) argument() residentArgument {
-	if r == nil {
-		return residentArgument{}
-	}
-	return residentArgument{unsafe.Pointer(&r.value), r.home}
-}
-
-func (a residentArgument) enter() error {
-	if a.home == nil {
-		return errors.New("kiln: a resident value is nil or zero; make one with Keep")
-	}
-	if !a.home.enter() {
-		return fmt.Errorf("kiln: a resident value is %w", ErrClosed)
-	}
-	return nil
-}
-
-func invokeResident[R any](ctx context.Context, p *Program, residents ...residentArgument) (*Resident[R], error) {
+// compute makes r the result of a call.
+func (r *resident) compute(ctx context.Context, p *Program, residents []*resident) error {
 	if p.config.across.asked {
-		return nil, errors.New("kiln: a function that is compiled across ranks cannot take resident values; use Call")
+		return errors.New("kiln: a function that is compiled across ranks cannot take resident values; use Call")
 	}
 	var args []unsafe.Pointer
 	var homes []*runtime.Residence
 	for _, a := range residents {
 		if err := a.enter(); err != nil {
-			return nil, err
+			return err
 		}
 		defer a.home.leave()
 		args, homes = append(args, a.value), append(homes, a.home.resource.Residence)
 	}
-	r := new(Resident[R])
-	home, err := p.callResident(ctx, args, unsafe.Pointer(&r.value), homes)
-	if err != nil {
-		return nil, err
+	home, err := p.callResident(ctx, args, r.value, homes)
+	if err == nil {
+		r.settle(home)
 	}
-	r.settle(home)
-	return r, nil
+	return err
 }
 
 func (p *Program) callResident(ctx context.Context, args []unsafe.Pointer, result unsafe.Pointer, homes []*runtime.Residence) (home *runtime.Residence, err error) {
@@ -167,20 +191,20 @@ func (p *Program) detach(result unsafe.Pointer, args []unsafe.Pointer) {
 // GPUs that used them. A slice of numbers or bools that is the result or a field of it is only
 // downloaded by [Resident.Value].
 func (f *Func1[A, R]) CallResident(ctx context.Context, a *Resident[A]) (*Resident[R], error) {
-	return invokeResident[R](ctx, f.Program, a.argument())
+	return invokeResident[R](ctx, f.Program, a.untyped())
 }
 
 // CallResident is like [Func1.CallResident].
 func (f *Func2[A, B, R]) CallResident(ctx context.Context, a *Resident[A], b *Resident[B]) (*Resident[R], error) {
-	return invokeResident[R](ctx, f.Program, a.argument(), b.argument())
+	return invokeResident[R](ctx, f.Program, a.untyped(), b.untyped())
 }
 
 // CallResident is like [Func1.CallResident].
 func (f *Func3[A, B, C, R]) CallResident(ctx context.Context, a *Resident[A], b *Resident[B], c *Resident[C]) (*Resident[R], error) {
-	return invokeResident[R](ctx, f.Program, a.argument(), b.argument(), c.argument())
+	return invokeResident[R](ctx, f.Program, a.untyped(), b.untyped(), c.untyped())
 }
 
 // CallResident is like [Func1.CallResident].
 func (f *Func4[A, B, C, D, R]) CallResident(ctx context.Context, a *Resident[A], b *Resident[B], c *Resident[C], d *Resident[D]) (*Resident[R], error) {
-	return invokeResident[R](ctx, f.Program, a.argument(), b.argument(), c.argument(), d.argument())
+	return invokeResident[R](ctx, f.Program, a.untyped(), b.untyped(), c.untyped(), d.untyped())
 }

@@ -91,6 +91,7 @@ func TestAppsAcrossRanks(t *testing.T) {
 }
 
 func TestKmeansSendsTheSameForAnyRows(t *testing.T) {
+	testenv.SkipIfQuick(t, "it compiles k-means for several ranks")
 	err := kiln.Simulate(3, func(w *kiln.World) error {
 		_, few, err := once(t, "kmeans", Data{Scale: 1.0 / 1000, World: w})
 		if err != nil {

@@ -111,6 +111,7 @@ func dearer(x Real) Real {
 }
 
 func TestSharesFollowControlFlow(t *testing.T) {
+	testenv.SkipIfQuick(t, "it runs for seconds")
 	t.Parallel()
 	cheap := func(x Real) Real { return ops.Sqrt(x) } //nolint:gocritic // it needs a line of its own
 	either := func(c ops.Rep[bool], x Real) Real {

@@ -254,6 +254,7 @@ func TestTruncatingALiveRecordingHarmsNoCall(t *testing.T) {
 }
 
 func TestMeasureMachine(t *testing.T) {
+	testenv.SkipIfQuick(t, "it runs for seconds")
 	t.Parallel()
 	p := record(t, scaleAndShift, waves(300_000), 1)
 	check(t, p.MeasureMachine(t.Context()))

@@ -15,10 +15,11 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/kiln-dsl/kiln/dsls/arrowfile"
+	"github.com/kiln-dsl/kiln/internal/testenv"
 	"github.com/kiln-dsl/kiln/internal/testkit"
 )
 
-var corruptions = flag.Int("corruptions", 200, "how many times to damage each file")
+var corruptions = flag.Int("corruptions", testenv.ByDepth(50, 200), "how many times to damage each file")
 
 func TestTruncation(t *testing.T) {
 	for _, name := range []string{"parquet", "arrow file", "arrow stream"} {

@@ -201,7 +201,6 @@ func TestOtherPlatformsTypeCheck(t *testing.T) {
 
 // TestOutputIsRepeatable generates a copy elsewhere, in which the old output is out of date.
 func TestOutputIsRepeatable(t *testing.T) {
-	testenv.SkipIfQuick(t, "it generates the app a second time")
 	t.Parallel()
 	a, dir := theApp(t), t.TempDir()
 	check(os.CopyFS(dir, os.DirFS(a.dir)))

@@ -102,6 +102,9 @@ var buildApp = sync.OnceValues(func() (*app, error) {
 
 func theApp(t testing.TB) *app {
 	t.Helper()
+	if _, isTest := t.(*testing.T); isTest {
+		testenv.SkipIfQuick(t, "the smaller app of the command's tests stands for this one")
+	}
 	a, err := buildApp()
 	if err != nil && strings.Contains(err.Error(), "target is unavailable") {
 		testenv.Require(t, errors.New("no C compiler here builds for x86-64"))

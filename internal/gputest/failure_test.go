@@ -54,6 +54,7 @@ func churn(n Int) Int {
 }
 
 func TestLoopsOfUnknownLength(t *testing.T) {
+	testenv.SkipIfQuick(t, "its loops are slow on a simulated device")
 	t.Parallel()
 	program := func(xs Ints) Ints { return Map(xs, churn) }
 	testenv.EachDevice(t, func(t *testing.T, target string) {

@@ -128,6 +128,7 @@ func floatTotals(xs Reals) Reals {
 }
 
 func TestFloatsAreRepeatableUnlessAtomicsAreAllowed(t *testing.T) {
+	testenv.SkipIfQuick(t, "it repeats large sums on a simulated device")
 	t.Parallel()
 	xs := tabulate(large, func(i int) float64 { return math.Sin(float64(i)) })
 	expected := interpret(t, floatTotals, xs)

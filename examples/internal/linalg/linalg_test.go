@@ -25,6 +25,7 @@ func read(t *testing.T, path string) string {
 
 // In a module of its own, the DSL can reach nothing internal.
 func TestAsASeparateModule(t *testing.T) {
+	testenv.SkipIfQuick(t, "it builds another module")
 	kiln, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
