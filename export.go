@@ -87,7 +87,7 @@ func stageExports(ctx context.Context, exports []Export, opts []Option) (staged 
 			c := *c
 			c.target, c.stackBytes, c.preemptible, c.Threads = string(v.Target), v.StackBytes, v.Preemptible, exportThreads
 			c.MemoryLimit = math.MaxInt64 // that of this machine must not shape the code
-			if c.vectorBytes > 0 { // or NoVectors was given
+			if c.vectorBytes > 0 {        // or NoVectors was given
 				c.vectorBytes = v.VectorBytes
 			}
 			c.overlapping = v.Overlapping

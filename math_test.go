@@ -96,6 +96,7 @@ func checkMath[T Float](t *testing.T, least, greatest int) {
 	for _, fn := range mathFunctions[T](least, greatest) {
 		t.Run(fn.name, func(t *testing.T) {
 			t.Parallel()
+			testenv.QuickCases(t, "exp", "log", "sin", "pow")
 			run := func(xs, ys []T, opts ...kiln.Option) []T {
 				f := must(kiln.Compile2(t.Context(), func(xs, ys Rep[[]T]) Rep[[]T] { return Zip(xs, ys, fn.staged) }, opts...))
 				if e := f.Explain(); len(opts) == 1 && e.Target == "c" && e.Loops[0].Lanes == 0 {

@@ -39,7 +39,7 @@ func TestSortNumbers(t *testing.T) {
 		shaped(func(_, _ int) int { return 3 }),
 		shaped(func(i, x int) int { return x * min(i%10/9, 1) }),
 		shaped(func(i, x int) int { return x >> (i % 64) }))
-	checkSort(t, convertAll[int8](uniform))
+	checkSort(t, convertAll[int8](uniform[:testenv.ByDepth(1000, large)]))
 	checkSort(t, []uint64{1 << 63, 0, math.MaxUint64, 1}, convertAll[uint64](uniform[:1000]))
 }
 

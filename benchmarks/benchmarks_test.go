@@ -33,7 +33,6 @@ func compileAndCheck(t *testing.T, a app, opts ...kiln.Option) *kiln.Program {
 }
 
 func TestAppsAreRightAndFused(t *testing.T) {
-	testenv.Optimize(t)
 	// For each loop, whether it is vectorised.
 	shapes := map[string][]bool{
 		"pipeline": {true}, "blackscholes": {true}, "softmax": {false, true, true, true}, "mandelbrot": {false, true},
@@ -45,6 +44,9 @@ func TestAppsAreRightAndFused(t *testing.T) {
 	}
 	for _, a := range apps {
 		t.Run(a.name, func(t *testing.T) {
+			if testenv.Drawn(t, 2) {
+				testenv.Optimize(t)
+			}
 			p := compileAndCheck(t, a, kiln.Target("c"), kiln.Verify())
 			var shape []bool
 			e := p.Explain()

@@ -47,6 +47,9 @@ func TestScripts(t *testing.T) {
 		env.Setenv("POCL_CACHE_DIR", filepath.Join(env.WorkDir, "pocl"))
 		env.Setenv("OCL_ICD_VENDORS", filepath.Join(env.WorkDir, "no-vendors"))
 		env.Setenv("GOCACHE", goEnv[0])
+		if testenv.Quick() {
+			env.Setenv("CC", testenv.Compiler())
+		}
 		return nil
 	}})
 }

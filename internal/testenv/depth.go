@@ -30,11 +30,11 @@ func Quick() bool { return ways() == "quick" }
 // ownCompiler is the user's CC.
 var ownCompiler = os.Getenv("CC")
 
-// quickCompiler returns the CC of a [Quick] run, or "" to leave it alone. Optimising C would take half of the tests' time.
-func quickCompiler() string {
+// Compiler returns the CC that tests should have. In a [Quick] run that does not optimise, which would take half of their time.
+func Compiler() string {
 	flag.Parse()
 	if _, err := exec.LookPath("cc"); err != nil || !Quick() || ownCompiler != "" || flag.Lookup("test.bench").Value.String() != "" {
-		return ""
+		return ownCompiler
 	}
 	return "cc -O0"
 }

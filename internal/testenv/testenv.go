@@ -30,10 +30,7 @@ func Main(m *testing.M) {
 	settings := map[string]string{
 		"KILN_CACHE": scratch, "POCL_CACHE_DIR": scratch, "KILN_TEST_DEVICE": Device(),
 		"KILN_TARGET": "", "KILN_THREADS": "", "KILN_MEMORY_LIMIT": "", "KILN_DEVICES": "", "KILN_PROFILE": "",
-		"KILN_TEST_WAYS": ways(),
-	}
-	if cc := quickCompiler(); cc != "" {
-		settings["CC"] = cc
+		"KILN_TEST_WAYS": ways(), "CC": Compiler(),
 	}
 	switch device {
 	case "cuda":

@@ -121,6 +121,7 @@ func TestTiledStepsAreTheSame(t *testing.T) {
 	for name, r := range rules {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			testenv.QuickCases(t, "clamped rows", "wave", "a reach that grows", "a check that a late grid fails")
 			reference, err := kiln.Compile3(t.Context(), repeated(r), kiln.Target("interp"))
 			if err != nil {
 				t.Fatal(err)

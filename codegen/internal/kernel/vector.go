@@ -44,7 +44,8 @@ func (t *translator) vectorize(loop *ir.Node, i, limit *kir.Expr) {
 		for _, s := range p.spread {
 			v.accumulators[s] = t.declare("acc", each(t.sinks[s].identity, func(x value) value { return v.splat(x[0]) }))
 		}
-		if p.starved() && limit == kir.Hi { // only a chunk is sure to be long
+		// Only a chunk is sure to be long. Processors with the widest vectors are quicker in one run.
+		if p.starved() && limit == kir.Hi && t.vectorBytes < 64 {
 			v.halves(i, limit)
 		} else {
 			stage()
