@@ -13,6 +13,7 @@ type anchor struct {
 	base  *kir.Expr
 	index *ir.Node // the rest
 	bytes int
+	leads bool // the access prefetches its stream
 }
 
 // anchored computes the anchors of the accesses in an innermost scalar loop, and then writes that loop.
@@ -47,8 +48,42 @@ func (t *translator) anchored(loop *ir.Node, write func()) {
 		})
 		t.anchors[n] = a
 	})
+	t.leadStreams(loop)
 	write()
 	t.anchors = nil
+}
+
+// streamDistance is how many bytes ahead a stream is prefetched.
+const streamDistance = 2048
+
+// leadStreams marks one read of each array that a loop runs through, if they are few and it updates a table of totals.
+// The stores then hold back the loads, so that the processor alone would not fetch far enough ahead.
+func (t *translator) leadStreams(loop *ir.Node) {
+	const mostStreams = 2
+	leaders, updates := map[*kir.Expr]*ir.Node{}, false
+	for _, n := range t.Nodes(loop.Body()) {
+		a, anchored := t.anchors[n]
+		switch {
+		case !anchored:
+		case n.Op() == ir.OpStore:
+			updates = updates || n.Arg(0).Op() == ir.OpNewBuffer && n.Arg(0).Imm()&ir.Contended != 0
+		case n.Op() == ir.OpIndex && leaders[a.base] == nil && isStrided(a.index, loop):
+			leaders[a.base] = n
+		}
+	}
+	for _, n := range leaders {
+		a := t.anchors[n]
+		a.leads = updates && len(leaders) <= mostStreams
+		t.anchors[n] = a
+	}
+}
+
+// isStrided reports whether i is the counter of a loop, or a constant times that.
+func isStrided(i, loop *ir.Node) bool {
+	if i.Op() == ir.OpMul && i.Arg(1).Op() == ir.OpConst {
+		i = i.Arg(0)
+	}
+	return i == loop.Body().Params()[0]
 }
 
 // peel returns what is left of an index without the invariants that are added to it, and reports those.

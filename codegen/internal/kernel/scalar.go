@@ -210,6 +210,9 @@ func (t *translator) expression(n *ir.Node) value {
 func (t *translator) address(n *ir.Node, i *kir.Expr) *kir.Expr {
 	size := n.Arg(0).Type().Elem().Size()
 	if a, ok := t.anchors[n]; ok {
+		if a.leads {
+			t.Add(kir.Prefetch{Address: kir.Address(a.base, t.scalar(a.index), size, a.bytes+streamDistance)})
+		}
 		return kir.Address(a.base, t.scalar(a.index), size, a.bytes+int(n.Imm()))
 	}
 	return kir.Address(t.scalar(n.Arg(0)), i, size, int(n.Imm()))
