@@ -6,7 +6,7 @@ import (
 )
 
 // On a CPU a thread makes one tall, narrow tile. It packs a block of b into its own cache, and the
-// rows of a then stream past that. So no more than that block of b is ever copied.
+// rows of a then stream past that. So an a that is in row-major order is never copied.
 
 func (p product[T]) onHost(rowMajor func() ops.Rep[[]T], area integer) ops.Rep[[]T] {
 	c := ops.Thaw(ops.Tabulate(area, func(integer) ops.Rep[T] { return ops.Const[T](0) })) // one thread would clear a new buffer

@@ -34,7 +34,7 @@ func productWith[T ops.Float](plan blocking, a, b ops.Rep[[]T], m, k, n ops.Rep[
 
 // ProductOf is [Product] for matrices in any layout, such as transposes and blocks of others.
 // The functions give the cell in a row and a column. A CPU copies a, whose function runs once for each
-// cell. That of b runs again for each band of the result, which has from 64 to about 1,024 rows.
+// cell. That of b runs again for each band of the result, which has up to about 1,024 rows.
 func ProductOf[T ops.Float](a, b func(i, j ops.Rep[int]) ops.Rep[T], m, k, n ops.Rep[int]) ops.Rep[[]T] {
 	return multiply(product[T]{chosen[T](), a, b, m, k, n}, func() ops.Rep[[]T] { return tabulate(m, k, a) })
 }
